@@ -1,0 +1,36 @@
+const shared = {
+  transform: {
+    '\\.ts$': [
+      '@swc/jest',
+      {
+        jsc: {
+          target: 'es2022',
+          parser: { syntax: 'typescript', decorators: true },
+          transform: { legacyDecorator: true, decoratorMetadata: true },
+        },
+      },
+    ],
+  },
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.services'],
+  testEnvironmentOptions: { customExportConditions: ['hacp-ledger-source', 'node'] },
+};
+
+const project = (displayName, folders, more = {}) => ({
+  ...shared,
+  displayName,
+  testMatch: folders.map((folder) => `<rootDir>/${folder}/**/*.test.ts`),
+  ...more,
+});
+
+export default {
+  testTimeout: 120_000,
+  maxWorkers: 2,
+  projects: [
+    project('unit', ['libs', 'apps']),
+    project('e2e', ['test/e2e']),
+    project('conformance', ['test/conformance']),
+    project('install', ['test/install']),
+  ],
+};
