@@ -1,0 +1,104 @@
+import { toBase64 } from '#bytes';
+import { quote, Refusal } from '#hacp';
+import {
+  applyKeyChange,
+  chainDigestOf,
+  cutoffOf,
+  cutoffsOf,
+  Groups,
+  isWhole,
+  judge,
+  linkOf,
+  targetOf,
+  walkChain,
+  type Chain,
+  type Cutoff,
+  type Entry,
+  type KeyRecord,
+  type KeyState,
+  type LedgerRecord,
+  type Link,
+} from '#rules';
+import type { TreeHead } from '#tlog';
+import type { StatusStatement } from './status-statement.js';
+
+export type LinkEntry = Link & { entry: Entry & { kind: 'decision' | 'mandate' } };
+
+/** Everything that a bundle says about authority. Envelopes and Receipts pass by and are not kept. */
+export class BundleFacts {
+  ledger?: LedgerRecord;
+  readonly links = new Map<string, LinkEntry>();
+  readonly statuses = new Map<string, StatusStatement>();
+  readonly cutoffs = new Groups<string, Cutoff>();
+  /** The indexes of the entries met so far, and of those among them whose body is withheld. */
+  readonly indexes = new Set<number>();
+  readonly withheld = new Set<number>();
+  private readonly keys = new Map<string, KeyRecord>();
+  private readonly keyChanges = new Groups<string, Entry & { kind: 'key-change' }>();
+
+  add(entry: Entry): void {
+    if (entry.kind === 'ledger') this.ledger = entry.record;
+    if (entry.kind === 'key') addOnce(this.keys, entry.record.verificationMethod, entry.record);
+    if (entry.kind === 'key-change') this.keyChanges.add(entry.record.verificationMethod, entry);
+    if (entry.kind === 'decision' || entry.kind === 'mandate') {
+      addOnce(this.links, entry.record.id, { ...linkOf(entry.record), entry });
+    }
+    const cutoff = cutoffOf(entry);
+    if (cutoff) this.cutoffs.add(targetOf(cutoff), cutoff);
+  }
+
+  addStatus(statement: StatusStatement): void {
+    addOnce(this.statuses, statement.objectRef, statement);
+  }
+
+  /** A key as it stood before the entry at an index. */
+  key(id: string, before = Infinity): KeyState | undefined {
+    const key = this.keys.get(id);
+    const changes = this.keyChanges.of(id).filter(({ index }) => index < before);
+    return key && changes.map(({ record }) => record).reduce(applyKeyChange, key);
+  }
+
+  chain(id: string): Chain<LinkEntry> {
+    return walkChain(id, (ref) => this.links.get(ref));
+  }
+
+  /** Holds the signed status of each Decision and Mandate against the entries, so that neither can hide the other. */
+  checkStatuses(tree: TreeHead): void {
+    for (const id of this.links.keys()) {
+      const statement = this.statuses.get(id);
+      if (
+        statement?.at === undefined ||
+        statement.size !== tree.size ||
+        statement.root !== toBase64(tree.root)
+      ) {
+        throw new Refusal('STATUS_MISSING', `${quote(id)} has no status at the bundle's checkpoint`);
+      }
+      if (!this.bearsOut(statement, Date.parse(statement.at))) {
+        throw new Refusal(
+          'STATUS_CONTRADICTED',
+          `the signed status of ${quote(id)} does not match the entries`,
+        );
+      }
+    }
+  }
+
+  private bearsOut({ objectRef, status, revocation, chainDigest }: StatusStatement, at: number): boolean {
+    const chain = this.chain(objectRef);
+    const cutoffsAt = (target: string) => this.cutoffs.of(target);
+    const seen = judge(chain, cutoffsAt, { at });
+    if (seen.status === 'REVOKED' && status !== 'REVOKED') return false;
+    if (revocation ? !this.indexes.has(revocation.index) : seen.cutoff || status === 'REVOKED') return false;
+    if (!isWhole(chain)) return status !== 'NOT_REVOKED' || this.withheld.size > 0;
+    if (chainDigest !== chainDigestOf(chain)) return false;
+    if (!revocation) return status === seen.status;
+    if (this.withheld.has(revocation.index)) return true;
+    return (
+      status === seen.status && cutoffsOf(chain, cutoffsAt).some(({ index }) => index === revocation.index)
+    );
+  }
+}
+
+function addOnce<V>(map: Map<string, V>, id: string, value: V): void {
+  if (map.has(id)) throw new Refusal('ID_CONFLICT', `${quote(id)} appears twice`);
+  map.set(id, value);
+}

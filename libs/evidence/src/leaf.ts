@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { fromBase64 } from '#bytes';
+import { canonicalJson, Digest, digestOf, Refusal, Time } from '#hacp';
+import { Kind } from '#rules';
+import { leafHash, verifyInclusion, type Hash, type TreeHead } from '#tlog';
+
+export const Count = z.int().min(0);
+export const Base64Hash = z.string().regex(/^[A-Za-z0-9+/]{43}=$/, 'expected 32 bytes as base64');
+
+/** What the tree commits to. It holds no content, so the log can be public while its records are not. */
+export const Leaf = z.strictObject({ v: z.literal(1), kind: Kind, digest: Digest, recordedAt: Time });
+export type Leaf = z.infer<typeof Leaf>;
+
+/** What a leaf's digest commits to. The salt keeps a guessable record from being confirmed by its digest. */
+export const Body = z.strictObject({ record: z.unknown(), submitter: z.string(), salt: z.string() });
+export type Body = z.infer<typeof Body>;
+
+export const Inclusion = z.object({ index: Count, leaf: Leaf, inclusion: z.array(Base64Hash).max(64) });
+export type Inclusion = z.infer<typeof Inclusion>;
+
+/** The canonical JSON of a body, around a record that is already canonical. */
+export const bodyJson = (recordJson: string, submitter: string, salt: string): string =>
+  `{"record":${recordJson},"salt":${JSON.stringify(salt)},"submitter":${JSON.stringify(submitter)}}`;
+
+/** The inverse of `bodyJson`, for the record. */
+export const recordJsonIn = (body: string): string =>
+  body.slice('{"record":'.length, body.lastIndexOf(',"salt":"'));
+
+export const decodeHash = (text: string): Hash => fromBase64(text) ?? new Uint8Array();
+
+/** Checks that a leaf is at its index in a tree. */
+export function checkInclusion({ index, leaf, inclusion }: Inclusion, tree: TreeHead): void {
+  if (!verifyInclusion(leafHash(canonicalJson(leaf)), index, inclusion.map(decodeHash), tree)) {
+    throw new Refusal(
+      'INCLUSION_INVALID',
+      `the proof of entry ${index} does not lead to the checkpoint's root`,
+    );
+  }
+}
+
+/** Checks that a body is the one that a leaf commits to. */
+export function checkBody(
+  { record, submitter, salt }: Body,
+  { index, leaf }: Pick<Inclusion, 'index' | 'leaf'>,
+): void {
+  if (digestOf({ record, submitter, salt }) !== leaf.digest) {
+    throw new Refusal('BODY_MISMATCH', `the record of entry ${index} is not the one that was logged`);
+  }
+}

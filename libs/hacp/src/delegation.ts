@@ -1,0 +1,46 @@
+import { narrows } from './constraints.js';
+import type { Unsigned } from './proof.js';
+import type { Decision, Mandate } from './schemas.js';
+
+/** The longest chain: a root Mandate and eight delegations. */
+export const MAX_CHAIN_LENGTH = 9;
+
+/** Reason codes for whatever a Mandate claims beyond its parent or, for a root, its Decision. */
+export function delegationFaults(mandate: Unsigned<Mandate>, above: Mandate | Decision): string[] {
+  const checks = above.type === 'decision' ? rootChecks(mandate, above) : childChecks(mandate, above);
+  return Object.keys(checks).filter((code) => !checks[code]);
+}
+
+/** Whether each Mandate, given root first, stays within the one above it. It checks no signature. */
+export function isValidlyDelegated(decision: Decision, mandates: readonly Mandate[]): boolean {
+  return mandates.every(
+    (mandate, i) =>
+      mandate.decisionRef === decision.id &&
+      delegationFaults(mandate, mandates[i - 1] ?? decision).length === 0,
+  );
+}
+
+const rootChecks = (
+  root: Unsigned<Mandate>,
+  { principal, constraints, intent }: Decision,
+): Record<string, boolean> => ({
+  ROOT_ISSUER_NOT_AUTHORIZED: root.issuer === principal.id || root.issuer === principal.organization,
+  ROOT_CONSTRAINT_ESCALATION: narrows(root.constraints, constraints),
+  INTENT_PERMISSION_ESCALATION: root.permissions.every((permission) => permission === intent.type),
+});
+
+const childChecks = (child: Unsigned<Mandate>, parent: Mandate): Record<string, boolean> => ({
+  DELEGATION_IDENTITY_DISCONTINUITY: child.issuer === parent.subject,
+  DELEGATION_REFERENCE_MISMATCH: child.parentMandateRef === parent.id,
+  DELEGATION_NOT_PERMITTED: parent.maxDelegationDepth >= 1,
+  DELEGATION_DEPTH_NOT_ATTENUATED: child.maxDelegationDepth < parent.maxDelegationDepth,
+  PERMISSION_ESCALATION: isSubset(child.permissions, parent.permissions),
+  AUDIENCE_ESCALATION: isSubset(child.audience, parent.audience),
+  VALIDITY_ESCALATION: !(Date.parse(child.notAfter) > Date.parse(parent.notAfter)),
+  CONSTRAINT_ESCALATION: narrows(child.constraints, parent.constraints),
+});
+
+function isSubset(items: string[], of: string[]): boolean {
+  const allowed = new Set(of);
+  return items.every((item) => allowed.has(item));
+}

@@ -1,0 +1,104 @@
+import { fromBase64Url, toBase64Url, utf8 } from '#bytes';
+import type { Sign, VerifySignature } from '#signature';
+import { canonicalJson, digestOfBytes } from './canonical.js';
+import {
+  PROOF_TYPE,
+  type Attestation,
+  type Decision,
+  type HacpRecord,
+  type HacpType,
+  type Proof,
+} from './schemas.js';
+
+export const PURPOSES: Record<HacpType, string> = {
+  decision: 'hacp:decision-attestation',
+  mandate: 'hacp:mandate',
+  'action-envelope': 'hacp:action',
+  receipt: 'hacp:receipt',
+  revocation: 'hacp:revocation',
+};
+
+/** A key's id, and a callback that signs with it. */
+export interface Signer {
+  verificationMethod: string;
+  sign: Sign;
+}
+
+export type Unsigned<T> = T extends Decision ? Omit<T, 'attestation'> : Omit<T, 'proof'>;
+
+export const proofOf = (record: HacpRecord): Proof =>
+  record.type === 'decision' ? record.attestation.proof : record.proof;
+
+/** The digest of what a record's signature covers. Unlike `digestOf`, nobody but the signer can change it. */
+export const signedDigestOf = (record: HacpRecord): string =>
+  digestOfBytes(signingInput(payloadOf(record), proofOf(record), PURPOSES[record.type]));
+
+/**
+ * Whether a record is signed by this key. Whether the key speaks for the record's signer is the caller's question.
+ *
+ * @example
+ * await hasValidProof(parseRecord(json), publicKey, verifySignature);
+ */
+export const hasValidProof = (record: HacpRecord, publicKey: Uint8Array, verify: VerifySignature) =>
+  checkProof(payloadOf(record), proofOf(record), PURPOSES[record.type], publicKey, verify);
+
+/** Signs a Mandate, envelope, Receipt or revocation. */
+export async function signRecord<T extends Unsigned<Exclude<HacpRecord, Decision>>>(
+  payload: T,
+  signer: Signer,
+  at = new Date(),
+): Promise<T & { proof: Proof }> {
+  return { ...payload, proof: await createProof(payload, PURPOSES[payload.type], signer, at) };
+}
+
+/** Signs a Decision. HACP leaves `method` and `assuranceLevel` outside the signature. */
+export async function signDecision(
+  payload: Unsigned<Decision>,
+  { method, assuranceLevel }: Pick<Attestation, 'method' | 'assuranceLevel'>,
+  signer: Signer,
+  at = new Date(),
+): Promise<Decision> {
+  const proof = await createProof(payload, PURPOSES.decision, signer, at);
+  return { ...payload, attestation: { method, assuranceLevel, attestedAt: proof.createdAt, proof } };
+}
+
+export async function createProof(
+  payload: object,
+  purpose: string,
+  signer: Signer,
+  at: Date,
+): Promise<Proof> {
+  const options = {
+    type: PROOF_TYPE,
+    verificationMethod: signer.verificationMethod,
+    createdAt: at.toISOString(),
+  } as const;
+  const signature = await signer.sign(utf8(signingInput(payload, options, purpose)));
+  return { ...options, proofValue: toBase64Url(signature) };
+}
+
+export async function checkProof(
+  payload: object,
+  proof: Proof,
+  purpose: string,
+  publicKey: Uint8Array,
+  verify: VerifySignature,
+): Promise<boolean> {
+  const signature = fromBase64Url(proof.proofValue);
+  if (proof.type !== PROOF_TYPE || !signature) return false;
+  return verify(publicKey, utf8(signingInput(payload, proof, purpose)), signature);
+}
+
+function payloadOf(record: HacpRecord): object {
+  return { ...record, [record.type === 'decision' ? 'attestation' : 'proof']: undefined };
+}
+
+function signingInput(payload: object, proof: Omit<Proof, 'proofValue'>, purpose: string): string {
+  const { createdAt, type, verificationMethod } = proof;
+  return canonicalJson({
+    domain: 'HACP-0.1',
+    payload,
+    proof: { createdAt, type, verificationMethod },
+    purpose,
+  });
+}

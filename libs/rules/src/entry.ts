@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { checkAs, HACP_TYPES, Id, parseRecord, Time, type HacpRecord, type HacpType } from '#hacp';
+import { KeyChange, KeyRecord } from './keys.js';
+
+export const Kind = z.enum([...HACP_TYPES, 'ledger', 'key', 'key-change', 'party-revocation']);
+export type Kind = z.infer<typeof Kind>;
+
+/** Entry 0 of every log. */
+export const LedgerRecord = z.looseObject({
+  origin: Id,
+  verifierKey: Id,
+  freshnessWindowSeconds: z.int().min(1),
+});
+export type LedgerRecord = z.infer<typeof LedgerRecord>;
+
+/** Ends, for good, every chain in which the party is principal, issuer or subject. */
+export const PartyRevocation = z.strictObject({ party: Id, reason: z.string().min(1), effectiveAt: Time });
+export type PartyRevocation = z.infer<typeof PartyRevocation>;
+
+export type HacpContent = {
+  [T in HacpType]: { kind: T; record: Extract<HacpRecord, { type: T }> };
+}[HacpType];
+
+/** What an entry says. */
+export type Content =
+  | HacpContent
+  | { kind: 'ledger'; record: LedgerRecord }
+  | { kind: 'key'; record: KeyRecord }
+  | { kind: 'key-change'; record: KeyChange }
+  | { kind: 'party-revocation'; record: PartyRevocation };
+
+/** Where and when the log took an entry. */
+export interface Position {
+  index: number;
+  recordedAt: string;
+}
+
+export type Entry = Content & Position;
+
+export const contentOf = (record: HacpRecord): HacpContent => ({ kind: record.type, record }) as HacpContent;
+
+export const isHacp = <T extends Content>(content: T): content is T & HacpContent =>
+  (HACP_TYPES as readonly string[]).includes(content.kind);
+
+const OPERATOR_SCHEMAS: Partial<Record<Kind, z.ZodType>> = {
+  ledger: LedgerRecord,
+  key: KeyRecord,
+  'key-change': KeyChange,
+  'party-revocation': PartyRevocation,
+};
+
+/** Checks that a record has the shape that its kind demands. */
+export function parseContent(kind: Kind, record: unknown): Content {
+  const schema = OPERATOR_SCHEMAS[kind];
+  if (schema) return { kind, record: checkAs(schema, record, 'MALFORMED_RECORD') } as Content;
+  const content = contentOf(parseRecord(record));
+  checkAs(z.literal(kind), content.kind, 'MALFORMED_RECORD');
+  return content;
+}
+
+/** The name by which people know an entry. */
+export function idOf(content: Content): string {
+  switch (content.kind) {
+    case 'ledger':
+      return content.record.origin;
+    case 'key':
+    case 'key-change':
+      return content.record.verificationMethod;
+    case 'party-revocation':
+      return content.record.party;
+    default:
+      return content.record.id;
+  }
+}
+
+/** The time that a record claims for itself, which is its signer's word. */
+export function claimedTimeOf(entry: Entry): string {
+  switch (entry.kind) {
+    case 'receipt':
+      return entry.record.evaluatedAt;
+    case 'mandate':
+      return entry.record.proof.createdAt;
+    case 'decision':
+    case 'action-envelope':
+    case 'revocation':
+      return entry.record.createdAt;
+    default:
+      return entry.recordedAt;
+  }
+}

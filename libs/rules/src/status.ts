@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { revokersOf } from './authority.js';
+import { isWhole, linksOf, type Chain } from './chain.js';
+import { target, type Cutoff } from './feed-item.js';
+import { unique } from './group.js';
+
+export const Status = z.enum(['NOT_REVOKED', 'REVOKED', 'UNKNOWN']);
+export type Status = z.infer<typeof Status>;
+
+/** The present, by some clock, or a moment in history. Both are milliseconds since 1970. */
+export type Moment = { now: number } | { at: number };
+
+export interface Judgement {
+  status: Status;
+  /** The earliest cutoff that applies or, if none does yet, the next one due. */
+  cutoff?: Cutoff;
+}
+
+/** Gives the cutoffs that are aimed at a target. */
+export type CutoffsAt = (target: string) => readonly Cutoff[];
+
+/**
+ * The one rule for what is revoked when. The server, the mirror and the offline verifier all call it.
+ *
+ * @example
+ * judge(walkChain(id, find), (target) => cutoffs.of(target), { now: Date.now() }).status;
+ */
+export function judge(chain: Chain, cutoffsAt: CutoffsAt, moment: Moment): Judgement {
+  const cutoffs = cutoffsOf(chain, cutoffsAt);
+  const inForce = cutoffs.find((cutoff) => applies(cutoff, moment));
+  if (inForce) return { status: 'REVOKED', cutoff: inForce };
+  return { status: isWhole(chain) ? 'NOT_REVOKED' : 'UNKNOWN', cutoff: cutoffs[0] };
+}
+
+/** The cutoffs that bind a chain, earliest first. A revocation binds only if its issuer had the authority. */
+export function cutoffsOf(chain: Chain, cutoffsAt: CutoffsAt): Cutoff[] {
+  return targetsOf(chain)
+    .flatMap((aimedAt) => cutoffsAt(aimedAt))
+    .filter(
+      (cutoff) =>
+        cutoff.cause !== 'revocation' || revokersOf(cutoff.objectRef, chain).includes(cutoff.issuer),
+    )
+    .sort((a, b) => inForceFrom(a) - inForceFrom(b) || a.index - b.index);
+}
+
+/** Everything whose cutoff would end this chain. */
+export function targetsOf(chain: Chain): string[] {
+  return unique(
+    linksOf(chain).flatMap((link) => [
+      target('revocation', link.id),
+      target('key-compromise', link.key),
+      ...(link.kind === 'decision' ? [link.principal] : [link.issuer, link.subject]).map((party) =>
+        target('party-revocation', party),
+      ),
+    ]),
+  );
+}
+
+/** A cutoff that is not scheduled applies to the present at once, whatever any clock says. */
+export function applies(cutoff: Cutoff, moment: Moment): boolean {
+  if ('at' in moment) return inForceFrom(cutoff) <= moment.at;
+  return !isScheduled(cutoff) || inForceFrom(cutoff) <= moment.now;
+}
+
+export const isScheduled = (cutoff: Cutoff): boolean =>
+  Date.parse(cutoff.effectiveAt) > Date.parse(cutoff.createdAt);
+
+/** An issuer whose clock runs ahead does not postpone its own revocation past the moment that it was recorded. */
+export function inForceFrom(cutoff: Cutoff): number {
+  const effective = Date.parse(cutoff.effectiveAt);
+  return isScheduled(cutoff) ? effective : Math.min(effective, Date.parse(cutoff.recordedAt));
+}
