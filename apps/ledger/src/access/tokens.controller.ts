@@ -1,0 +1,57 @@
+import { Controller, Inject, Param, Req } from '@nestjs/common';
+import { z } from 'zod';
+import { IssuedToken, TokenInfo, TokenRequest } from '#client';
+import { LOGGER, type Logger } from '../config/logger.js';
+import { bodyOf } from '../http/body.js';
+import { notFound } from '../http/problem.js';
+import { Route, type Request } from '../http/route.js';
+import { Tokens } from './tokens.js';
+
+/** Tokens are state beside the log, not entries in it, so these routes need no command. */
+@Controller()
+export class TokensController {
+  constructor(
+    private readonly tokens: Tokens,
+    @Inject(LOGGER) private readonly logger: Logger,
+  ) {}
+
+  @Route({
+    method: 'POST',
+    path: 'v1/tokens',
+    role: 'admin',
+    summary: 'Create a token',
+    body: TokenRequest,
+    answers: [[201, IssuedToken]],
+  })
+  async create(@Req() request: Request): Promise<IssuedToken> {
+    const issued = await this.tokens.create(await bodyOf(request, TokenRequest));
+    this.logger.info(
+      { tokenId: issued.id, roles: issued.roles, by: request.caller.tokenId },
+      'token created',
+    );
+    return issued;
+  }
+
+  @Route({
+    method: 'GET',
+    path: 'v1/tokens',
+    role: 'admin',
+    summary: 'List tokens',
+    answers: [[200, z.object({ items: z.array(TokenInfo) })]],
+  })
+  async list(): Promise<{ items: TokenInfo[] }> {
+    return { items: await this.tokens.list() };
+  }
+
+  @Route({
+    method: 'DELETE',
+    path: 'v1/tokens/:id',
+    role: 'admin',
+    summary: 'Delete a token',
+    answers: [[204]],
+  })
+  async delete(@Param('id') id: string, @Req() request: Request): Promise<void> {
+    if (!(await this.tokens.delete(id))) throw notFound('the token');
+    this.logger.info({ tokenId: id, by: request.caller.tokenId }, 'token deleted');
+  }
+}

@@ -1,0 +1,75 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { Inject, Injectable } from '@nestjs/common';
+import { sha256 } from '#bytes';
+import type { IssuedToken, TokenInfo, TokenRequest } from '#client';
+import { Refusal } from '#hacp';
+import { run, Stores } from '#storage';
+import { CONFIG, type Config } from '../config/config.js';
+import { loadAdminToken, newToken } from '../config/secrets.js';
+import type { Caller } from '../http/route.js';
+
+const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
+
+/** Bearer tokens, stored hashed. None is cached, so a deletion holds on every replica at once. */
+@Injectable()
+export class Tokens {
+  private readonly adminHash: Uint8Array;
+
+  constructor(
+    private readonly stores: Stores,
+    @Inject(CONFIG) config: Config,
+  ) {
+    this.adminHash = sha256(loadAdminToken(config));
+  }
+
+  async authenticate(token: string): Promise<Caller> {
+    const hash = sha256(token);
+    if (timingSafeEqual(hash, this.adminHash)) return ADMIN;
+    const { rows } = await run<{ details: string }>(
+      this.stores.state,
+      'select details from tokens where hash = $1',
+      hash,
+    );
+    if (!rows[0]) throw new Refusal('UNAUTHENTICATED', 'the token is not known');
+    const { id, roles, parties, expiresAt } = JSON.parse(rows[0].details) as TokenInfo;
+    if (hasExpired(expiresAt)) throw new Refusal('UNAUTHENTICATED', `the token expired at ${expiresAt}`);
+    return { tokenId: id, roles, parties };
+  }
+
+  async create(request: TokenRequest): Promise<IssuedToken> {
+    if (request.parties && request.roles.includes('admin')) {
+      throw new Refusal('BAD_BODY', 'parties: an admin can do everything, so its token cannot be limited');
+    }
+    if (hasExpired(request.expiresAt)) throw new Refusal('BAD_BODY', 'expiresAt: that time has passed');
+    const token = newToken();
+    const info: TokenInfo = {
+      id: `tok_${randomBytes(9).toString('hex')}`,
+      ...request,
+      createdAt: new Date().toISOString(),
+    };
+    await this.stores.state
+      .insertInto('tokens')
+      .values({ id: info.id, hash: sha256(token), details: JSON.stringify(info) })
+      .execute();
+    return { ...info, token };
+  }
+
+  async list(): Promise<TokenInfo[]> {
+    const rows = await this.stores.state.selectFrom('tokens').select('details').execute();
+    return rows
+      .map(({ details }) => JSON.parse(details) as TokenInfo)
+      .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  }
+
+  /** False if there is no such token. */
+  async delete(id: string): Promise<boolean> {
+    if (!/^\w+$/.test(id)) return false;
+    return (
+      (await this.stores.state.deleteFrom('tokens').where('id', '=', id).executeTakeFirst()).numDeletedRows >
+      0
+    );
+  }
+}
+
+const hasExpired = (expiresAt?: string): boolean =>
+  expiresAt !== undefined && Date.parse(expiresAt) <= Date.now();

@@ -1,0 +1,107 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import { writeBundle, type BundleLine, type EntryLine, type RecordQuery } from '#evidence';
+import { groupBy, idOf } from '#rules';
+import { slices, type LookupKey } from '#storage';
+import type { Caller } from '../http/route.js';
+import { Log, type Confirmed } from '../log/log.js';
+import { keyText } from '../log/lookup-key.js';
+import type { Snapshot } from '../log/snapshot.js';
+import { Statuses } from '../status/statuses.js';
+import { BundleContents } from './bundle-contents.js';
+import { IndexSet } from './index-set.js';
+import { Reader } from './reader.js';
+
+const ENTRIES_AT_ONCE = 64;
+
+export class ExportBundle extends Query<AsyncIterable<string>> {
+  constructor(
+    readonly query: RecordQuery,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(ExportBundle)
+export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
+  constructor(
+    private readonly log: Log,
+    private readonly statuses: Statuses,
+  ) {}
+
+  execute({ query, caller: { parties } }: ExportBundle): Promise<AsyncIterable<string>> {
+    return this.log.read(async (confirmed) => {
+      this.log.clock.assertSound();
+      const { snapshot, asOf } = confirmed;
+      const contents = await BundleContents.of(await Reader.of(snapshot, parties), query);
+      const clock = query.clock ?? ((query.from ?? query.to) ? 'recorded' : undefined);
+      const applied = { ...query, clock, parties: parties && [...parties] };
+      const about = {
+        query: applied,
+        checkpoint: snapshot.checkpoint.note,
+        asOf: new Date(asOf).toISOString(),
+      };
+      return writeBundle(this.lines(confirmed, contents), about, this.log.identity.signer);
+    });
+  }
+
+  /** In the order that lets a verifier stream: keys and chains, their status, then each envelope with its Receipts. */
+  private async *lines(confirmed: Confirmed, contents: BundleContents): AsyncGenerator<BundleLine[]> {
+    const { snapshot, now } = confirmed;
+    yield [{ type: 'checkpoint', checkpoint: snapshot.checkpoint.note }];
+    for (const indexes of contents.authority.slices(ENTRIES_AT_ONCE))
+      yield await entryLines(snapshot, contents, indexes);
+    for (const indexes of contents.links.slices(ENTRIES_AT_ONCE)) {
+      const ids = (await snapshot.events(indexes)).map(({ entry }) => idOf(entry));
+      yield await this.statuses.sign(confirmed, ids, { at: new Date(now).toISOString() });
+      await nextTurn();
+    }
+    const sent = new IndexSet(snapshot.size);
+    for (const some of contents.activity.slices(512)) {
+      const related = await byAction(
+        snapshot,
+        some.filter((index) => !sent.has(index)),
+      );
+      const due = related.filter((index) => contents.activity.has(index) && sent.add(index));
+      for (const indexes of slices(due, ENTRIES_AT_ONCE)) yield await entryLines(snapshot, contents, indexes);
+    }
+    await this.log.assertIntact(snapshot);
+  }
+}
+
+async function entryLines(
+  snapshot: Snapshot,
+  { selected, withheld }: BundleContents,
+  indexes: number[],
+): Promise<EntryLine[]> {
+  await nextTurn();
+  return (await snapshot.provenEvents(indexes)).map(
+    ({ entry: { index, record }, leaf, inclusion, submitter, salt }) => ({
+      type: 'entry',
+      index,
+      leaf,
+      inclusion,
+      selected: selected.has(index),
+      body: withheld.has(index) ? undefined : { record, submitter, salt },
+    }),
+  );
+}
+
+/** These entries and all others about the same actions: each envelope, followed by its Receipts. */
+async function byAction({ facts }: Snapshot, indexes: number[]): Promise<number[]> {
+  const find = async (column: string, values: readonly unknown[]) => {
+    const text = (list: string) =>
+      `select idx, coalesce(action, digest) as action from entries where idx < $1 and ${column} in ${list}`;
+    return (await facts.select<{ idx: number; action: LookupKey }>(text, values)).sort(
+      (a, b) => a.idx - b.idx,
+    );
+  };
+  const own = await find('idx', indexes);
+  const actions = own.map(({ action }) => action);
+  const groups = groupBy(
+    [...(await find('digest', actions)), ...(await find('action', actions))],
+    ({ action }) => keyText(action),
+  );
+  return [...new Set(actions.map(keyText))].flatMap((action) => groups.of(action).map(({ idx }) => idx));
+}

@@ -1,0 +1,34 @@
+import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
+import type { LoggedRecord } from '#client';
+import { notFound } from '../http/problem.js';
+import type { Caller } from '../http/route.js';
+import { Log } from '../log/log.js';
+import { lookupKey } from '../log/lookup-key.js';
+import { Reader } from './reader.js';
+
+export class FindRecord extends Query<LoggedRecord> {
+  constructor(
+    readonly idOrDigest: string,
+    readonly caller: Caller,
+  ) {
+    super();
+  }
+}
+
+@QueryHandler(FindRecord)
+export class FindRecordHandler implements IQueryHandler<FindRecord> {
+  constructor(private readonly log: Log) {}
+
+  execute({ idOrDigest, caller }: FindRecord): Promise<LoggedRecord> {
+    return this.log.read(async ({ snapshot }) => {
+      const reader = await Reader.of(snapshot, caller.parties);
+      // Digest first: anyone can choose an id that looks like someone else's digest.
+      for (const column of ['digest', 'id'] as const) {
+        const { visible } = await reader.lookUp(column, [lookupKey(idOrDigest)]);
+        const [record] = await reader.records(visible.slice(0, 1));
+        if (record) return record;
+      }
+      throw notFound('the record');
+    });
+  }
+}

@@ -1,0 +1,95 @@
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+import { Refusal } from '#hacp';
+import { isKeyName } from '#tlog';
+
+const whole = (min: number, max: number) =>
+  z
+    .string()
+    .refine((text) => /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max, {
+      error: `expected a whole number from ${min} to ${max}`,
+    })
+    .transform(Number);
+
+/** A path, which stands for the file's text. */
+const file = z.string().transform((path, context) => {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    context.addIssue(`cannot read ${path} (${(error as NodeJS.ErrnoException).code})`);
+    return z.NEVER;
+  }
+});
+
+/** Each setting's variable is its name in capitals after `LEDGER_`: `dataDir` is `LEDGER_DATA_DIR`. */
+const Settings = z.object({
+  dataDir: z.string().default('ledger-data'),
+  host: z.string().default('127.0.0.1'),
+  port: whole(0, 65535).default(8470),
+  origin: z.string().max(255).refine(isKeyName, 'expected a name with no space or +').optional(),
+  freshnessSeconds: whole(1, 3600).optional(),
+  tlsCert: file.optional(),
+  tlsKey: file.optional(),
+  signingKeyFile: file.optional(),
+  adminToken: z
+    .string()
+    .regex(/^[\x21-\x7e]{16,}$/, 'expected at least 16 characters, with no space')
+    .optional(),
+  workers: whole(1, 256).optional(),
+  logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+});
+
+export type Config = z.infer<typeof Settings>;
+export type Setting = keyof Config;
+export const CONFIG = Symbol('Config');
+
+const SETTINGS = Object.keys(Settings.shape) as Setting[];
+const CLIENT_VARIABLES = ['LEDGER_URL', 'LEDGER_TOKEN', 'LEDGER_VERIFIER_KEY'];
+const FLAGS: Partial<Record<Setting, string>> = {
+  dataDir: '--data',
+  host: '--host',
+  port: '--port',
+  origin: '--origin',
+  tlsCert: '--tls-cert',
+  tlsKey: '--tls-key',
+};
+
+/** Settings that make sense only with another. */
+const NEEDS: [Setting, Setting][] = [
+  ['tlsCert', 'tlsKey'],
+  ['tlsKey', 'tlsCert'],
+];
+
+/**
+ * Reads the settings from the environment, with `overrides` on top. An empty variable counts as unset.
+ *
+ * @example
+ * const ledger = await startLedger(loadConfig(process.env, { port: '0' }));
+ */
+export function loadConfig(env: NodeJS.ProcessEnv, overrides: Partial<Record<Setting, string>> = {}): Config {
+  const given = Object.fromEntries(
+    SETTINGS.map((name) => [name, overrides[name] ?? (env[variableOf(name)] || undefined)]),
+  );
+  const result = Settings.safeParse(given);
+  const [issue] = result.error?.issues ?? [];
+  if (!result.success) throw badSetting(issue?.path[0] as Setting, issue?.message ?? 'not valid');
+  for (const [setting, needed] of NEEDS) {
+    if (given[setting] && !given[needed])
+      throw badSetting(needed, `must be set together with ${variableOf(setting)}`);
+  }
+  return result.data;
+}
+
+export function badSetting(setting: Setting, why: string): Refusal {
+  const flag = FLAGS[setting];
+  return new Refusal('BAD_SETTING', `${variableOf(setting)}${flag ? ` (${flag})` : ''}: ${why}`);
+}
+
+/** Variables that look like settings and are none. A mistyped one would otherwise change nothing, silently. */
+export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
+  const known = [...SETTINGS.map(variableOf), ...CLIENT_VARIABLES];
+  return Object.keys(env).filter((name) => name.startsWith('LEDGER_') && !known.includes(name));
+}
+
+export const variableOf = (setting: Setting): string =>
+  `LEDGER_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`;

@@ -1,0 +1,76 @@
+import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import { createSecureContext } from 'node:tls';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import type { FastifyReply } from 'fastify';
+import { HACP_VERSION } from '#hacp';
+import { badSetting, type Config } from '../config/config.js';
+import type { Logger } from '../config/logger.js';
+import { HttpRefusal, PROBLEM_TYPE, problemJson, type Problems } from './problem.js';
+
+const MAX_HEADER_BYTES = 16 * 1024;
+
+/** Fastify, set up so that bodies reach the routes unread and every error is a problem document. */
+export function createAdapter(config: Config, logger: Logger, problems: Problems): FastifyAdapter {
+  const options = {
+    routerOptions: { maxParamLength: MAX_HEADER_BYTES },
+    requestTimeout: 15 * 60_000,
+    return503OnClosing: false,
+    frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => problems.send(error, reply),
+    clientErrorHandler: refuseMalformedHttp,
+  };
+  const adapter = config.tlsCert
+    ? new FastifyAdapter({ ...options, https: tlsOf(config) })
+    : new FastifyAdapter(options);
+  const fastify = adapter.getInstance();
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser('*', (_request, _payload, done) => done(null));
+  fastify.decorateRequest('caller');
+
+  fastify.addHook('onRequest', (request, reply, done) => {
+    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+    if ((request.headers['hacp-version'] ?? HACP_VERSION) === HACP_VERSION) return done();
+    problems.send(
+      new HttpRefusal('VERSION_NOT_SUPPORTED', `HACP-Version must be ${HACP_VERSION}`, { status: 400 }),
+      reply,
+    );
+  });
+  if (logger.isLevelEnabled('debug')) {
+    fastify.addHook('onResponse', ({ method, routeOptions }, { statusCode, elapsedTime }, done) => {
+      logger.debug(
+        { method, route: routeOptions.url, status: statusCode, ms: Math.round(elapsedTime) },
+        'answered',
+      );
+      done();
+    });
+  }
+  return adapter;
+}
+
+function tlsOf({ tlsCert: cert, tlsKey: key }: Config): { cert?: string; key?: string } {
+  try {
+    createSecureContext({ cert, key });
+    return { cert, key };
+  } catch (error) {
+    throw badSetting('tlsCert', `not a PEM certificate that matches the key (${(error as Error).message})`);
+  }
+}
+
+function refuseMalformedHttp(error: NodeJS.ErrnoException, socket: Socket): void {
+  if (!socket.writable || !error.code?.startsWith('HPE_')) return void socket.destroy();
+  const problem =
+    error.code === 'HPE_HEADER_OVERFLOW'
+      ? {
+          status: 431,
+          code: 'HEADERS_TOO_LARGE',
+          detail: `the URL and headers are over ${MAX_HEADER_BYTES} bytes`,
+        }
+      : { status: 400, code: 'BAD_REQUEST', detail: 'the request is not valid HTTP' };
+  const body = problemJson(problem);
+  const head = [
+    `HTTP/1.1 ${problem.status} ${STATUS_CODES[problem.status]}`,
+    'Connection: close',
+    `Content-Type: ${PROBLEM_TYPE}`,
+  ];
+  socket.end(`${head.join('\r\n')}\r\nContent-Length: ${body.length}\r\n\r\n${body}`, () => socket.destroy());
+}

@@ -1,0 +1,50 @@
+import { applyDecorators, HttpCode, RequestMapping, RequestMethod, SetMetadata } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import type { z } from 'zod';
+import type { Role } from '#client';
+import { parseAs, Refusal } from '#hacp';
+
+export const ROUTE = Symbol('Route');
+
+/** Bodies by media type. A bare schema is JSON. */
+export type Content = z.ZodType | Record<string, z.ZodType>;
+
+export interface RouteSpec {
+  method: 'GET' | 'POST' | 'DELETE';
+  path: string;
+  /** Always stated, so that no route is public by oversight. */
+  role: Role | 'public';
+  summary: string;
+  query?: z.ZodObject;
+  body?: Content;
+  /** By status. The first is what the route answers unless it says otherwise. */
+  answers: [status: number, content?: Content][];
+}
+
+/** Who is asking. */
+export interface Caller {
+  tokenId: string;
+  roles: readonly Role[];
+  /** Present if the token may read only these parties' records. */
+  parties?: readonly string[];
+}
+
+export function requireRole({ roles }: Caller, role: Role): void {
+  if (!roles.includes(role) && !roles.includes('admin'))
+    throw new Refusal('FORBIDDEN', `this needs the role ${role}`);
+}
+
+export interface Request extends FastifyRequest {
+  caller: Caller;
+}
+
+/** Declares a route once: for the router, the access check and the OpenAPI document. */
+export const Route = (spec: RouteSpec): MethodDecorator =>
+  applyDecorators(
+    RequestMapping({ path: spec.path, method: RequestMethod[spec.method] }),
+    HttpCode(spec.answers[0]?.[0] ?? 200),
+    SetMetadata(ROUTE, spec),
+  );
+
+export const queryOf = <T>(request: FastifyRequest, schema: z.ZodType<T>): T =>
+  parseAs(schema, { ...(request.query as object) }, 'BAD_QUERY');

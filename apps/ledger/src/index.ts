@@ -1,0 +1,4 @@
+export { loadConfig, unknownVariables, type Config, type Setting } from './config/config.js';
+export { adminTokenFile } from './config/secrets.js';
+export { rebuild } from './rebuild.js';
+export { startLedger, type RunningLedger, type StartOptions } from './server.js';

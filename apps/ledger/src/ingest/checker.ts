@@ -1,0 +1,97 @@
+import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
+import { dirname, join } from 'node:path';
+import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Piscina } from 'piscina';
+import { claimedProof, decodeUtf8, isObject, Refusal, type HacpRecord } from '#hacp';
+import { contentOf, unique, type KeyRecord } from '#rules';
+import { CONFIG, type Config } from '../config/config.js';
+import { Log } from '../log/log.js';
+import type { Submission } from '../log/submission.js';
+import type { CheckResult, CheckTask } from './check.worker.js';
+
+// Always the compiled file: a worker cannot load TypeScript.
+const WORKER = join(
+  dirname(createRequire(import.meta.url).resolve('#package')),
+  'dist/apps/ledger/src/ingest/check.worker.js',
+);
+
+/** A record as it came in, parsed just enough to find its key and to name it in a refusal. */
+export interface Incoming {
+  text: string;
+  value?: Record<string, unknown>;
+}
+
+export function incoming(bytes: Uint8Array): Incoming | Refusal {
+  let text: string | undefined;
+  try {
+    text = decodeUtf8(bytes);
+    const value: unknown = JSON.parse(text);
+    return { text, value: isObject(value) ? value : undefined };
+  } catch (error) {
+    // The worker reads the text again, strictly, and names what is wrong with it.
+    return text === undefined ? (error as Refusal) : { text };
+  }
+}
+
+export const isRevocation = (record: Incoming | Refusal): boolean =>
+  !(record instanceof Refusal) && record.value?.type === 'revocation';
+
+/** Checks records on a pool of threads. */
+@Injectable()
+export class Checker implements OnApplicationShutdown {
+  private readonly pool: Piscina<CheckTask, CheckResult[]>;
+  /** What a key id stands for never changes. Whether the key still counts is for the sequencer to decide. */
+  private readonly keys = new LRUCache<string, KeyRecord>({ max: 10_000 });
+
+  constructor(
+    private readonly log: Log,
+    @Inject(CONFIG) config: Config,
+  ) {
+    const threads = config.workers ?? Math.min(8, availableParallelism());
+    this.pool = new Piscina({
+      filename: WORKER,
+      minThreads: threads,
+      maxThreads: threads,
+      concurrentTasksPerWorker: 2,
+      recordTiming: false,
+    });
+  }
+
+  async check(
+    records: readonly (Incoming | Refusal)[],
+    submitter: string,
+  ): Promise<(Submission | Refusal)[]> {
+    const readable = records.filter((record): record is Incoming => !(record instanceof Refusal));
+    const ids = readable.map(({ value }) => claimedProof(value)?.verificationMethod);
+    const keys = await this.findKeys(unique(ids.filter((id) => typeof id === 'string')));
+    const positions = new Map<unknown, number>(keys.map((key, i) => [key.verificationMethod, i]));
+    const task = {
+      records: readable.map(({ text }, i) => ({ text, key: positions.get(ids[i]) })),
+      keys,
+      submitter,
+    };
+    const results = (await this.pool.run(task)).values();
+
+    return records.map((record) => {
+      if (record instanceof Refusal) return record;
+      const result = results.next().value as CheckResult;
+      if ('code' in result) return new Refusal(result.code, result.message);
+      return { ...result, content: contentOf(record.value as HacpRecord) };
+    });
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.pool.destroy();
+  }
+
+  private async findKeys(ids: string[]): Promise<KeyRecord[]> {
+    const cached = ids.flatMap((id) => this.keys.get(id) ?? []);
+    if (cached.length === ids.length) return cached;
+    // Another replica may have registered the key a moment ago, so only a confirmed log can say that it is unknown.
+    const found = await this.log.read(({ snapshot }) => snapshot.facts.keys(ids));
+    for (const [id, { state }] of found) this.keys.set(id, state);
+    return [...found.values()].map(({ state }) => state);
+  }
+}

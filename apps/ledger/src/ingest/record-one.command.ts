@@ -1,0 +1,55 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Refusal, sameJson } from '#hacp';
+import { HttpRefusal } from '../http/problem.js';
+import { Slots } from '../http/slots.js';
+import { acknowledge, type Written } from '../log/acknowledge.js';
+import { Sequencer } from '../log/sequencer.js';
+import { Checker, incoming, isRevocation } from './checker.js';
+import { VOID_REVOCATION } from './void-revocation.js';
+
+/** Each write counts as at least this many bytes, which also bounds how many are under way. */
+const MIN_WEIGHT = 16 * 1024;
+
+export class RecordOne extends Command<Written> {
+  constructor(
+    readonly bytes: Uint8Array,
+    readonly submitter: string,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(RecordOne)
+export class RecordOneHandler implements ICommandHandler<RecordOne> {
+  private readonly ordinary = new Slots(2048 * MIN_WEIGHT, 'writes');
+  /** Room of their own, so that a flood of Receipts cannot keep a revocation out. */
+  private readonly revocations = new Slots(1024 * MIN_WEIGHT, 'revocations');
+
+  constructor(
+    private readonly checker: Checker,
+    private readonly sequencer: Sequencer,
+  ) {}
+
+  execute({ bytes, submitter }: RecordOne): Promise<Written> {
+    const given = incoming(bytes);
+    const urgent = isRevocation(given);
+    const write = async (): Promise<Written> => {
+      const [submission] = await this.checker.check([given], submitter);
+      if (!submission || submission instanceof Refusal) throw submission as Refusal;
+      const outcome = await this.sequencer.submit(submission, { urgent });
+      if (outcome instanceof Refusal) throw outcome;
+
+      const {
+        created,
+        answer: { record, ...proof },
+      } = await acknowledge(submission, outcome);
+      if (proof.standing === 'void')
+        throw new HttpRefusal(VOID_REVOCATION.code, VOID_REVOCATION.detail, proof);
+      return {
+        created,
+        answer: created || sameJson(record, submission.content.record) ? proof : { ...proof, record },
+      };
+    };
+    return (urgent ? this.revocations : this.ordinary).hold(write, Math.max(MIN_WEIGHT, bytes.length));
+  }
+}

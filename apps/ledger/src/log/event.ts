@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { Leaf, recordJsonIn } from '#evidence';
+import { canonicalJson, digestOfBytes } from '#hacp';
+import { FeedItem, type Entry } from '#rules';
+import { leafHash, type Hash } from '#tlog';
+import { corrupt, Unavailable } from './unavailable.js';
+
+// The stored form of an entry: a header, the leaf and the body, as canonical JSON on a line each.
+
+const Seal = z.strictObject({ root: z.string(), feedRoot: z.string() });
+
+/** The roots that a batch leads to. Its last event carries them, unsigned. */
+export type Seal = z.infer<typeof Seal>;
+
+const Header = z.strictObject({ v: z.literal(1), feed: FeedItem.optional(), seal: Seal.optional() });
+export type Header = z.infer<typeof Header>;
+
+export interface StoredEvent {
+  header: Header;
+  leaf: Leaf;
+  leafBytes: Uint8Array;
+  leafHash: Hash;
+  entry: Entry;
+  recordJson: string;
+  submitter: string;
+  salt: string;
+}
+
+const LF = 0x0a;
+
+export const encodeEvent = (header: Header, leafJson: string, bodyJson: string): Uint8Array =>
+  Buffer.from(`${canonicalJson(header)}\n${leafJson}\n${bodyJson}`);
+
+/** Reads an event, and checks its body against its leaf. Checking the leaf against the tree is up to the caller. */
+export function decodeEvent(data: Uint8Array, index: number): StoredEvent {
+  const bytes = Buffer.from(data.buffer, data.byteOffset, data.length);
+  const leafStart = bytes.indexOf(LF) + 1;
+  const bodyStart = bytes.indexOf(LF, leafStart) + 1;
+  const header = decodeHeader(bytes, index);
+  const leafBytes = bytes.subarray(leafStart, bodyStart - 1);
+  const leaf = decodeLine(Leaf, leafBytes, index);
+
+  const body = bytes.subarray(bodyStart);
+  if (digestOfBytes(body) !== leaf.digest) throw corrupt(index, 'has a body that does not match its leaf');
+  const text = body.toString();
+  const { record, submitter, salt } = JSON.parse(text) as {
+    record: unknown;
+    submitter: string;
+    salt: string;
+  };
+  const entry = { kind: leaf.kind, record, index, recordedAt: leaf.recordedAt } as Entry;
+  return {
+    header,
+    leaf,
+    leafBytes,
+    leafHash: leafHash(leafBytes),
+    entry,
+    recordJson: recordJsonIn(text),
+    submitter,
+    salt,
+  };
+}
+
+export const decodeHeader = (data: Uint8Array, index: number): Header =>
+  decodeLine(Header, Buffer.from(data.buffer, data.byteOffset, Math.max(0, data.indexOf(LF))), index);
+
+function decodeLine<T>(schema: z.ZodType<T>, line: Buffer, index: number): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(line.toString());
+  } catch {
+    throw corrupt(index, 'is not JSON');
+  }
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw new Unavailable(
+    'EVENT_NOT_UNDERSTOOD',
+    `stored event ${index} has a kind or format that this release does not know: it is damaged, or from a later release`,
+  );
+}

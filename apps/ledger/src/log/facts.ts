@@ -1,0 +1,194 @@
+import { LRUCache } from 'lru-cache';
+import { MAX_CHAIN_LENGTH } from '#hacp';
+import {
+  applyKeyChange,
+  Groups,
+  linksOf,
+  owners,
+  targetOf,
+  targetsOf,
+  unique,
+  walkChain,
+  type Chain,
+  type CutoffsAt,
+  type FeedItem,
+  type KeyChange,
+  type KeyRecord,
+  type KeyState,
+  type Link,
+} from '#rules';
+import { selectIn, slices, type LookupKey, type ReadModels } from '#storage';
+import { keyText, lookupKey, OPERATOR, supersessionOf } from './lookup-key.js';
+import type { Supersession } from './rows.js';
+
+export type IndexedLink = Link & { index: number };
+export type LinkCache = LRUCache<string, IndexedLink>;
+
+export const linkCache = (): LinkCache => new LRUCache({ maxSize: 48 * 1024 * 1024 });
+
+export interface KeyHistory {
+  state: KeyState;
+  /** The entries that registered and changed the key. */
+  indexes: number[];
+}
+
+export interface Marks {
+  cutoffsAt: CutoffsAt;
+  /** Later Decisions, of a Decision's own principal or organization, that supersede it. */
+  supersessionsOf: (chain: Chain) => Supersession[];
+}
+
+interface FactRow {
+  idx: number;
+  fact: string;
+}
+
+/** Loads what the rules need to know about the first `size` entries, however far the read models have moved on. */
+export class Facts {
+  constructor(
+    private readonly db: ReadModels,
+    private readonly size: number,
+    private readonly cache: LinkCache,
+  ) {}
+
+  /** Decisions and Mandates by id. */
+  async links(ids: Iterable<string>): Promise<Map<string, IndexedLink>> {
+    const found = new Map<string, IndexedLink>();
+    const absent: LookupKey[] = [];
+    for (const id of new Set(ids)) {
+      const link = this.cache.get(id);
+      if (link && link.index < this.size) found.set(id, link);
+      else if (!link) absent.push(lookupKey(id));
+    }
+    for (const link of await this.linksByKey(absent)) found.set(link.id, link);
+    return found;
+  }
+
+  async linksByKey(keys: readonly LookupKey[]): Promise<IndexedLink[]> {
+    return (await this.rows('links', 'id', keys)).map(({ idx, fact }) => {
+      const link = { ...(JSON.parse(fact) as Link), index: idx };
+      this.cache.set(link.id, link, { size: 2 * fact.length });
+      return link;
+    });
+  }
+
+  /** These objects and everything above them, by id. */
+  async ancestry(ids: Iterable<string>): Promise<Map<string, IndexedLink>> {
+    const known = new Map<string, IndexedLink>();
+    let wanted = [...ids];
+    for (let depth = 0; depth <= MAX_CHAIN_LENGTH && wanted.length > 0; depth++) {
+      const found = await this.links(wanted);
+      for (const [id, link] of found) known.set(id, link);
+      wanted = [...found.values()].flatMap(refsOf).filter((ref) => !known.has(ref));
+    }
+    return known;
+  }
+
+  /** Loads the chains of these ids, and gives a function that walks them. */
+  async chains(ids: Iterable<string>): Promise<(id: string) => Chain<IndexedLink>> {
+    const known = await this.ancestry(ids);
+    return (id) => walkChain(id, (ref) => known.get(ref));
+  }
+
+  /** What bears on these chains. Only their own parties' marks are read, so strangers cannot slow a status down. */
+  async marks(chains: readonly Chain[]): Promise<Marks> {
+    const cutoffs = new Groups<string, FeedItem>();
+    const supersessions = new Groups<string, Supersession>();
+    const seen = new Set<string>();
+    for (const some of slices(chains, 16)) {
+      const links = some.flatMap(linksOf);
+      const parties = links.flatMap((link) =>
+        link.kind === 'decision' ? owners(link) : [link.issuer, link.subject],
+      );
+      const targets = some.flatMap((chain) => [
+        ...targetsOf(chain),
+        ...chain.decisions.map(({ id }) => supersessionOf(id)),
+      ]);
+      const issuers = unique([OPERATOR, ...parties]).map(lookupKey);
+      const text = (list: string) =>
+        `select fact from marks where idx < $1 and issuer in (${issuers.map((_, i) => `$${i + 2}`).join()}) and target in ${list}`;
+      for (const { fact } of await this.select<FactRow>(text, unique(targets).map(lookupKey), issuers)) {
+        if (seen.has(fact)) continue;
+        seen.add(fact);
+        const mark = JSON.parse(fact) as FeedItem | Supersession;
+        if (mark.cause === 'supersession') supersessions.add(mark.superseded, mark);
+        else cutoffs.add(targetOf(mark), mark);
+      }
+    }
+    return {
+      cutoffsAt: (target) => cutoffs.of(target),
+      supersessionsOf: ({ decisions }) =>
+        decisions
+          .flatMap((decision) =>
+            supersessions.of(decision.id).filter(({ principal }) => owners(decision).includes(principal)),
+          )
+          .sort((a, b) => a.index - b.index),
+    };
+  }
+
+  /** Keys by id. */
+  async keys(ids: Iterable<string>): Promise<Map<string, KeyHistory>> {
+    const keys = new Map<string, KeyHistory>();
+    const rows = await this.rows('keys', 'id', unique(ids).map(lookupKey));
+    for (const { idx, fact } of rows.sort((a, b) => a.idx - b.idx)) {
+      const record = JSON.parse(fact) as KeyRecord | KeyChange;
+      const key = keys.get(record.verificationMethod);
+      if (!('change' in record))
+        keys.set(record.verificationMethod, key ?? { state: record, indexes: [idx] });
+      else if (key)
+        keys.set(record.verificationMethod, {
+          state: applyKeyChange(key.state, record),
+          indexes: [...key.indexes, idx],
+        });
+    }
+    return keys;
+  }
+
+  /** The keys that these parties control, or that have this key material. */
+  keysBy(column: 'controller' | 'material', values: Iterable<string>): Promise<Map<string, KeyHistory>> {
+    return this.keysByLookupKey(column, unique(values).map(lookupKey));
+  }
+
+  async keysByLookupKey(
+    column: 'controller' | 'material',
+    values: readonly LookupKey[],
+  ): Promise<Map<string, KeyHistory>> {
+    const rows = await this.rows('keys', column, values);
+    return this.keys(rows.map(({ fact }) => (JSON.parse(fact) as KeyRecord).verificationMethod));
+  }
+
+  /** Where the records with these digests were first logged. */
+  async indexesOf(digests: readonly string[]): Promise<Map<string, number>> {
+    const keys = digests.map(lookupKey);
+    const text = (list: string) => `select idx, digest from entries where idx < $1 and digest in ${list}`;
+    const rows = await this.select<{ idx: number; digest: LookupKey }>(text, keys);
+    if (rows.length === 0) return new Map();
+    const first = new Map(
+      rows.sort((a, b) => b.idx - a.idx).map(({ idx, digest }) => [keyText(digest), idx]),
+    );
+    const indexes = keys.map((key) => first.get(keyText(key)));
+    return new Map(digests.flatMap((digest, i) => (indexes[i] === undefined ? [] : [[digest, indexes[i]]])));
+  }
+
+  /** Runs a query in which `$1` is the size, over any number of values. */
+  select<Row>(
+    text: (list: string) => string,
+    values: readonly unknown[],
+    fixed: readonly unknown[] = [],
+  ): Promise<Row[]> {
+    return selectIn<Row>(this.db, text, values, [this.size, ...fixed]);
+  }
+
+  private rows(table: 'links' | 'keys', column: string, keys: readonly LookupKey[]): Promise<FactRow[]> {
+    return this.select(
+      (list) => `select idx, fact from ${table} where idx < $1 and ${column} in ${list}`,
+      keys,
+    );
+  }
+}
+
+/** The ids that a link points up to. */
+export const refsOf = (link: Link): string[] =>
+  link.kind === 'decision'
+    ? []
+    : [link.decisionRef, ...(link.parentRef === undefined ? [] : [link.parentRef])];

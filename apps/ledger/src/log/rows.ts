@@ -1,0 +1,119 @@
+import { concat } from '#bytes';
+import { canonicalJson, digestOfBytes, type Decision, type Mandate } from '#hacp';
+import { claimedTimeOf, idOf, isHacp, linkOf, signerOf, targetOf, type Entry, type FeedItem } from '#rules';
+import type { LookupKey, MentionRole, ReadModelTables } from '#storage';
+import type { Hash } from '#tlog';
+import type { StoredEvent } from './event.js';
+import { lookupKey, OPERATOR, supersessionOf } from './lookup-key.js';
+
+export interface Supersession {
+  cause: 'supersession';
+  id: string;
+  superseded: string;
+  principal: string;
+  index: number;
+}
+
+type Rows<Table extends keyof ReadModelTables> = ReadModelTables[Table][];
+
+/** The rows that a run of events adds to the read models. */
+export class NewRows {
+  readonly entries: Rows<'entries'> = [];
+  readonly links: Rows<'links'> = [];
+  readonly mentions: Rows<'mentions'> = [];
+  readonly keys: Rows<'keys'> = [];
+  readonly marks: Rows<'marks'> = [];
+  /** Parties and Mandates recur within a run, so their keys are hashed once. */
+  private readonly recurring = new Map<string, LookupKey>();
+
+  add({ entry, recordJson, header }: StoredEvent, completedNodes: Hash[]): void {
+    const idx = entry.index;
+    const receipt = entry.kind === 'receipt' ? entry.record : undefined;
+    this.entries.push({
+      idx,
+      kind: entry.kind,
+      id: lookupKey(idOf(entry)),
+      digest: lookupKey(digestOfBytes(recordJson)),
+      signer: this.keyOrNull(partyOf(entry)),
+      ref: this.keyOrNull(refOf(entry)),
+      action: receipt ? lookupKey(receipt.actionDigest) : null,
+      verdict: receipt?.verdict ?? null,
+      claimed_at: Date.parse(claimedTimeOf(entry)),
+      recorded_at: Date.parse(entry.recordedAt),
+      hashes: concat(...completedNodes),
+    });
+    if (entry.kind === 'decision' || entry.kind === 'mandate') this.addLink(entry.record, idx);
+    if (entry.kind === 'key' || entry.kind === 'key-change') {
+      const key = entry.kind === 'key' ? entry.record : undefined;
+      const [controller, material] = [this.keyOrNull(key?.controller), this.keyOrNull(key?.publicKeyJwk.x)];
+      this.keys.push({
+        idx,
+        id: this.key(entry.record.verificationMethod),
+        controller,
+        material,
+        fact: recordJson,
+      });
+    }
+    if (header.feed) this.addFeedItem(header.feed);
+  }
+
+  private addLink(record: Decision | Mandate, idx: number): void {
+    const mandate = record.type === 'mandate' ? record : undefined;
+    this.links.push({
+      idx,
+      id: this.key(record.id),
+      decision: this.key(mandate?.decisionRef ?? record.id),
+      parent: this.keyOrNull(mandate?.parentMandateRef),
+      fact: JSON.stringify(linkOf(record)),
+    });
+    const mention = (role: MentionRole, name?: string) =>
+      name && this.mentions.push({ idx, name: this.key(name), role });
+    if (record.type === 'mandate') {
+      mention('subject', record.subject);
+      for (const audience of record.audience) mention('audience', audience);
+      return;
+    }
+    const principal = record.principal.id;
+    mention('principal', principal);
+    mention('organization', record.principal.organization);
+    for (const superseded of record.supersedes ?? []) {
+      const fact: Supersession = { cause: 'supersession', id: record.id, superseded, principal, index: idx };
+      const target = lookupKey(supersessionOf(superseded));
+      this.marks.push({ idx, target, issuer: this.key(principal), seq: null, fact: JSON.stringify(fact) });
+    }
+  }
+
+  private addFeedItem(item: FeedItem): void {
+    const issuer = this.key(item.cause === 'revocation' ? item.issuer : OPERATOR);
+    this.marks.push({
+      idx: item.index,
+      target: lookupKey(targetOf(item)),
+      issuer,
+      seq: item.seq,
+      fact: canonicalJson(item),
+    });
+  }
+
+  private key(text: string): LookupKey {
+    let key = this.recurring.get(text);
+    if (!key) this.recurring.set(text, (key = lookupKey(text)));
+    return key;
+  }
+
+  private keyOrNull(text: string | undefined): LookupKey | null {
+    return text === undefined ? null : this.key(text);
+  }
+}
+
+/** Who signed a record or, for the operator's, whom it is about. */
+function partyOf(entry: Entry): string | undefined {
+  if (isHacp(entry)) return signerOf(entry.record);
+  if (entry.kind === 'key') return entry.record.controller;
+  return entry.kind === 'party-revocation' ? entry.record.party : undefined;
+}
+
+function refOf(entry: Entry): string | undefined {
+  if (entry.kind === 'decision' || entry.kind === 'mandate') return entry.record.id;
+  if (entry.kind === 'action-envelope' || entry.kind === 'receipt') return entry.record.mandateRef;
+  return entry.kind === 'revocation' ? entry.record.objectRef : undefined;
+}

@@ -1,0 +1,252 @@
+import { z } from 'zod';
+import { verifySignature } from '#ed25519';
+import {
+  checkBody,
+  checkInclusion,
+  decodeHash,
+  openStatement,
+  StatusStatement,
+  type RecordQuery,
+  type Trust,
+} from '#evidence';
+import { checkAs, digestOf, parseRecord, Refusal, sameJson, signedDigestOf, type HacpRecord } from '#hacp';
+import {
+  chainAmong,
+  chainDigestOf,
+  idOf,
+  isWhole,
+  KeyState,
+  parseContent,
+  type KeyRegistration,
+} from '#rules';
+import { openCheckpoint, parseVerifierKey, verifyConsistency, type Checkpoint, type TreeHead } from '#tlog';
+import {
+  Acknowledgement,
+  Affected,
+  ChainAnswer,
+  ConsistencyAnswer,
+  IssuedToken,
+  LedgerInfo,
+  LineResult,
+  LoggedRecord,
+  pageOf,
+  StatusAnswers,
+  TokenInfo,
+  type KeyCompromise,
+  type KeyRetirement,
+  type Page,
+  type PartyRevocationRequest,
+  type TokenRequest,
+} from './api.js';
+import { Transport, type Call, type TransportOptions } from './transport.js';
+
+export interface ClientOptions extends TransportOptions {
+  /** The ledger's verifier key, or several. Get it from the operator, not from the ledger. */
+  verifierKey: string | readonly string[];
+}
+
+export interface PageOptions {
+  cursor?: string;
+  limit?: number;
+}
+
+export const trustIn = (verifierKey: string | readonly string[]): Trust => ({
+  keys: [verifierKey].flat().map((key) => parseVerifierKey(key)),
+  verify: verifySignature,
+});
+
+/** What a ledger says of itself. Nothing vouches for it. */
+export const describeLedger = async (options: TransportOptions): Promise<LedgerInfo> =>
+  expect(LedgerInfo, await new Transport(options).json('.well-known/hacp-ledger.json'));
+
+/**
+ * A ledger's HTTP API. Every proof in an answer is checked against the pinned key before the answer is returned.
+ *
+ * @example
+ * const ledger = new LedgerClient({ url, token, verifierKey });
+ * await ledger.record(mandate);
+ * const { status } = await ledger.status(mandate.id);
+ */
+export class LedgerClient {
+  readonly trust: Trust;
+  readonly transport: Transport;
+  private lastCheckpoint?: Checkpoint;
+
+  constructor(options: ClientOptions) {
+    this.trust = trustIn(options.verifierKey);
+    this.transport = new Transport(options);
+  }
+
+  /** Records one object. Sending it again is safe. For a revocation, look at `standing`. */
+  async record(record: HacpRecord): Promise<Acknowledgement> {
+    const answer = await this.get(Acknowledgement, 'v1/records', { json: record });
+    if (answer.leaf.kind !== record.type) throw wrongAnswer('another kind of entry');
+    if (
+      answer.record !== undefined &&
+      signedDigestOf(parseRecord(answer.record)) !== signedDigestOf(record)
+    ) {
+      throw wrongAnswer('another record');
+    }
+    await this.checkLogged({ record, ...answer });
+    return answer;
+  }
+
+  /** Records many objects, each given as one line of JSON, and tells the fate of each. These results carry no proof. */
+  async recordLines(lines: readonly string[]): Promise<LineResult[]> {
+    const text = await this.transport.send('v1/records', { ndjson: `${lines.join('\n')}\n` }, (response) =>
+      response.text(),
+    );
+    const results = text
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => expect(LineResult, JSON.parse(line)));
+    if (results.length !== lines.length) throw wrongAnswer(`${results.length} lines, not ${lines.length}`);
+    return results;
+  }
+
+  async status(id: string, options: { at?: string; nonce?: string } = {}): Promise<StatusStatement> {
+    const [statement] = await this.statuses([id], options);
+    return statement as StatusStatement;
+  }
+
+  /** Each call sends a new nonce, so an old answer cannot be played back. */
+  async statuses(
+    ids: readonly string[],
+    { at, nonce = crypto.randomUUID() }: { at?: string; nonce?: string } = {},
+  ): Promise<StatusStatement[]> {
+    const { items } = await this.get(StatusAnswers, 'v1/status', { json: { ids, at, nonce } });
+    return Promise.all(ids.map((objectRef, i) => this.checkStatus(items[i], { objectRef, nonce, at })));
+  }
+
+  /** A chain and its status. `keys` is the ledger's word, and comes with no proof. */
+  async chain(id: string): Promise<ChainAnswer> {
+    const nonce = crypto.randomUUID();
+    const answer: ChainAnswer = await this.get(ChainAnswer, `v1/chains/${encodeURIComponent(id)}`, {
+      query: { nonce },
+    });
+    const { chainDigest } = await this.checkStatus(answer.status, { objectRef: id, nonce, at: undefined });
+    const chain = chainAmong(id, [...(answer.decision ? [answer.decision] : []), ...answer.mandates]);
+    if (isWhole(chain) && chainDigestOf(chain) !== chainDigest) throw wrongAnswer('another chain');
+    return answer;
+  }
+
+  async find(idOrDigest: string): Promise<LoggedRecord> {
+    const logged = await this.get(LoggedRecord, `v1/records/${encodeURIComponent(idOrDigest)}`);
+    await this.checkLogged(logged);
+    const names = [idOf(parseContent(logged.leaf.kind, logged.record)), digestOf(logged.record)];
+    if (!names.includes(idOrDigest)) throw wrongAnswer('another record');
+    return logged;
+  }
+
+  async search(
+    query: RecordQuery & PageOptions & { order?: 'asc' | 'desc' } = {},
+  ): Promise<Page<LoggedRecord>> {
+    const page = await this.get(pageOf(LoggedRecord), 'v1/records', { query: { ...query } });
+    for (const logged of page.items) await this.checkLogged(logged);
+    return page;
+  }
+
+  /** The bytes of a bundle. Check them with `verifyBundle`. */
+  bundle(query: RecordQuery = {}): AsyncGenerator<Uint8Array> {
+    return this.transport.stream('v1/bundles', { query });
+  }
+
+  /** What revoking an object or a party would cut off. */
+  impact(query: ({ id: string } | { party: string }) & PageOptions): Promise<Page<Affected>> {
+    return this.get(pageOf(Affected), 'v1/impact', { query: { ...query } });
+  }
+
+  async checkpoint(): Promise<Checkpoint> {
+    return this.open(await this.transport.send('log/checkpoint', {}, (response) => response.text()));
+  }
+
+  /** Whether the ledger can prove that one tree extends another. */
+  async isConsistent(older: TreeHead, newer: TreeHead): Promise<boolean> {
+    const { proof } = await this.get(ConsistencyAnswer, 'v1/consistency', {
+      query: { from: older.size, to: newer.size },
+    });
+    return verifyConsistency(older, newer, proof.map(decodeHash));
+  }
+
+  registerKey(key: KeyRegistration): Promise<LoggedRecord> {
+    return this.administer('v1/keys', key);
+  }
+
+  retireKey(request: KeyRetirement): Promise<LoggedRecord> {
+    return this.administer('v1/keys/retire', request);
+  }
+
+  markKeyCompromised(request: KeyCompromise): Promise<LoggedRecord> {
+    return this.administer('v1/keys/compromise', request);
+  }
+
+  revokeParty(request: PartyRevocationRequest): Promise<LoggedRecord> {
+    return this.administer('v1/parties/revoke', request);
+  }
+
+  keys(options: PageOptions = {}): Promise<Page<KeyState>> {
+    return this.get(pageOf(KeyState), 'v1/keys', { query: { ...options } });
+  }
+
+  createToken(request: TokenRequest): Promise<IssuedToken> {
+    return this.get(IssuedToken, 'v1/tokens', { json: request, once: true });
+  }
+
+  async tokens(): Promise<TokenInfo[]> {
+    return (await this.get(z.object({ items: z.array(TokenInfo) }), 'v1/tokens')).items;
+  }
+
+  deleteToken(id: string): Promise<void> {
+    return this.transport.send(`v1/tokens/${encodeURIComponent(id)}`, { method: 'DELETE' }, () =>
+      Promise.resolve(),
+    );
+  }
+
+  private async administer(path: string, request: Record<string, unknown>): Promise<LoggedRecord> {
+    const logged = await this.get(LoggedRecord, path, { json: request });
+    await this.checkLogged(logged);
+    const about = request.verificationMethod ?? request.party;
+    if (idOf(parseContent(logged.leaf.kind, logged.record)) !== about) throw wrongAnswer('another record');
+    return logged;
+  }
+
+  private async checkLogged(logged: LoggedRecord): Promise<void> {
+    checkBody(logged, logged);
+    checkInclusion(logged, await this.open(logged.checkpoint));
+  }
+
+  private async checkStatus(
+    value: unknown,
+    asked: Pick<StatusStatement, 'objectRef' | 'nonce' | 'at'>,
+  ): Promise<StatusStatement> {
+    const statement = await openStatement(StatusStatement, value, this.trust);
+    const { objectRef, nonce, at } = statement;
+    if (!sameJson({ objectRef, nonce, at }, asked)) throw wrongAnswer('another question');
+    return statement;
+  }
+
+  private async open(note: string): Promise<Checkpoint> {
+    if (this.lastCheckpoint?.note === note) return this.lastCheckpoint;
+    return (this.lastCheckpoint = await openCheckpoint(note, this.trust.keys, this.trust.verify));
+  }
+
+  private async get<T>(schema: z.ZodType<T>, path: string, call?: Call): Promise<T> {
+    return expect(schema, await this.transport.json(path, call));
+  }
+}
+
+/** Follows `next` to the end. */
+export async function* everyItem<T>(
+  fetchPage: (options: PageOptions) => Promise<Page<T>>,
+): AsyncGenerator<T> {
+  let cursor: string | undefined;
+  do {
+    const page = await fetchPage({ cursor, limit: 1000 });
+    yield* page.items;
+    cursor = page.next ?? undefined;
+  } while (cursor !== undefined);
+}
+
+const expect = <T>(schema: z.ZodType<T>, value: unknown): T => checkAs(schema, value, 'UNEXPECTED_ANSWER');
+const wrongAnswer = (about: string): Refusal =>
+  new Refusal('UNEXPECTED_ANSWER', `the ledger's answer is about ${about}`);

@@ -1,0 +1,132 @@
+import { parseJson, Refusal } from '#hacp';
+import { Problem } from './api.js';
+
+export interface TransportOptions {
+  url: string;
+  token?: string;
+  /** How often to send a request again after a 429, a 5xx or a network failure. 3 unless given. */
+  retries?: number;
+  /** How long to wait for an answer. A stream, once begun, has no limit. 15 s unless given. */
+  timeoutMs?: number;
+}
+
+export interface Call {
+  method?: 'GET' | 'POST' | 'DELETE';
+  query?: Record<string, string | number | undefined>;
+  json?: unknown;
+  ndjson?: string;
+  headers?: Record<string, string>;
+  /** For a request that would act twice if it were sent twice. */
+  once?: boolean;
+  signal?: AbortSignal;
+}
+
+/** The ledger said no, or could not be reached (`status` 0). */
+export class LedgerError extends Refusal {
+  override readonly name = 'LedgerError';
+
+  constructor(
+    readonly status: number,
+    code: string,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(code, message);
+  }
+
+  get isTransient(): boolean {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
+/** HTTP to one ledger, with its token and with retries. It checks nothing that the ledger says. */
+export class Transport {
+  private readonly base: URL;
+
+  constructor(private readonly options: TransportOptions) {
+    const { url, token } = options;
+    if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+      throw new Refusal('BAD_URL', `${url} is not an http(s) URL`);
+    if (token && !/^[\x21-\x7e]+$/.test(token.trim()))
+      throw new Refusal('BAD_TOKEN', 'the token holds a space or a control character');
+    this.base = new URL(url.endsWith('/') ? url : `${url}/`);
+  }
+
+  /** Sends a request, again if need be, and reads the answer with `read` within the time limit. */
+  async send<T>(path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {
+    const retries = call.once ? 0 : (this.options.retries ?? 3);
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.attempt(path, call, read);
+      } catch (error) {
+        if (
+          !(error instanceof LedgerError && error.isTransient) ||
+          attempt >= retries ||
+          call.signal?.aborted
+        )
+          throw error;
+        const wait = Math.min(10_000, error.retryAfterMs ?? 100 * 2 ** attempt) * (1 + Math.random() / 2);
+        await new Promise((resolve) => setTimeout(resolve, wait));
+      }
+    }
+  }
+
+  json(path: string, call: Call = {}): Promise<unknown> {
+    // Records may be nested to the limit themselves, and answers wrap them.
+    return this.send(path, call, async (response) => parseJson(await response.text(), 128));
+  }
+
+  async *stream(path: string, call: Call = {}): AsyncGenerator<Uint8Array> {
+    const body = await this.send(path, call, (response) => Promise.resolve(response.body));
+    try {
+      if (body) yield* body as AsyncIterable<Uint8Array>;
+    } catch (error) {
+      throw this.unreachable(error);
+    }
+  }
+
+  private async attempt<T>(path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {
+    const url = new URL(path, this.base);
+    for (const [name, value] of Object.entries(call.query ?? {})) {
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    }
+    const body = call.ndjson ?? (call.json === undefined ? undefined : JSON.stringify(call.json));
+    const headers = { ...call.headers };
+    if (this.options.token) headers.authorization = `Bearer ${this.options.token.trim()}`;
+    if (body !== undefined)
+      headers['content-type'] = call.ndjson === undefined ? 'application/json' : 'application/x-ndjson';
+
+    const timeout = new AbortController();
+    const timer = setTimeout(
+      () => timeout.abort(new Error('no answer in time')),
+      this.options.timeoutMs ?? 15_000,
+    );
+    const signal = call.signal ? AbortSignal.any([timeout.signal, call.signal]) : timeout.signal;
+    try {
+      const method = call.method ?? (body === undefined ? 'GET' : 'POST');
+      const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' });
+      if (!response.ok) throw await errorOf(response);
+      return await read(response);
+    } catch (error) {
+      throw error instanceof Refusal ? error : this.unreachable(error);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private unreachable(error: unknown): LedgerError {
+    const { message, cause } = error as Error & { cause?: { code?: string; message?: string } };
+    return new LedgerError(
+      0,
+      'LEDGER_UNREACHABLE',
+      `cannot reach ${this.base.origin}: ${cause?.code ?? cause?.message ?? message}`,
+    );
+  }
+}
+
+async function errorOf(response: Response): Promise<LedgerError> {
+  const { data } = Problem.safeParse(await response.json().catch(() => undefined));
+  const retryAfterMs = Number(response.headers.get('retry-after')) * 1000 || undefined;
+  const detail = data?.detail ?? `HTTP ${response.status}, which is not a ledger's answer: check the URL`;
+  return new LedgerError(response.status, data?.code ?? 'UNEXPECTED_ANSWER', detail, retryAfterMs);
+}

@@ -1,0 +1,14 @@
+export type Dependency = 'event store' | 'read models' | 'state';
+
+/** A store could not be reached, or could not do what was asked. After a write, the outcome is unknown. */
+export class StorageError extends Error {
+  override readonly name = 'StorageError';
+
+  constructor(
+    readonly dependency: Dependency,
+    cause: unknown,
+  ) {
+    const why = cause instanceof Error ? cause.message || cause.name : String(cause);
+    super(`${dependency}: ${why}`, { cause });
+  }
+}

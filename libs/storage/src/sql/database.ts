@@ -1,0 +1,31 @@
+import { Migrator, sql, type Kysely, type RawBuilder } from 'kysely';
+
+/** The few column types that SQL dialects spell differently. */
+export interface ColumnTypes {
+  bytes: RawBuilder<unknown>;
+  /** 64 bits. As a SQLite primary key it is the row id, and so needs no index of its own. */
+  count: RawBuilder<unknown>;
+}
+
+/** Steps by name, run in order and once each. A released step never changes. */
+export type Migrations = Record<string, (types: ColumnTypes) => RawBuilder<unknown>[]>;
+
+/** Brings a database up to date, or fails if a later release has migrated it further. */
+export async function migrate<T>(
+  db: Kysely<T>,
+  types: ColumnTypes,
+  steps: Migrations,
+  schema?: string,
+): Promise<void> {
+  const migrations = Object.entries(steps).map(([name, statements]) => {
+    const up = async (tx: Kysely<unknown>) => {
+      for (const statement of statements(types)) await statement.execute(tx);
+    };
+    return [name, { up }] as const;
+  });
+  const provider = { getMigrations: () => Promise.resolve(Object.fromEntries(migrations)) };
+  const { error } = await new Migrator({ db, provider, migrationTableSchema: schema }).migrateToLatest();
+  if (error) throw error as Error;
+}
+
+export const SQLITE_TYPES: ColumnTypes = { bytes: sql`blob`, count: sql`integer` };

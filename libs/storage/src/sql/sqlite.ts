@@ -1,0 +1,111 @@
+import { closeSync, existsSync, openSync, rmSync } from 'node:fs';
+import Sqlite from 'better-sqlite3';
+import {
+  Kysely,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  type CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  type QueryResult,
+} from 'kysely';
+import { LRUCache } from 'lru-cache';
+import { StorageError, type Dependency } from '../error.js';
+import { migrate, SQLITE_TYPES, type Migrations } from './database.js';
+
+/** Opens a SQLite file and migrates it. Only the read models, which can be rebuilt, skip the flush on commit. */
+export async function openSqlite<T>(
+  file: string,
+  role: Dependency,
+  migrations: Migrations,
+): Promise<Kysely<T>> {
+  const db = new Kysely<T>({
+    dialect: {
+      createAdapter: () => new TransactionalAdapter(),
+      createDriver: () => new SqliteDriver(file, role),
+      createIntrospector: (kysely) => new SqliteIntrospector(kysely),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+    },
+  });
+  try {
+    await migrate(db, SQLITE_TYPES, migrations);
+    return db;
+  } catch (error) {
+    await db.destroy();
+    throw error instanceof StorageError ? error : new StorageError(role, error);
+  }
+}
+
+export function deleteSqlite(file: string): void {
+  for (const suffix of ['-wal', '-shm', '']) rmSync(file + suffix, { force: true });
+}
+
+/** SQLite can roll back schema changes, so a crash never leaves half a migration. */
+class TransactionalAdapter extends SqliteAdapter {
+  override get supportsTransactionalDdl(): boolean {
+    return true;
+  }
+}
+
+/** Unlike Kysely's own driver, it keeps prepared statements and takes the write lock when a transaction begins. */
+class SqliteDriver implements Driver, DatabaseConnection {
+  private sqlite?: Sqlite.Database;
+  private readonly statements = new LRUCache<string, Sqlite.Statement>({ max: 500 });
+
+  constructor(
+    private readonly file: string,
+    private readonly role: Dependency,
+  ) {}
+
+  init(): Promise<void> {
+    return this.attempt(() => {
+      if (!existsSync(this.file)) closeSync(openSync(this.file, 'a', 0o600));
+      this.sqlite = new Sqlite(this.file, { timeout: 5000 });
+      this.sqlite.pragma('journal_mode = WAL');
+      this.sqlite.pragma(`synchronous = ${this.role === 'read models' ? 'NORMAL' : 'FULL'}`);
+      this.sqlite.pragma('fullfsync = ON');
+      // A process killed between its write and its flush leaves a commit that is readable but not yet durable.
+      this.sqlite.pragma('wal_checkpoint(PASSIVE)');
+    });
+  }
+
+  executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
+    return this.attempt((): QueryResult<Row> => {
+      const statement = this.prepare(sql);
+      if (statement.reader) return { rows: statement.all(parameters) as Row[] };
+      return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+    });
+  }
+
+  streamQuery(): never {
+    throw new Error('read in pages: an open cursor would hold the only connection');
+  }
+
+  acquireConnection = (): Promise<DatabaseConnection> => Promise.resolve(this);
+  releaseConnection = (): Promise<void> => Promise.resolve();
+  beginTransaction = (): Promise<void> => this.attempt(() => void this.prepare('begin immediate').run());
+  commitTransaction = (): Promise<void> => this.attempt(() => void this.prepare('commit').run());
+  destroy = (): Promise<void> => this.attempt(() => void this.sqlite?.close());
+
+  // After some errors, such as a full disk, SQLite has rolled back already.
+  rollbackTransaction = (): Promise<void> =>
+    this.attempt(() => void (this.sqlite?.inTransaction && this.prepare('rollback').run()));
+
+  private prepare(sql: string): Sqlite.Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      if (!this.sqlite) throw new Error('not open');
+      this.statements.set(sql, (statement = this.sqlite.prepare(sql.replace(/\$\d+/g, '?'))));
+    }
+    return statement;
+  }
+
+  private attempt<R>(work: () => R): Promise<R> {
+    try {
+      return Promise.resolve(work());
+    } catch (error) {
+      return Promise.reject(new StorageError(this.role, error));
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import { sql, type Kysely } from 'kysely';
+import type { Migrations } from './sql/database.js';
+
+/** What the log cannot give back, and `rebuild` therefore never touches. */
+export interface StateTables {
+  /** Every checkpoint signed. `previous` is unique, so the rows form one chain however many replicas write. */
+  checkpoints: { size: number; previous: number; root: Uint8Array; note: string; signed_at: number };
+  /** One row: the latest time at which a scheduled revocation has been reported as in force. */
+  clock: { reached: number };
+  /** `details` is JSON. The token itself is kept nowhere. */
+  tokens: { id: string; hash: Uint8Array; details: string };
+}
+
+export type State = Kysely<StateTables>;
+
+export const STATE_MIGRATIONS: Migrations = {
+  '001-state': ({ bytes, count }) => [
+    sql`create table checkpoints (size ${count} primary key, previous ${count} not null unique, root ${bytes} not null,
+      note text not null, signed_at ${count} not null)`,
+    sql`create table clock (reached ${count} not null)`,
+    sql`insert into clock values (0)`,
+    sql`create table tokens (id text primary key, hash ${bytes} not null unique, details text not null)`,
+  ],
+};
