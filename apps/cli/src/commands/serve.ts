@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import type { Command } from 'commander';
+import { say, warn } from '../output.js';
+import { Progress } from '../progress.js';
+
+export const DATA_OPTION = ['--data <dir>', "the ledger's folder (default: ledger-data)"] as const;
+
+interface ServeOptions {
+  data?: string;
+  port?: string;
+  host?: string;
+  origin?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+}
+
+/** Loads the server, which no other command needs, and its settings. */
+export async function loadServer({ data, ...flags }: ServeOptions) {
+  const server = await import('#ledger');
+  for (const name of server.unknownVariables(process.env))
+    warn(`hacp-ledger: ${name} is not a setting, and is ignored`);
+  return { server, config: server.loadConfig(process.env, { dataDir: data, ...flags }) };
+}
+
+export function serve(program: Command): void {
+  program
+    .command('serve')
+    .summary('run the ledger')
+    .description(
+      'Run the ledger. The first start makes its signing key and an admin token in the data folder.',
+    )
+    .option(...DATA_OPTION)
+    .option('--port <n>', 'the port, or 0 for any free one (default: 8470)')
+    .option('--host <host>', 'the address to bind (default: 127.0.0.1)')
+    .option('--origin <name>', "the log's name, such as ledger.example.com/log; fixed at the first start")
+    .option('--tls-cert <file>', 'serve HTTPS with this PEM certificate')
+    .option('--tls-key <file>', "the certificate's PEM key")
+    .addHelpText('after', '\nThe LEDGER_* variables are in docs/configuration.md.')
+    .action(async (options: ServeOptions) => {
+      const { server, config } = await loadServer(options);
+      const progress = new Progress('Catching up', 'entries');
+      const ledger = await server
+        .startLedger(config, { onProgress: (done, total) => progress.update(done, total) })
+        .finally(() => progress.clear());
+      const stop = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+      say(
+        `HACP Ledger is listening on ${ledger.url}`,
+        `  verifier key  ${ledger.verifierKey}`,
+        `  admin token   ${config.adminToken ? 'from LEDGER_ADMIN_TOKEN' : `in ${server.adminTokenFile(config)}`}`,
+      );
+      await stop;
+      await ledger.close();
+    });
+}

@@ -1,0 +1,81 @@
+import type { Command } from 'commander';
+import { z } from 'zod';
+import {
+  Attestation,
+  checkAs,
+  HACP_TYPES,
+  newHeader,
+  parseAs,
+  parseRecord,
+  Refusal,
+  signDecision,
+  signRecord,
+  type HacpRecord,
+  type Unsigned,
+} from '#hacp';
+import { signerOf, speaksFor } from '#rules';
+import { about, readJsonFile } from '../input.js';
+import { loadIdentity, withKeyFile, type Identity, type KeyFileOptions } from '../key-file.js';
+
+const Draft = z.looseObject({ type: z.enum(HACP_TYPES) });
+const Approval = Attestation.pick({ method: true, assuranceLevel: true });
+
+interface Options extends KeyFileOptions {
+  method: string;
+  assurance: string;
+}
+
+export function sign(program: Command): void {
+  withKeyFile(program.command('sign'))
+    .summary('sign a draft HACP object')
+    .description(
+      "Sign a draft HACP object, and print it as one line. It fills in the version, id, times, nonce and the signer's name.",
+    )
+    .argument('[file]', 'a JSON object with a type, or - for standard input', '-')
+    .option('--method <method>', 'for a Decision: how it was attested', 'DIRECT_CONFIRMATION')
+    .option('--assurance <level>', 'for a Decision: HACP_L0 to HACP_L3', 'HACP_L1')
+    .action(async (file: string, options: Options) => {
+      const identity = await loadIdentity(options);
+      const approval = parseAs(
+        Approval,
+        { method: options.method, assuranceLevel: options.assurance },
+        'WRONG_CALL',
+      );
+      const payload = complete(checkAs(Draft, await readJsonFile(file), 'MALFORMED_RECORD'), identity);
+      const signed =
+        payload.type === 'decision'
+          ? await signDecision(payload, approval, identity)
+          : await signRecord(payload, identity);
+      const record = about(file, () => parseRecord(signed));
+      // Whom an organization attests for is known only to the ledger.
+      if (!speaksFor({ ...identity, attestsFor: [''] }, record)) {
+        throw new Refusal(
+          'SIGNER_NOT_AUTHORIZED',
+          `the key is ${identity.controller}'s, and the record ${signerOf(record)}'s`,
+        );
+      }
+      process.stdout.write(`${JSON.stringify(record)}\n`);
+    });
+}
+
+function complete(
+  { proof, attestation, ...draft }: z.infer<typeof Draft>,
+  { controller }: Identity,
+): Unsigned<HacpRecord> {
+  const [now, nonce] = [new Date().toISOString(), crypto.randomUUID()];
+  const defaults = {
+    decision: {
+      principal: { id: controller, type: 'HUMAN' },
+      constraints: {},
+      evidence: [],
+      fieldSources: [],
+      createdAt: now,
+    },
+    mandate: { issuer: controller, constraints: {}, maxDelegationDepth: 0, validFrom: now, nonce },
+    'action-envelope': { agent: controller, nonce, createdAt: now },
+    receipt: { verifier: controller, reasonCodes: [], evaluatedAt: now },
+    revocation: { issuer: controller, effectiveAt: now, createdAt: now },
+  };
+  const state = draft.type === 'decision' ? { state: 'ATTESTED' } : {};
+  return { ...newHeader(draft.type), ...defaults[draft.type], ...draft, ...state } as Unsigned<HacpRecord>;
+}

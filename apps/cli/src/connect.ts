@@ -1,0 +1,35 @@
+import { Option, type Command } from 'commander';
+import { describeLedger, LedgerClient } from '#client';
+import { JSON_OPTION, wrongCall, type OutputOptions } from './output.js';
+
+export interface ConnectOptions extends OutputOptions {
+  url: string;
+  token?: string;
+  key?: string;
+}
+
+export const urlOption = (): Option =>
+  new Option('--url <url>', "the ledger's address").env('LEDGER_URL').default('http://127.0.0.1:8470');
+
+/** A subcommand that talks to a ledger. */
+export const clientCommand = (parent: Command, nameAndArguments: string): Command =>
+  parent
+    .command(nameAndArguments)
+    .addOption(urlOption())
+    .addOption(new Option('--token <token>', 'a bearer token').env('LEDGER_TOKEN'))
+    .addOption(
+      new Option(
+        '--key <verifier-key>',
+        'check answers against this key; without it, against the one that the ledger itself names',
+      ).env('LEDGER_VERIFIER_KEY'),
+    )
+    .option(...JSON_OPTION);
+
+export async function connect({ url, token, key }: ConnectOptions): Promise<LedgerClient> {
+  if (!token) throw wrongCall('give a token, with --token or LEDGER_TOKEN');
+  const verifierKey = key || (await describeLedger({ url })).verifierKey;
+  return new LedgerClient({ url, token, verifierKey, timeoutMs: 120_000 });
+}
+
+/** For an option that may be given more than once. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -1,0 +1,56 @@
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { demo } from './commands/demo.js';
+import { exportBundle } from './commands/export.js';
+import { info } from './commands/info.js';
+import { keygen } from './commands/keygen.js';
+import { keys } from './commands/keys.js';
+import { rebuild } from './commands/rebuild.js';
+import { revoke } from './commands/revoke.js';
+import { serve } from './commands/serve.js';
+import { sign } from './commands/sign.js';
+import { status } from './commands/status.js';
+import { submit } from './commands/submit.js';
+import { tokens } from './commands/tokens.js';
+import { verify } from './commands/verify.js';
+import { EXIT, reportFailure } from './output.js';
+
+const { version } = createRequire(import.meta.url)('#package') as { version: string };
+
+const program = new Command('hacp-ledger')
+  .description("An audit and revocation ledger for what AI agents do on people's authority.")
+  .version(version)
+  .showHelpAfterError('(add --help for more)')
+  .addHelpText(
+    'after',
+    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status and verify.\nStart with: hacp-ledger demo',
+  )
+  .exitOverride();
+
+for (const register of [
+  demo,
+  serve,
+  rebuild,
+  info,
+  keygen,
+  keys,
+  tokens,
+  sign,
+  submit,
+  revoke,
+  status,
+  exportBundle,
+  verify,
+]) {
+  register(program);
+}
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', () => process.exit(EXIT.failed));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.wrongCall;
+  else reportFailure(error, process.argv.includes('--json'));
+}

@@ -1,0 +1,64 @@
+import { Refusal } from '#hacp';
+
+export const EXIT = { failed: 1, wrongCall: 2, notClear: 3 } as const;
+
+const WRONG_CALLS = [
+  'WRONG_CALL',
+  'BAD_SETTING',
+  'BAD_URL',
+  'BAD_TOKEN',
+  'VERIFIER_KEY_MALFORMED',
+  'CANNOT_READ',
+];
+
+export interface OutputOptions {
+  json?: boolean;
+}
+
+export const JSON_OPTION = ['--json', 'print JSON'] as const;
+
+export const wrongCall = (message: string): Refusal => new Refusal('WRONG_CALL', message);
+
+/** Text from records must not move the cursor, start a line of its own or reorder what is around it. */
+export const plain = (line: string): string =>
+  line.replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+export function say(...lines: string[]): void {
+  for (const line of lines) process.stdout.write(`${plain(line)}\n`);
+}
+
+export function warn(line: string): void {
+  process.stderr.write(`${plain(line)}\n`);
+}
+
+/** Prints a result as JSON, or as lines for people. */
+export function print({ json }: OutputOptions, value: unknown, ...lines: string[]): void {
+  if (json) process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  else say(...lines);
+}
+
+export const count = (n: number, one: string, many = `${one}s`): string =>
+  `${n.toLocaleString('en')} ${n === 1 ? one : many}`;
+
+/** Lines up the columns of some rows. */
+export function table(rows: readonly string[][]): string[] {
+  const widths: number[] = [];
+  for (const row of rows)
+    row.forEach((cell, i) => (widths[i] = Math.min(60, Math.max(widths[i] ?? 0, cell.length))));
+  return rows.map((row) =>
+    row
+      .map((cell, i) => cell.padEnd(widths[i] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+export function reportFailure(error: unknown, json: boolean): void {
+  const { code = 'FAILED', message } = error as { code?: string; message: string };
+  if (json) print({ json }, { error: { code, message } });
+  warn(`hacp-ledger: ${message}${code === 'WRONG_CALL' || code === 'FAILED' ? '' : ` (${code})`}`);
+  process.exitCode = WRONG_CALLS.includes(code) ? EXIT.wrongCall : EXIT.failed;
+}

@@ -1,0 +1,22 @@
+import { isObject, parseJson } from '#hacp';
+import { LIMITS } from '#rules';
+import { jsonValues, type JsonText } from './json-values.js';
+
+/** The records in a file, as text. A receiver's reply, `{"receipt": …}`, stands for its Receipt. */
+export async function* recordTexts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<JsonText[]> {
+  // Twice the limit leaves room for a wrapper and for layout. The ledger applies the limit itself.
+  for await (const values of jsonValues(chunks, 2 * LIMITS.recordBytes)) {
+    yield values.map(({ line, text }) => ({ line, text: text?.includes('"receipt"') ? unwrap(text) : text }));
+  }
+}
+
+function unwrap(text: string): string {
+  try {
+    const value = /"receipt" ?:/.test(text) ? parseJson(text) : undefined;
+    return isObject(value) && !('hacpVersion' in value) && isObject(value.receipt)
+      ? JSON.stringify(value.receipt)
+      : text;
+  } catch {
+    return text;
+  }
+}

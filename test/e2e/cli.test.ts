@@ -1,0 +1,199 @@
+import { createPublicKey } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { act, party, receipt, story } from '../support/cast.js';
+import { serve } from '../support/ledger.js';
+import { cli, launch, tempDir, tempFile } from '../support/processes.js';
+import { invalid, keyFiles, keys, records, vectorPath } from '../support/vectors.js';
+
+const ledger = await serve();
+const json = async (args, options) => JSON.parse((await ledger.cli([...args, '--json'], options)).stdout);
+const keyFileOf = ({ key, privateKey }) =>
+  tempFile(JSON.stringify({ ...key, privateKeyJwk: privateKey.export({ format: 'jwk' }) }));
+
+test('demo tells its story to the end', async () => {
+  const { code, stdout } = await cli(['demo'], { env: { LEDGER_DATA_DIR: '/nonexistent/never-used' } });
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/ALLOW[^]*sub-agent: REVOKED[^]*DENY[^]* {3}AUTHENTIC[^]*NOT AUTHENTIC/);
+});
+
+test('keys add refuses private keys, and takes a list of public ones', async () => {
+  expect(await ledger.cli(['keys', 'add', tempFile(JSON.stringify(keyFiles))])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('PRIVATE_KEY_REFUSED'),
+  });
+  expect((await json(['keys', 'add', tempFile(`\ufeff${JSON.stringify(keys)}`)])).items).toHaveLength(13);
+});
+
+test("keys add takes a receiver's own keys from its hacp.json, a JWK and a PEM file", async () => {
+  const [receiver, human, a, b] = ['receiver', 'human', 'a', 'b'].map((name) => party(name));
+  const pem = ({ privateKey }) => createPublicKey(privateKey).export({ type: 'spki', format: 'pem' });
+  const verificationMethods = [receiver, human].map((p) => ({
+    id: p.verificationMethod,
+    controller: p.id,
+    algorithm: 'Ed25519',
+    publicKeyPem: pem(p),
+  }));
+  const discovery = tempFile(
+    JSON.stringify({
+      hacpVersion: '0.1',
+      verifier: receiver.id,
+      audience: 'https://shop.example',
+      verificationMethods,
+    }),
+  );
+  expect((await ledger.cli(['keys', 'import', discovery])).stderr).toContain(
+    `Skipped ${human.verificationMethod}`,
+  );
+  await ledger.cli(['keys', 'add', tempFile(pem(a)), '--key-id', a.verificationMethod, '--controller', a.id]);
+  await ledger.cli([
+    'keys',
+    'add',
+    tempFile(JSON.stringify({ ...b.key.publicKeyJwk, kid: b.verificationMethod })),
+    '--controller',
+    b.id,
+  ]);
+  await ledger.cli([
+    'keys',
+    'retire',
+    a.verificationMethod,
+    '--reason',
+    'rotation',
+    '--at',
+    '2030-01-01T00:00:00Z',
+  ]);
+  expect((await json(['keys', 'list'])).items.slice(13)).toEqual([
+    { ...receiver.key, audiences: ['https://shop.example'] },
+    { ...a.key, retiredAt: '2030-01-01T00:00:00Z' },
+    b.key,
+  ]);
+});
+
+test('submit is safe to run again, in any layout', async () => {
+  expect(await json(['submit', vectorPath('records.ndjson')])).toMatchObject({
+    recorded: 44,
+    duplicate: 0,
+    rejected: 0,
+  });
+  const input = `\ufeff${JSON.stringify(records, null, 2).replaceAll('\n', '\r\n')}`;
+  expect(await json(['submit'], { input })).toMatchObject({ recorded: 0, duplicate: 44, rejected: 0 });
+});
+
+test('submit names each refused record by line and cause, and records the rest', async () => {
+  const cast = await story();
+  await ledger.load(cast);
+  const reply = { receipt: await receipt(await act(cast.root, cast.agent), cast.airline) };
+  const file = tempFile(
+    [JSON.stringify(invalid[0].record), '', '{"cut":"of', JSON.stringify(reply)].join('\r\n'),
+  );
+  const { code, stdout, stderr } = await ledger.cli(['submit', file]);
+  expect([code, stdout]).toEqual([1, '1 record recorded, 0 already in the log, 2 refused\n']);
+  expect(stderr).toMatch(new RegExp(`^${file}:1: SIGNATURE_INVALID: .*\n${file}:3: MALFORMED_JSON: .*\n$`));
+  expect(await ledger.cli(['submit', tempFile('\n')])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('NO_RECORDS'),
+  });
+});
+
+test('revoke exits 0 only if the revocation is effective', async () => {
+  const cast = await story();
+  await ledger.load(cast);
+  const run = (id, who, ...more) =>
+    ledger.cli(['revoke', id, '--key-file', keyFileOf(who), '--reason', 'test', ...more]);
+  const size = await ledger.size();
+  const dry = JSON.parse((await run(cast.root.id, cast.alice, '--dry-run', '--json')).stdout);
+  expect(dry).toMatchObject({
+    standing: 'effective',
+    items: [{ id: cast.root.id }, { id: cast.child.id, holder: cast.sub.id }],
+  });
+  expect((await run(cast.root.id, cast.sub, '--dry-run')).code).toBe(1);
+  expect(await ledger.size()).toBe(size);
+
+  expect(await run(cast.root.id, cast.sub)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('NOT_AUTHORIZED_TO_REVOKE'),
+  });
+  expect(await run('mistyped', cast.alice)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('NOT effective'),
+  });
+  expect(await ledger.cli(['status', cast.child.id])).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^NOT_REVOKED/),
+  });
+  expect((await run(cast.root.id, cast.alice)).code).toBe(0);
+  expect(await ledger.cli(['status', cast.child.id])).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/^REVOKED/),
+  });
+});
+
+test('revoke --party ends the chains that its dry run lists', async () => {
+  const cast = await story();
+  await ledger.load(cast);
+  expect((await json(['revoke', '--party', cast.agent.id, '--dry-run'])).items.map(({ id }) => id)).toEqual([
+    cast.root.id,
+    cast.child.id,
+  ]);
+  expect((await ledger.cli(['revoke', '--party', cast.agent.id, '--reason', 'taken over'])).code).toBe(0);
+  expect(await Promise.all(cast.chain.map((object) => ledger.statusOf(object)))).toEqual([
+    'NOT_REVOKED',
+    'REVOKED',
+    'REVOKED',
+  ]);
+});
+
+test('export saves only a bundle that holds under the pinned key', async () => {
+  const out = join(tempDir(), 'bundle.ndjson.gz');
+  const otherKey = (await serve()).verifierKey;
+  expect((await ledger.cli(['export', '--out', out, '--key', otherKey])).code).toBe(1);
+  expect(existsSync(out)).toBe(false);
+  expect(await json(['export', '--out', out, '--decision', records[0].id])).toMatchObject({ selected: 21 });
+  expect((await cli(['verify', out, '--key', otherKey, '--key', ledger.verifierKey])).code).toBe(0);
+});
+
+test('tokens are created, listed and deleted', async () => {
+  const { id, token } = await json(['tokens', 'create', 'airline', '--role', 'status,writer']);
+  expect((await ledger.cli(['tokens', 'list'])).stdout).toMatch(new RegExp(`${id} +airline +status,writer`));
+  expect((await ledger.cli(['tokens', 'list', '--token', token])).stderr).toContain('FORBIDDEN');
+  expect((await ledger.cli(['tokens', 'delete', id])).code).toBe(0);
+  expect((await ledger.cli(['tokens', 'create', 'x', '--role', 'boss'])).code).toBe(2);
+});
+
+test('text from a record cannot steer the terminal', async () => {
+  expect((await ledger.cli(['status', 'x\u001b[2J\nNOT_REVOKED'])).stdout).toMatch(
+    /^UNKNOWN +x\\u001b\[2J\\u000aNOT_REVOKED[^\n]*\n$/,
+  );
+});
+
+test('serve speaks HTTPS when given a certificate', async () => {
+  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(tempDir(), name));
+  await launch('openssl', [
+    'req',
+    '-x509',
+    '-newkey',
+    'rsa:2048',
+    '-nodes',
+    '-subj',
+    '/CN=ledger',
+    '-addext',
+    'subjectAltName=IP:127.0.0.1',
+    '-out',
+    cert,
+    '-keyout',
+    key,
+  ]).done;
+  const secure = await serve({ LEDGER_DATA_DIR: tempDir(), LEDGER_TLS_CERT: cert, LEDGER_TLS_KEY: key });
+  expect(secure.url).toMatch(/^https:/);
+  expect((await secure.cli(['tokens', 'list'], { env: { NODE_EXTRA_CA_CERTS: cert } })).code).toBe(0);
+});
+
+test("the README's five-minute path works as pasted", async () => {
+  const [, script] = /## Five minutes[^]*?```sh\n([^]*?)```/.exec(readFileSync('README.md', 'utf8'));
+  const cwd = tempDir();
+  const own = await serve({ LEDGER_DATA_DIR: join(cwd, 'ledger-data'), LEDGER_ADMIN_TOKEN: '' });
+  const pasted = script.replace('$PWD/apps', `${process.cwd()}/apps`);
+  const { stdout, stderr } = await launch('bash', ['-c', pasted], { cwd, env: { LEDGER_URL: own.url } }).done;
+  expect(stderr).toBe('');
+  expect(stdout).toMatch(/^NOT_REVOKED[^]*^REVOKED[^]*^AUTHENTIC/m);
+});

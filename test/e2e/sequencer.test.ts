@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { loadConfig, startLedger } from '#ledger';
+import { Stores } from '#storage';
+import { Clock } from '../../apps/ledger/src/log/clock.js';
+import { act, fromNow, HOUR, revoke, story } from '../support/cast.js';
+import { ADMIN, handleOf, newPlace } from '../support/ledger.js';
+import { expectWholeLog } from '../support/load.js';
+import { atEnd } from '../support/processes.js';
+
+async function start(place, options = {}) {
+  const config = loadConfig({
+    ...place,
+    LEDGER_ADMIN_TOKEN: ADMIN,
+    LEDGER_PORT: '0',
+    LEDGER_WORKERS: '1',
+    LEDGER_LOG_LEVEL: 'silent',
+  });
+  const stores = await Stores.open(config);
+  const server = await startLedger(config, { stores, ...options });
+  atEnd(() => server.close());
+  return { stores, ...handleOf(server) };
+}
+
+const place = await newPlace();
+const ledger = await start(place);
+const cast = await story();
+await ledger.load(cast);
+
+/** Replaces the event store's next append. */
+function nextAppend(instead) {
+  const { events } = ledger.stores;
+  events.append = (...args) => {
+    delete events.append;
+    return instead(() => events.append(...args));
+  };
+}
+
+test.each([
+  ['stored, but reported as failed', async (append) => Promise.reject(new Error(await append()))],
+  ['not stored', () => Promise.reject(new Error('lost'))],
+  ['stored late', (append) => Promise.reject(new Error(void sleep(5).then(append)))],
+])('an append that is %s is settled, and acknowledged once', async (_, fault) => {
+  const size = await ledger.size();
+  nextAppend(fault);
+  const { status, json } = await ledger.post(await act(cast.child, cast.sub));
+  expect([status, json.index, await ledger.size()]).toEqual([201, size, size + 1]);
+  await expectWholeLog(ledger, [json]);
+});
+
+test("a failed append whose place another replica took is not mistaken for that replica's", async () => {
+  const other = await start(place);
+  const acknowledged = [];
+  nextAppend(async () => {
+    acknowledged.push(await other.client.record(await act(cast.child, cast.sub)));
+    throw new Error('lost');
+  });
+  acknowledged.push(await ledger.client.record(await act(cast.child, cast.sub)));
+  expect(acknowledged[1].index).toBe(acknowledged[0].index + 1);
+  await expectWholeLog(ledger, acknowledged);
+});
+
+test('records that arrive together share an append', async () => {
+  const records = await Promise.all(Array.from({ length: 40 }, () => act(cast.child, cast.sub)));
+  nextAppend((append) => sleep(300).then(append));
+  const answers = await Promise.all(records.map((record) => ledger.client.record(record)));
+  expect(new Set(answers.map(({ checkpoint }) => checkpoint)).size).toBeLessThan(records.length / 2);
+});
+
+const clockOffBy = (offset) =>
+  new Clock({
+    wall: () => Date.now() + offset.ms,
+    steady: () => performance.now(),
+    sinceBoot: () => performance.now(),
+  });
+
+test('a scheduled revocation that one replica has reported stays in force on one whose clock is behind', async () => {
+  const behind = await start(place, { clock: clockOffBy({ ms: -HOUR }) });
+  await ledger.client.record(
+    await revoke(cast.child, cast.alice, { createdAt: fromNow(-2 * HOUR), effectiveAt: fromNow(-HOUR / 2) }),
+  );
+  expect(await behind.statusOf(cast.child)).toBe('NOT_REVOKED');
+  expect(await ledger.statusOf(cast.child)).toBe('REVOKED');
+  expect(await behind.statusOf(cast.child)).toBe('REVOKED');
+});
+
+test('while the clock has jumped, revocations are taken and no statement is signed', async () => {
+  const offset = { ms: 0 };
+  const jumpy = await start(place, { clock: clockOffBy(offset) });
+  offset.ms = 24 * HOUR;
+  const { leaf } = await jumpy.client.record(await revoke(cast.root, cast.alice));
+  expect(leaf.recordedAt < fromNow(HOUR)).toBe(true);
+  for (const path of [`/v1/status/${cast.root.id}`, '/v1/bundles', '/readyz']) {
+    expect(await jumpy.http(path)).toMatchObject({ status: 503, json: { code: 'CLOCK_JUMPED' } });
+  }
+  offset.ms = 0;
+  expect(await jumpy.statusOf(cast.root)).toBe('REVOKED');
+});
