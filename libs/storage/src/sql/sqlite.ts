@@ -51,6 +51,8 @@ class TransactionalAdapter extends SqliteAdapter {
 /** Unlike Kysely's own driver, it keeps prepared statements and takes the write lock when a transaction begins. */
 class SqliteDriver implements Driver, DatabaseConnection {
   private sqlite?: Sqlite.Database;
+  private busy = false;
+  private readonly waiting: ((connection: DatabaseConnection) => void)[] = [];
   private readonly statements = new LRUCache<string, Sqlite.Statement>({ max: 500 });
 
   constructor(
@@ -82,8 +84,19 @@ class SqliteDriver implements Driver, DatabaseConnection {
     throw new Error('read in pages: an open cursor would hold the only connection');
   }
 
-  acquireConnection = (): Promise<DatabaseConnection> => Promise.resolve(this);
-  releaseConnection = (): Promise<void> => Promise.resolve();
+  /** One user at a time, or a read could see another's uncommitted rows. */
+  acquireConnection(): Promise<DatabaseConnection> {
+    if (this.busy) return new Promise((resolve) => this.waiting.push(resolve));
+    this.busy = true;
+    return Promise.resolve(this);
+  }
+
+  releaseConnection(): Promise<void> {
+    const next = this.waiting.shift();
+    if (next) next(this);
+    else this.busy = false;
+    return Promise.resolve();
+  }
   beginTransaction = (): Promise<void> => this.attempt(() => void this.prepare('begin immediate').run());
   commitTransaction = (): Promise<void> => this.attempt(() => void this.prepare('commit').run());
   destroy = (): Promise<void> => this.attempt(() => void this.sqlite?.close());
