@@ -8,6 +8,7 @@ const LAYERS = {
   rules: ['crypto', 'hacp'],
   evidence: ['crypto', 'hacp', 'tlog', 'rules'],
   client: ['crypto', 'hacp', 'tlog', 'rules', 'evidence'],
+  kafka: ['client'],
   storage: [],
 };
 
@@ -35,7 +36,7 @@ module.exports = {
     forbid(
       'log-knows-no-feature',
       { path: '^apps/ledger/src/log/' },
-      { path: '^apps/ledger/src/(ingest|status|feed|audit|coop|access|registry|http)/' },
+      { path: '^apps/ledger/src/(ingest|status|feed|kafka|health|audit|coop|access|registry|http)/' },
     ),
   ],
   options: {

@@ -5,7 +5,9 @@ import { exportBundle } from './commands/export.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
 import { keys } from './commands/keys.js';
+import { migrateStore } from './commands/migrate-store.js';
 import { rebuild } from './commands/rebuild.js';
+import { replayDeadLetters } from './commands/replay-dead-letters.js';
 import { revoke } from './commands/revoke.js';
 import { serve } from './commands/serve.js';
 import { sign } from './commands/sign.js';
@@ -41,6 +43,8 @@ for (const register of [
   status,
   exportBundle,
   verify,
+  migrateStore,
+  replayDeadLetters,
 ]) {
   register(program);
 }

@@ -2,9 +2,12 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
 import { AccessModule } from './access/access.module.js';
 import { AuditModule } from './audit/audit.module.js';
+import { FeedModule } from './feed/feed.module.js';
+import { HealthModule } from './health/health.module.js';
 import type { Problems } from './http/problem.js';
 import { ProblemsModule } from './http/problems.module.js';
 import { IngestModule } from './ingest/ingest.module.js';
+import { KafkaModule } from './kafka/kafka.module.js';
 import { LogModule, type Core } from './log/log.module.js';
 import { MetaModule } from './meta/meta.module.js';
 import { RegistryModule } from './registry/registry.module.js';
@@ -16,6 +19,9 @@ import { TransparencyModule } from './transparency/transparency.module.js';
     CqrsModule.forRoot(),
     IngestModule,
     StatusModule,
+    FeedModule,
+    KafkaModule,
+    HealthModule,
     AuditModule,
     RegistryModule,
     AccessModule,

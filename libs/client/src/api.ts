@@ -1,7 +1,15 @@
 import { z } from 'zod';
-import { Base64Hash, Body, Count, Inclusion, RecordQuery, StatusStatement } from '#evidence';
+import {
+  Base64Hash,
+  Body,
+  Count,
+  FreshnessStatement,
+  Inclusion,
+  RecordQuery,
+  StatusStatement,
+} from '#evidence';
 import { Decision, Id, Mandate, Time } from '#hacp';
-import { KeyState, LIMITS, Standing, Status } from '#rules';
+import { FeedItem, KeyState, LIMITS, Standing, Status } from '#rules';
 
 // The HTTP contract. Each schema gives a type, the server's validation and an entry in the OpenAPI document.
 
@@ -135,3 +143,9 @@ export const TokenInfo = z.object({ id: Id, ...TokenRequest.shape, createdAt: Ti
 export type TokenInfo = z.infer<typeof TokenInfo>;
 export const IssuedToken = TokenInfo.extend({ token: z.string().describe('Shown only now') });
 export type IssuedToken = z.infer<typeof IssuedToken>;
+
+export const FeedQuery = z.strictObject({
+  from: Decimal.optional().describe('The first seq wanted; 0 unless given'),
+});
+export const FeedPage = z.object({ items: z.array(FeedItem), freshness: FreshnessStatement });
+export type FeedPage = z.infer<typeof FeedPage>;

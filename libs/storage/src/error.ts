@@ -12,3 +12,6 @@ export class StorageError extends Error {
     super(`${dependency}: ${why}`, { cause });
   }
 }
+
+/** The store turned an append down outright, so this attempt stored nothing. */
+export class AppendRefused extends StorageError {}

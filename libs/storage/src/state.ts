@@ -9,6 +9,30 @@ export interface StateTables {
   clock: { reached: number };
   /** `details` is JSON. The token itself is kept nowhere. */
   tokens: { id: string; hash: Uint8Array; details: string };
+  /** Bookmarks by name, such as how much of the feed has gone to Kafka. `value` is JSON. */
+  bookmarks: { name: string; value: string };
+}
+
+/** Each table, with the column that orders it. A copy of the state is a copy of these. */
+export const STATE_TABLES: { [Table in keyof StateTables]: keyof StateTables[Table] & string } = {
+  checkpoints: 'size',
+  clock: 'reached',
+  tokens: 'id',
+  bookmarks: 'name',
+};
+
+export async function readBookmark<T>(state: State, name: string): Promise<T | undefined> {
+  const row = await state.selectFrom('bookmarks').select('value').where('name', '=', name).executeTakeFirst();
+  return row && (JSON.parse(row.value) as T);
+}
+
+export async function writeBookmark(state: State, name: string, content: unknown): Promise<void> {
+  const value = JSON.stringify(content);
+  await state
+    .insertInto('bookmarks')
+    .values({ name, value })
+    .onConflict((row) => row.column('name').doUpdateSet({ value }))
+    .execute();
 }
 
 export type State = Kysely<StateTables>;
@@ -21,4 +45,5 @@ export const STATE_MIGRATIONS: Migrations = {
     sql`insert into clock values (0)`,
     sql`create table tokens (id text primary key, hash ${bytes} not null unique, details text not null)`,
   ],
+  '002-bookmarks': () => [sql`create table bookmarks (name text primary key, value text not null)`],
 };

@@ -1,14 +1,30 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Kysely } from 'kysely';
+import type { Dependency } from './error.js';
 import type { EventStore } from './event-store.js';
 import { READ_MODEL_MIGRATIONS, type ReadModels } from './read-models.js';
+import type { Migrations } from './sql/database.js';
+import { PostgresEventStore } from './sql/postgres-event-store.js';
 import { EVENT_MIGRATIONS, SqlEventStore } from './sql/sql-event-store.js';
 import { deleteSqlite, openSqlite } from './sql/sqlite.js';
 import { STATE_MIGRATIONS, type State } from './state.js';
 
+/** Whatever has no URL is a SQLite file in `dataDir`. */
 export interface StoreLocations {
   dataDir: string;
+  eventStoreUrl?: string;
+  /** For EventStoreDB: the stream's name. */
+  eventStream?: string;
+  /** For the read models and the state. An event store on Postgres is the default. */
+  databaseUrl?: string;
 }
+
+const FILES: Record<Dependency, string> = {
+  'event store': 'events.db',
+  'read models': 'read-models.db',
+  state: 'state.db',
+};
 
 export class Stores {
   constructor(
@@ -18,20 +34,47 @@ export class Stores {
   ) {}
 
   /** Opens and migrates all three stores. With `discardReadModels`, those start empty. */
-  static async open({ dataDir }: StoreLocations, { discardReadModels = false } = {}): Promise<Stores> {
-    const file = (name: string) => {
-      mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-      return join(dataDir, `${name}.db`);
-    };
-    if (discardReadModels) deleteSqlite(file('read-models'));
-    return new Stores(
-      new SqlEventStore(await openSqlite(file('events'), 'event store', EVENT_MIGRATIONS)),
-      await openSqlite(file('read-models'), 'read models', READ_MODEL_MIGRATIONS),
-      await openSqlite(file('state'), 'state', STATE_MIGRATIONS),
-    );
+  static async open(at: StoreLocations, { discardReadModels = false } = {}): Promise<Stores> {
+    const url = at.databaseUrl ?? (isPostgres(at.eventStoreUrl) ? at.eventStoreUrl : undefined);
+    const events = await openEventStore(at);
+    let readModels: ReadModels | undefined;
+    try {
+      readModels = await openSql(url, at, 'read models', READ_MODEL_MIGRATIONS, discardReadModels);
+      return new Stores(events, readModels, await openSql(url, at, 'state', STATE_MIGRATIONS));
+    } catch (error) {
+      await Promise.allSettled([events.close(), readModels?.destroy()]);
+      throw error;
+    }
   }
 
   async close(): Promise<void> {
     await Promise.allSettled([this.events.close(), this.readModels.destroy(), this.state.destroy()]);
   }
+}
+
+export async function openEventStore(at: StoreLocations): Promise<EventStore> {
+  const { eventStoreUrl: url, eventStream = 'hacp-ledger' } = at;
+  if (url && !isPostgres(url))
+    return new (await import('./esdb/esdb-event-store.js')).EsdbEventStore(url, eventStream);
+  return new (url ? PostgresEventStore : SqlEventStore)(
+    await openSql(url, at, 'event store', EVENT_MIGRATIONS),
+  );
+}
+
+export const sqliteFile = ({ dataDir }: StoreLocations, role: Dependency): string =>
+  join(dataDir, FILES[role]);
+
+const isPostgres = (url?: string): boolean => /^postgres(ql)?:/.test(url ?? '');
+
+async function openSql<T>(
+  url: string | undefined,
+  at: StoreLocations,
+  role: Dependency,
+  migrations: Migrations,
+  discard = false,
+): Promise<Kysely<T>> {
+  if (url) return (await import('./sql/postgres.js')).openPostgres(url, role, migrations, discard);
+  mkdirSync(at.dataDir, { recursive: true, mode: 0o700 });
+  if (discard) deleteSqlite(sqliteFile(at, role));
+  return openSqlite(sqliteFile(at, role), role, migrations);
 }

@@ -21,6 +21,8 @@ const file = z.string().transform((path, context) => {
   }
 });
 
+const name = z.string().regex(/^\w[\w.-]{0,199}$/, 'expected letters, digits, dots and dashes');
+
 /** Each setting's variable is its name in capitals after `LEDGER_`: `dataDir` is `LEDGER_DATA_DIR`. */
 const Settings = z.object({
   dataDir: z.string().default('ledger-data'),
@@ -35,6 +37,36 @@ const Settings = z.object({
     .string()
     .regex(/^[\x21-\x7e]{16,}$/, 'expected at least 16 characters, with no space')
     .optional(),
+  eventStoreUrl: z
+    .string()
+    .regex(/^(postgres|postgresql|esdb|esdb\+discover):\/\//, 'expected a postgres:// or esdb:// URL')
+    .optional(),
+  eventStream: name.optional(),
+  databaseUrl: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL')
+    .optional(),
+  kafkaBrokers: z
+    .string()
+    .transform((text) => text.split(',').map((broker) => broker.trim()))
+    .refine(
+      (brokers) => brokers.every((broker) => /^[\w.-]+:\d{1,5}$/.test(broker)),
+      'expected host:port, or several with commas',
+    )
+    .optional(),
+  kafkaPrefix: name.default('hacp'),
+  kafkaTls: z.stringbool({ error: 'expected true or false' }).optional(),
+  kafkaTlsCa: file.optional(),
+  kafkaTlsCert: file.optional(),
+  kafkaTlsKey: file.optional(),
+  kafkaSaslMechanism: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512']))
+    .optional(),
+  kafkaSaslUsername: z.string().optional(),
+  kafkaSaslPassword: z.string().optional(),
+  metricsPort: whole(1, 65535).optional(),
   workers: whole(1, 256).optional(),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
@@ -58,6 +90,11 @@ const FLAGS: Partial<Record<Setting, string>> = {
 const NEEDS: [Setting, Setting][] = [
   ['tlsCert', 'tlsKey'],
   ['tlsKey', 'tlsCert'],
+  ['kafkaTlsCert', 'kafkaTlsKey'],
+  ['kafkaTlsKey', 'kafkaTlsCert'],
+  ['kafkaSaslMechanism', 'kafkaSaslUsername'],
+  ['kafkaSaslUsername', 'kafkaSaslPassword'],
+  ['kafkaSaslPassword', 'kafkaSaslMechanism'],
 ];
 
 /**

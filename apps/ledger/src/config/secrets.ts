@@ -44,6 +44,14 @@ export function loadSigningKey(config: Config, logExists: boolean): KeyPair {
   }
 }
 
+/** Takes the files that the first start made along to another data folder. */
+export function copySecrets({ dataDir }: Config, to: string): void {
+  for (const name of ['signing-key.pem', 'admin-token']) {
+    if (existsSync(join(dataDir, name)))
+      readOrCreate(join(to, name), () => readFileSync(join(dataDir, name), 'utf8'));
+  }
+}
+
 /** The file appears whole or not at all, and of two processes that race to make it, both read the winner's. */
 function readOrCreate(file: string, make: () => string): string {
   if (!existsSync(file)) {

@@ -83,11 +83,20 @@ export const problemJson = (problem: Problem): string =>
 
 /** Turns errors into problems, and logs the ledger's own failures: each kind at most once a second. */
 export class Problems {
+  /** By code, since this process started. */
+  readonly refusals = new Map<string, number>();
   private readonly lastLogged = new Map<string, number>();
 
   constructor(private readonly logger: Logger) {}
 
+  /** For an error that a caller is told of. */
   of(error: unknown): Problem {
+    const problem = this.log(error);
+    this.refusals.set(problem.code, (this.refusals.get(problem.code) ?? 0) + 1);
+    return problem;
+  }
+
+  log(error: unknown): Problem {
     const problem = problemOf(error);
     if (
       problem.status >= 500 &&

@@ -34,7 +34,9 @@ export interface Confirmed {
 /** Follows the event store, and signs a checkpoint only for a tree that extends every one signed before. */
 export class Log {
   readonly history: SignedHistory;
-  private readonly projector: Projector;
+  readonly projector: Projector;
+  /** Told of each new snapshot. A listener must not throw. */
+  readonly listeners = new Set<(snapshot: Snapshot) => void>();
   private readonly sources: Sources;
   /** The newest snapshot. Unset at start and after any failure, so that the next step checks everything afresh. */
   private trusted?: Snapshot;
@@ -95,6 +97,18 @@ export class Log {
     if (generation === progress.generation && trees.log.size >= size) return;
     this.distrust();
     throw new Unavailable('READ_MODELS_REPLACED', 'the read models were replaced during the request');
+  }
+
+  /** A statement's members that say which log it is about, and for how long it holds. */
+  validity({ snapshot, asOf }: Confirmed, notAfter = Infinity) {
+    this.clock.assertSound();
+    const expiresAt = Math.min(asOf + this.identity.record.freshnessWindowSeconds * 1000, notAfter);
+    return {
+      asOf: new Date(asOf).toISOString(),
+      expiresAt: new Date(expiresAt).toISOString(),
+      size: snapshot.size,
+      root: snapshot.seal.root,
+    };
   }
 
   distrust(): void {
@@ -178,7 +192,9 @@ export class Log {
     if (log.size > previous && !(await this.history.extend(previous, checkpoint, this.clock.now())))
       return undefined;
     this.highest = checkpoint;
-    return (this.trusted = new Snapshot(progress, checkpoint, this.sources));
+    const snapshot = (this.trusted = new Snapshot(progress, checkpoint, this.sources));
+    for (const listener of this.listeners) listener(snapshot);
+    return snapshot;
   }
 
   /** Runs one step at a time. */

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { equalBytes } from '#bytes';
 import { Refusal } from '#hacp';
-import type { EventStore } from '#storage';
+import { AppendRefused, type EventStore } from '#storage';
 import type { Logger } from '../config/logger.js';
 import { Batch, weightOf } from './batch.js';
 import { Decider, type Accepted } from './decide.js';
@@ -35,6 +35,8 @@ export class Sequencer {
   private current: Waiting[] = [];
   private draining?: Promise<void>;
   private stopped = false;
+  /** Since this process started. */
+  readonly totals = { recorded: 0, duplicate: 0 };
 
   constructor(
     private readonly log: Log,
@@ -109,6 +111,9 @@ export class Sequencer {
         const snapshot = events.length === 0 ? base : await this.log.appended(base, events);
         for (const { resolve, decision } of decided)
           resolve(decision instanceof Refusal ? decision : { ...decision, snapshot });
+        this.totals.recorded += events.length;
+        this.totals.duplicate +=
+          decided.filter(({ decision }) => !(decision instanceof Refusal)).length - events.length;
         return;
       }
       base = (await this.log.confirm()).snapshot;
@@ -125,7 +130,7 @@ export class Sequencer {
         const [stored = new Uint8Array()] = await this.store.read([size]);
         return equalBytes(stored, events[0] ?? new Uint8Array());
       } catch (error) {
-        if (this.stopped) throw error;
+        if (this.stopped || (attempt === 0 && error instanceof AppendRefused)) throw error;
         if (attempt % 30 === 0)
           this.logger.error({ error, size }, 'the outcome of an append is unknown; settling it');
         await sleep(Math.min(1000, 10 * 2 ** attempt));

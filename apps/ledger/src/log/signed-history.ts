@@ -1,5 +1,9 @@
 import { run, type State, type StateTables } from '#storage';
 import type { Checkpoint, TreeHead } from '#tlog';
+import { Unavailable } from './unavailable.js';
+
+/** The `size` of the row that takes the place of the next checkpoint, so that there can be none. */
+export const FENCE = -1;
 
 export interface LastSigned extends TreeHead {
   /** The clock's high-water mark. */
@@ -11,21 +15,52 @@ export class SignedHistory {
   constructor(private readonly state: State) {}
 
   async last(): Promise<LastSigned> {
-    const { rows } = await run<{ size: number | null; root: Uint8Array | null; reached: number }>(
+    const { fence, ...last } = await this.inspect();
+    if (fence !== undefined) throw new Unavailable('LOG_MOVED', `these stores sign nothing: ${fence}`);
+    return last;
+  }
+
+  async inspect(): Promise<LastSigned & { fence?: string }> {
+    const { rows } = await run<{
+      size: number | null;
+      root: Uint8Array | null;
+      reached: number;
+      fence: string | null;
+    }>(
       this.state,
-      'select size, root, reached from clock left join checkpoints on size = (select max(size) from checkpoints)',
+      `select size, root, reached, (select note from checkpoints where size = ${FENCE}) as fence
+       from clock left join checkpoints on size > 0 and size = (select max(size) from checkpoints)`,
     );
+    const [row] = rows;
     return {
-      size: rows[0]?.size ?? 0,
-      root: rows[0]?.root ?? new Uint8Array(),
-      reached: rows[0]?.reached ?? 0,
+      size: row?.size ?? 0,
+      root: row?.root ?? new Uint8Array(),
+      reached: row?.reached ?? 0,
+      fence: row?.fence ?? undefined,
     };
   }
 
   /** Stores a checkpoint as the successor of the one at size `previous`. False if that has a successor already. */
-  async extend(previous: number, { size, root, note }: Checkpoint, at: number): Promise<boolean> {
+  async extend(
+    previous: number,
+    { size, root, note }: Pick<Checkpoint, 'size' | 'root' | 'note'>,
+    at: number,
+  ): Promise<boolean> {
     const text = 'insert into checkpoints values ($1, $2, $3, $4, $5) on conflict do nothing';
     return Boolean((await run(this.state, text, size, previous, root, note, at)).numAffectedRows);
+  }
+
+  /** Stops every replica on this state from signing anything more. Gives the reason of the fence that then stands. */
+  async fence(reason: string): Promise<string> {
+    for (;;) {
+      const { size, fence } = await this.inspect();
+      if (fence !== undefined) return fence;
+      await this.extend(size, { size: FENCE, root: Buffer.alloc(0), note: reason }, Date.now());
+    }
+  }
+
+  async unfence(): Promise<void> {
+    await this.state.deleteFrom('checkpoints').where('size', '=', FENCE).execute();
   }
 
   async reach(time: number): Promise<void> {

@@ -10,7 +10,6 @@ import { docsPage } from './docs-page.js';
 import { openApiDocument } from './openapi.js';
 
 const { version } = createRequire(import.meta.url)('#package') as { version: string };
-const Health = z.looseObject({ status: z.literal('ok') });
 
 /** What the service says about itself. */
 @Controller()
@@ -33,31 +32,6 @@ export class MetaController {
   })
   info(): LedgerInfo {
     return { ...this.log.identity.record, limits: LIMITS };
-  }
-
-  @Route({
-    method: 'GET',
-    path: 'healthz',
-    role: 'public',
-    summary: 'Whether the process is alive',
-    answers: [[200, Health]],
-  })
-  alive(): object {
-    return { status: 'ok' };
-  }
-
-  @Route({
-    method: 'GET',
-    path: 'readyz',
-    role: 'public',
-    summary: 'Whether the ledger can give fresh answers',
-    answers: [[200, Health]],
-  })
-  ready(): Promise<object> {
-    return this.log.read(({ snapshot }) => {
-      this.log.clock.assertSound();
-      return Promise.resolve({ status: 'ok', size: snapshot.size });
-    });
   }
 
   @Route({

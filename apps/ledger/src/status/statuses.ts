@@ -36,7 +36,7 @@ export class Statuses {
     const findings = await this.judge(confirmed, ids, options.at);
     await this.log.assertIntact(confirmed.snapshot);
     if (options.at === undefined) await this.rememberDue(confirmed, findings);
-    this.log.clock.assertSound();
+
     return Promise.all(findings.map((finding) => this.statementOf(finding, confirmed, options)));
   }
 
@@ -51,20 +51,16 @@ export class Statuses {
 
   private statementOf(
     { id, chain, marks, status, cutoff }: Finding,
-    { snapshot, asOf }: Confirmed,
+    confirmed: Confirmed,
     { at, nonce }: StatusOptions,
   ): Promise<StatusStatement> {
-    const { signer, record } = this.log.identity;
     const scheduled = cutoff && status !== 'REVOKED' && at === undefined ? inForceFrom(cutoff) : Infinity;
     const supersededBy = marks.supersessionsOf(chain).map((supersession) => supersession.id);
     const members = {
       type: 'status',
       objectRef: id,
       status,
-      asOf: new Date(asOf).toISOString(),
-      expiresAt: new Date(Math.min(asOf + record.freshnessWindowSeconds * 1000, scheduled)).toISOString(),
-      size: snapshot.size,
-      root: snapshot.seal.root,
+      ...this.log.validity(confirmed, scheduled),
       chainDigest: chainDigestOf(chain),
       nonce,
       at,
@@ -76,6 +72,6 @@ export class Statuses {
       },
       supersededBy: supersededBy.length > 0 ? supersededBy : undefined,
     } as const;
-    return signStatement(members, signer, new Date(asOf));
+    return signStatement(members, this.log.identity.signer, new Date(confirmed.asOf));
   }
 }

@@ -29,3 +29,4 @@ export async function migrate<T>(
 }
 
 export const SQLITE_TYPES: ColumnTypes = { bytes: sql`blob`, count: sql`integer` };
+export const POSTGRES_TYPES: ColumnTypes = { bytes: sql`bytea`, count: sql`bigint` };

@@ -1,0 +1,71 @@
+import { Controller, Req, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { Decimal, FeedPage, FeedQuery } from '#client';
+import { parseAs } from '#hacp';
+import { queryOf, Route, type Request } from '../http/route.js';
+import { Slots } from '../http/slots.js';
+import { sendStream } from '../http/stream.js';
+import { Feed, type FeedPart } from './feed.js';
+
+const SSE = 'text/event-stream';
+/** A stream ends after this long and its client resumes it, so a deleted token does not listen for ever. */
+const STREAM_LIFE_MS = 10 * 60_000;
+
+const LastEventId = z.object({ 'last-event-id': Decimal.optional() });
+
+@Controller()
+export class FeedController {
+  private readonly streams = new Slots(2048, 'feed streams');
+
+  constructor(private readonly feed: Feed) {}
+
+  @Route({
+    method: 'GET',
+    path: 'v1/feed',
+    role: 'feed',
+    summary: 'A page of the revocation feed, and a statement about the whole of it',
+    query: FeedQuery,
+    answers: [[200, FeedPage]],
+  })
+  async page(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
+    const { from = 0 } = queryOf(request, FeedQuery);
+    const pulse = await this.feed.pulse();
+    const items = await this.feed.page(pulse, from);
+    void reply
+      .type('application/json')
+      .send(`{"items":[${items.join()}],"freshness":${JSON.stringify(pulse.freshness)}}`);
+  }
+
+  @Route({
+    method: 'GET',
+    path: 'v1/feed/stream',
+    role: 'feed',
+    summary: 'The feed as Server-Sent Events, item and freshness. Resume with Last-Event-ID',
+    query: FeedQuery,
+    answers: [[200, { [SSE]: z.string() }]],
+  })
+  stream(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
+    const last = parseAs(LastEventId, request.headers, 'BAD_QUERY')['last-event-id'];
+    const from = last === undefined ? (queryOf(request, FeedQuery).from ?? 0) : last + 1;
+    return this.streams.hold(async () => {
+      const ending = new AbortController();
+      const timer = setTimeout(() => ending.abort(), STREAM_LIFE_MS);
+      reply.raw.on('close', () => ending.abort());
+      await sendStream(reply, SSE, this.events(from, ending.signal)).finally(() => clearTimeout(timer));
+    });
+  }
+
+  private async *events(from: number, signal: AbortSignal): AsyncGenerator<string> {
+    let next = from;
+    for await (const pulse of this.feed.follow(signal)) {
+      for await (const part of this.feed.parts(pulse, next)) yield eventsOf(part);
+      next = Math.max(next, pulse.freshness.count);
+    }
+  }
+}
+
+function eventsOf({ from, items, freshness }: FeedPart): string {
+  const text = items.map((item, i) => `event: item\nid: ${from + i}\ndata: ${item}\n\n`).join('');
+  return freshness ? `${text}event: freshness\ndata: ${JSON.stringify(freshness)}\n\n` : text;
+}

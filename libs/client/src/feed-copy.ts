@@ -1,0 +1,133 @@
+import { toBase64 } from '#bytes';
+import { MAX_CLOCK_LEAD_MS, validUntil, type FreshnessStatement } from '#evidence';
+import { canonicalJson } from '#hacp';
+import { Groups, targetOf, type Cutoff, type FeedItem } from '#rules';
+import { Frontier, leafHash } from '#tlog';
+
+/** Why a mirror gives no answers. `FORKED` is for good: the ledger has signed two different feeds. */
+export type Closure = 'CATCHING_UP' | 'STALE' | 'GAP' | 'FORGED' | 'FORKED';
+
+export interface Clocks {
+  wall: () => number;
+  /** Cannot be set back. */
+  steady: () => number;
+}
+
+const MAX_UNPROVEN = 4_000_000;
+const ROOTS_KEPT = 1024;
+
+/** A copy of the feed, built from messages in any order. An item counts once a statement's root covers it. */
+export class FeedCopy {
+  private tree = new Frontier();
+  /** Items are kept as their JSON, which takes far less memory than objects, and are parsed only on a hit. */
+  private readonly proven = new Map<string, string | string[]>();
+  private readonly unproven = new Map<number, { target: string; json: string }>();
+  private readonly unprovenAt = new Groups<string, string>();
+  private readonly roots = new Map<number, string>();
+  /** The statement with the highest count that is waiting for its items. */
+  private awaited?: FreshnessStatement;
+  private fault?: 'FORGED' | 'FORKED';
+  private fresh?: { asOf: number; untilWall: number; untilSteady: number };
+  private latest = 0;
+  /** The first item not yet received. */
+  next = 0;
+
+  constructor(
+    private readonly clocks: Clocks,
+    private readonly maxAgeMs?: number,
+  ) {}
+
+  get count(): number {
+    return this.tree.size;
+  }
+
+  /** The present, which never runs backwards, so that a scheduled revocation stays in force. */
+  now(): number {
+    return (this.latest = Math.max(this.latest, this.clocks.wall()));
+  }
+
+  closure(): Closure | undefined {
+    if (this.fault) return this.fault;
+    if (!this.fresh) return 'CATCHING_UP';
+    if (this.awaited || this.unproven.size > this.next - this.count) return 'GAP';
+    return this.clocks.wall() < this.fresh.untilWall && this.clocks.steady() < this.fresh.untilSteady
+      ? undefined
+      : 'STALE';
+  }
+
+  readonly cutoffsAt = (target: string): Cutoff[] => [this.proven.get(target) ?? []].flat().map(parse);
+
+  /** Items that have arrived and that no statement covers yet. */
+  readonly rumoursAt = (target: string): Cutoff[] => this.unprovenAt.of(target).map(parse);
+
+  /** Whether any item, proven or not, is aimed at a target. */
+  mentions(target: string): boolean {
+    return this.proven.has(target) || this.unprovenAt.has(target);
+  }
+
+  addItem(item: FeedItem): void {
+    if (item.seq < this.count || this.unproven.has(item.seq)) return;
+    if (this.unproven.size >= Math.max(MAX_UNPROVEN, this.awaited?.count ?? 0)) return this.forged();
+    const [target, json] = [targetOf(item), canonicalJson(item)];
+    this.unproven.set(item.seq, { target, json });
+    this.unprovenAt.add(target, json);
+    while (this.unproven.has(this.next)) this.next++;
+    if (this.awaited && this.next >= this.awaited.count) this.addStatement(this.awaited);
+  }
+
+  /** Takes a statement whose signature has been checked. */
+  addStatement(statement: FreshnessStatement): void {
+    const { count, feedRoot } = statement;
+    if ((this.roots.get(count) ?? feedRoot) !== feedRoot) this.fault = 'FORKED';
+    if (this.fault === 'FORKED' || count < this.count) return;
+    if (count >= (this.awaited?.count ?? 0)) this.awaited = statement;
+    if (count > this.next) return;
+
+    const tree = this.tree.copy();
+    while (tree.size < count) tree.append(leafHash(this.unproven.get(tree.size)?.json ?? ''));
+    if (toBase64(tree.root()) !== feedRoot) return this.forged();
+    this.prove(count);
+    this.tree = tree;
+    this.roots.set(count, feedRoot);
+    const [oldest = count] = this.roots.keys();
+    if (this.roots.size > ROOTS_KEPT) this.roots.delete(oldest);
+    if (this.awaited === statement) this.awaited = undefined;
+    this.refresh(statement);
+  }
+
+  /** Something arrived that the ledger did not send. Whatever is unproven goes, and must be fetched again. */
+  forged(): void {
+    this.fault ??= 'FORGED';
+    this.dropUnproven();
+  }
+
+  dropUnproven(): void {
+    this.unproven.clear();
+    this.unprovenAt.clear();
+    this.next = this.count;
+  }
+
+  private prove(count: number): void {
+    for (let seq = this.count; seq < count; seq++) {
+      const { target = '', json = '' } = this.unproven.get(seq) ?? {};
+      const earlier = this.proven.get(target);
+      if (Array.isArray(earlier)) earlier.push(json);
+      else this.proven.set(target, earlier === undefined ? json : [earlier, json]);
+      this.unproven.delete(seq);
+    }
+    this.unprovenAt.clear();
+    for (const { target, json } of this.unproven.values()) this.unprovenAt.add(target, json);
+  }
+
+  /** Only a newer statement moves the deadline or clears a fault, so replaying one gains nothing. */
+  private refresh(statement: FreshnessStatement): void {
+    const [asOf, wall] = [Date.parse(statement.asOf), this.clocks.wall()];
+    if (asOf <= (this.fresh?.asOf ?? -Infinity) || asOf > wall + MAX_CLOCK_LEAD_MS) return;
+    const untilWall = validUntil(statement, this.maxAgeMs);
+    this.latest = Math.max(this.latest, asOf);
+    this.fresh = { asOf, untilWall, untilSteady: this.clocks.steady() + untilWall - this.now() };
+    this.fault = undefined;
+  }
+}
+
+const parse = (json: string): Cutoff => JSON.parse(json) as Cutoff;

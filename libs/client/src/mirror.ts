@@ -1,0 +1,248 @@
+import { chainOfHeld, FreshnessStatement, openStatement, type HeldChain, type Trust } from '#evidence';
+import {
+  checkAs,
+  isObject,
+  MAX_CHAIN_LENGTH,
+  Refusal,
+  type ActionEnvelope,
+  type Decision,
+  type Mandate,
+} from '#hacp';
+import {
+  applies,
+  chainAmong,
+  FeedItem,
+  isWhole,
+  judge,
+  target,
+  targetsOf,
+  type Chain,
+  type CutoffsAt,
+  type Judgement,
+} from '#rules';
+import { FeedPage } from './api.js';
+import { trustIn } from './client.js';
+import { FeedCopy, type Clocks, type Closure } from './feed-copy.js';
+import { sseFeed, type FeedSource } from './feed-source.js';
+import { Transport, type TransportOptions } from './transport.js';
+
+const CHECK_EVERY_MS = 250;
+const MAX_PAUSE_MS = 2000;
+
+/** Looks objects up by id, as the reference SDK's resolvers do. */
+export interface Resolvers {
+  resolveMandate(id: string): Mandate | undefined | null | Promise<Mandate | undefined | null>;
+  resolveDecision(id: string): Decision | undefined | null | Promise<Decision | undefined | null>;
+}
+
+export interface MirrorOptions extends Partial<TransportOptions> {
+  verifierKey: string | readonly string[];
+  /** Server-Sent Events from `url` unless given. With another source, `url` is used only for healing. */
+  source?: FeedSource;
+  /** Close sooner than the ledger's freshness window demands. */
+  maxAgeMs?: number;
+  /** Needed by `isRevoked`. */
+  resolvers?: Resolvers;
+  /** Told of failures that the mirror recovers from by itself. */
+  onError?: (error: unknown) => void;
+  clocks?: Clocks;
+}
+
+/** The mirror cannot tell. Treat the action as not allowed, and try again. */
+export class MirrorClosed extends Refusal {
+  constructor(readonly reason: Closure | 'UNPROVEN_ITEM') {
+    super('MIRROR_CLOSED', `the revocation mirror is closed (${reason})`);
+  }
+}
+
+/** A chain, and perhaps an envelope, made ready once for any number of checks. */
+export class WatchedChain {
+  readonly chain: Chain;
+  readonly envelopeKey?: string;
+  readonly targets: string[];
+
+  constructor(held: (HeldChain & { envelope?: ActionEnvelope }) | { chain: Chain; envelope?: undefined }) {
+    this.chain = 'chain' in held ? held.chain : chainOfHeld(held);
+    if (held.envelope && held.envelope.mandateRef !== this.chain.mandates.at(-1)?.id) {
+      throw new Refusal('CHAIN_MISMATCH', 'the envelope does not name the last Mandate of the chain');
+    }
+    this.envelopeKey = held.envelope && target('key-compromise', held.envelope.proof.verificationMethod);
+    this.targets = [...targetsOf(this.chain), ...(this.envelopeKey ? [this.envelopeKey] : [])];
+  }
+}
+
+/**
+ * The revocation feed in memory, so that a check needs no network. It trusts only the pinned key, and throws
+ * `MirrorClosed` unless it holds the whole feed under an unexpired freshness statement.
+ *
+ * @example
+ * const mirror = await new RevocationMirror({ url, token, verifierKey }).start().ready();
+ * if (mirror.check({ decision, mandates, envelope }).status !== 'NOT_REVOKED') deny();
+ */
+export class RevocationMirror {
+  private readonly copy: FeedCopy;
+  private readonly trust: Trust;
+  private readonly transport?: Transport;
+  private readonly stopping = new AbortController();
+  private running?: Promise<unknown>;
+
+  constructor(private readonly options: MirrorOptions) {
+    const {
+      url,
+      verifierKey,
+      clocks = { wall: Date.now, steady: () => performance.now() },
+      maxAgeMs,
+    } = options;
+    this.trust = trustIn(verifierKey);
+    this.copy = new FeedCopy(clocks, maxAgeMs);
+    this.transport = url === undefined ? undefined : new Transport({ ...options, url, retries: 0 });
+  }
+
+  /** Why it is closed, or `undefined` while it is open. */
+  get closure(): Closure | undefined {
+    return this.copy.closure();
+  }
+
+  /** Feed items held and proven. */
+  get count(): number {
+    return this.copy.count;
+  }
+
+  start(): this {
+    const source = this.options.source ?? (this.transport && sseFeed(this.transport));
+    if (!source) throw new Refusal('BAD_URL', 'a mirror needs a url or a source');
+    const { signal } = this.stopping;
+    this.running ??= Promise.all([
+      this.repeat(() => source((message) => this.accept(message), { from: this.copy.next, signal })),
+      this.repeat(() => this.healIfStuck()),
+    ]);
+    return this;
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.running;
+  }
+
+  /** Waits until it is open. */
+  async ready(timeoutMs = 60_000): Promise<this> {
+    const deadline = performance.now() + timeoutMs;
+    for (let closure = this.closure; closure; closure = this.closure) {
+      if (performance.now() > deadline || this.stopping.signal.aborted) throw new MirrorClosed(closure);
+      await this.pause(10);
+    }
+    return this;
+  }
+
+  /** The status of a chain that the receiver holds. A compromised key on the envelope makes it `REVOKED` too. */
+  check(held: WatchedChain | (HeldChain & { envelope?: ActionEnvelope }), at?: Date): Judgement {
+    const { copy } = this;
+    const closure = copy.closure();
+    if (closure) throw new MirrorClosed(closure);
+    const watched = held instanceof WatchedChain ? held : new WatchedChain(held);
+    if (!watched.targets.some((aimedAt) => copy.mentions(aimedAt)))
+      return { status: isWhole(watched.chain) ? 'NOT_REVOKED' : 'UNKNOWN' };
+
+    const now = Math.max(copy.now(), at?.getTime() ?? 0);
+    const judgement = judgeWatched(watched, copy.cutoffsAt, now);
+    if (judgement.status !== 'REVOKED' && judgeWatched(watched, copy.rumoursAt, now).status === 'REVOKED')
+      throw new MirrorClosed('UNPROVEN_ITEM');
+    return judgement;
+  }
+
+  /** The reference SDK's revocation resolver. An object whose chain cannot be resolved counts as revoked. */
+  async isRevoked(objectRef: string, at?: Date): Promise<boolean> {
+    const { resolvers } = this.options;
+    if (!resolvers) throw new TypeError('isRevoked needs the option resolvers');
+    const records: (Mandate | Decision)[] = [];
+    const find = async (lookUp: () => ReturnType<Resolvers[keyof Resolvers]>) => {
+      try {
+        return await lookUp();
+      } catch (error) {
+        if ((error as { code?: string }).code !== 'OBJECT_NOT_FOUND') throw error;
+        return undefined;
+      }
+    };
+    let chain = chainAmong(objectRef, records);
+    for (
+      let id = chain.missing[0];
+      id !== undefined && records.length <= MAX_CHAIN_LENGTH;
+      id = chain.missing[0]
+    ) {
+      const ref = id;
+      const record =
+        (await find(() => resolvers.resolveMandate(ref))) ??
+        (await find(() => resolvers.resolveDecision(ref)));
+      if (record?.id !== ref) break;
+      records.push(record);
+      chain = chainAmong(objectRef, records);
+    }
+    return this.check(new WatchedChain({ chain }), at).status !== 'NOT_REVOKED';
+  }
+
+  /** Takes one item or statement, as JSON text or parsed, from any transport. */
+  async accept(message: unknown): Promise<void> {
+    try {
+      const value: unknown = typeof message === 'string' ? JSON.parse(message) : message;
+      if (!isObject(value) || value.type !== 'freshness')
+        this.copy.addItem(checkAs(FeedItem, value, 'FEED_ITEM_MALFORMED'));
+      else this.copy.addStatement(await openStatement(FreshnessStatement, value, this.trust));
+    } catch (error) {
+      this.copy.forged();
+      this.options.onError?.(error);
+    }
+  }
+
+  /** Fetches over HTTP whatever the source lost, unless the source is still making headway. */
+  private async healIfStuck(): Promise<void> {
+    const { copy, transport } = this;
+    const before = copy.next;
+    await this.pause(CHECK_EVERY_MS);
+    if (!transport || copy.next > before || [undefined, 'FORKED'].includes(copy.closure())) return;
+    copy.dropUnproven();
+    for (let more = true; more;) {
+      const from = copy.next;
+      const page = checkAs(
+        FeedPage,
+        await transport.json('v1/feed', { query: { from }, signal: this.stopping.signal }),
+        'UNEXPECTED_ANSWER',
+      );
+      for (const message of [...page.items, page.freshness]) await this.accept(message);
+      more = copy.next > from && copy.closure() !== undefined;
+    }
+  }
+
+  private async repeat(work: () => Promise<void>): Promise<void> {
+    for (let failures = 0; !this.stopping.signal.aborted;) {
+      const startedAt = performance.now();
+      try {
+        await work();
+        failures = 0;
+      } catch (error) {
+        failures = performance.now() - startedAt > MAX_PAUSE_MS ? 1 : failures + 1;
+        if (!this.stopping.signal.aborted) this.options.onError?.(error);
+      }
+      await this.pause(Math.min(MAX_PAUSE_MS, 50 * 2 ** failures));
+    }
+  }
+
+  private pause(ms: number): Promise<void> {
+    const { signal } = this.stopping;
+    return new Promise((resolve) => {
+      const wake = () => {
+        clearTimeout(timer);
+        signal.removeEventListener('abort', wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, signal.aborted ? 0 : ms);
+      signal.addEventListener('abort', wake);
+    });
+  }
+}
+
+function judgeWatched({ chain, envelopeKey }: WatchedChain, cutoffsAt: CutoffsAt, now: number): Judgement {
+  const judgement = judge(chain, cutoffsAt, { now });
+  const stolen =
+    envelopeKey === undefined ? undefined : cutoffsAt(envelopeKey).find((cutoff) => applies(cutoff, { now }));
+  return stolen && judgement.status !== 'REVOKED' ? { status: 'REVOKED', cutoff: stolen } : judgement;
+}

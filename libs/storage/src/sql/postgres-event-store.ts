@@ -1,0 +1,23 @@
+import type { StorageError } from '../error.js';
+import { SqlEventStore } from './sql-event-store.js';
+import { run } from './statements.js';
+
+const UNIQUE_VIOLATION = '23505';
+
+const APPEND = `
+  insert into events (revision, data)
+  select $1::bigint + n - 1, data from unnest($2::bytea[]) with ordinality as batch (data, n)
+  where (select coalesce(max(revision), -1) from events) = $1::bigint - 1`;
+
+export class PostgresEventStore extends SqlEventStore {
+  /** One statement. A rival append that is still in flight makes it wait on the primary key, and then conflict. */
+  override async append(size: number, events: readonly Uint8Array[]): Promise<'appended' | 'conflict'> {
+    try {
+      return (await run(this.db, APPEND, size, events)).numAffectedRows ? 'appended' : 'conflict';
+    } catch (error) {
+      if (((error as StorageError).cause as { code?: string } | undefined)?.code === UNIQUE_VIOLATION)
+        return 'conflict';
+      throw error;
+    }
+  }
+}
