@@ -30,6 +30,11 @@ export default {
   projects: [
     project('unit', ['libs', 'apps']),
     project('e2e', ['test/e2e']),
+    project('e2e-postgres', ['test/e2e'], {
+      globals: { BACKEND: 'postgres' },
+      testPathIgnorePatterns: ['/embedded/'],
+    }),
+    project('services', ['test/services']),
     project('conformance', ['test/conformance']),
     project('install', ['test/install']),
   ],

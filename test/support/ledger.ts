@@ -1,11 +1,15 @@
 import { LedgerClient, trustIn } from '#client';
 import { verifyBundle } from '#evidence';
+import { newDatabase } from './postgres.js';
 import { BIN, cli, launch, tempDir } from './processes.js';
 
 export const ADMIN = 'admin-token-for-tests';
 
 /** The settings of a new, empty ledger. */
-export const newPlace = async () => ({ LEDGER_DATA_DIR: tempDir() });
+export const newPlace = async (backend = globalThis.BACKEND) => ({
+  LEDGER_DATA_DIR: tempDir(),
+  ...(backend === 'postgres' && { LEDGER_EVENT_STORE_URL: await newDatabase() }),
+});
 
 /** Runs `hacp-ledger serve` as a process of its own. */
 export async function serve(env) {

@@ -1,0 +1,76 @@
+# One machine, for trying the deployed form. The back ends have no TLS, and every port is on loopback.
+name: hacp-ledger
+
+services:
+  ledger:
+    build: { context: ., dockerfile: infra/Dockerfile }
+    environment:
+      LEDGER_EVENT_STORE_URL: esdb://eventstore:2113?tls=false
+      LEDGER_DATABASE_URL: postgres://ledger:${POSTGRES_PASSWORD:-ledger}@postgres/ledger
+      LEDGER_KAFKA_BROKERS: kafka:19092
+    ports: ['127.0.0.1:8470:8470']
+    volumes: ['ledger:/data']
+    restart: unless-stopped
+    stop_grace_period: 30s
+    depends_on:
+      eventstore: { condition: service_healthy }
+      postgres: { condition: service_healthy }
+      kafka: { condition: service_started }
+
+  eventstore:
+    image: kurrentplatform/kurrentdb:26.0.3
+    environment:
+      KURRENTDB_INSECURE: 'true'
+      KURRENTDB_CLUSTER_SIZE: '1'
+    ports: ['127.0.0.1:2113:2113']
+    volumes: ['eventstore:/var/lib/kurrentdb']
+    restart: unless-stopped
+    healthcheck:
+      test: ['CMD', 'curl', '--fail', '--silent', 'http://localhost:2113/health/live']
+      interval: 5s
+      retries: 24
+
+  postgres:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: ledger
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-ledger}
+    ports: ['127.0.0.1:5432:5432']
+    volumes: ['postgres:/var/lib/postgresql/data']
+    restart: unless-stopped
+    healthcheck:
+      test: ['CMD', 'pg_isready', '-h', '127.0.0.1', '-U', 'ledger']
+      interval: 5s
+      retries: 24
+
+  kafka:
+    image: apache/kafka:4.1.1
+    environment:
+      KAFKA_NODE_ID: '1'
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
+      KAFKA_LISTENERS: INSIDE://:19092,OUTSIDE://:9092,CONTROLLER://:9093
+      KAFKA_ADVERTISED_LISTENERS: INSIDE://kafka:19092,OUTSIDE://localhost:9092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INSIDE:PLAINTEXT,OUTSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_AUTO_CREATE_TOPICS_ENABLE: 'false'
+      KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: '0'
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: '1'
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: '1'
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: '1'
+    ports: ['127.0.0.1:9092:9092']
+    volumes: ['kafka:/var/lib/kafka/data']
+    restart: unless-stopped
+    healthcheck:
+      test: ['CMD', '/opt/kafka/bin/kafka-broker-api-versions.sh', '--bootstrap-server', 'localhost:9092']
+      interval: 15s
+      timeout: 15s
+      retries: 12
+
+volumes:
+  ledger:
+  eventstore:
+  postgres:
+  kafka:

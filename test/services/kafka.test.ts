@@ -1,0 +1,173 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import kafkajs from 'kafkajs';
+import { everyItem, RevocationMirror } from '#client';
+import { Broker, kafkaFeed } from '#kafka';
+import { act, party, receipt, revoke, story } from '../support/cast.js';
+import { newPlace, serve } from '../support/ledger.js';
+import { required } from '../support/postgres.js';
+import { atEnd, cli, eventually, launch, tempFile } from '../support/processes.js';
+
+const brokers = required('TEST_KAFKA_BROKERS').split(',');
+const prefix = `test-${randomUUID()}`;
+const topics = { records: `${prefix}.records`, dlq: `${prefix}.records.dlq`, feed: `${prefix}.revocations` };
+const broker = new Broker({ brokers });
+atEnd(() => broker.close());
+
+const isReady = (server, status) =>
+  eventually(async () => expect((await server.http('/readyz')).json.status).toBe(status));
+const service = async (action) =>
+  expect(await launch('infra/services.sh', [action, 'kafka']).done).toMatchObject({ code: 0 });
+const produce = (values) =>
+  eventually(() =>
+    broker.send(
+      topics.records,
+      values.map((value) => ({ value })),
+    ),
+  );
+
+let ledger = await serve({
+  ...(await newPlace('postgres')),
+  LEDGER_KAFKA_BROKERS: brokers.join(),
+  LEDGER_KAFKA_PREFIX: prefix,
+});
+const cast = await story();
+await ledger.load(cast);
+await isReady(ledger, 'ok');
+const envelope = await act(cast.child, cast.sub);
+const receipts = (count, verifier = cast.airline) =>
+  Promise.all(Array.from({ length: count }, () => receipt(envelope, verifier)));
+const asJson = (records) => records.map((record) => JSON.stringify(record));
+
+async function expectLoggedOnce(records) {
+  await eventually(
+    async () =>
+      expect((await ledger.http('/metrics')).text).toContain('\nhacp_ledger_kafka_consumer_lag_messages 0\n'),
+    90_000,
+  );
+  const wanted = new Set(records.map(({ id }) => id));
+  const logged = [];
+  for await (const { id } of everyItem((page) => ledger.client.search({ kind: 'receipt', ...page })))
+    if (wanted.has(id)) logged.push(id);
+  expect(logged.sort()).toEqual([...wanted].sort());
+}
+
+async function readAll(topic) {
+  const groupId = randomUUID();
+  const total = (await broker.backlog(topic, groupId)).reduce((sum, { from, to }) => sum + to - from, 0);
+  const [messages, done] = [[], new AbortController()];
+  const handle = async (some) => (messages.push(...some) >= total && done.abort(), some.length);
+  if (total > 0) await broker.consume({ topic, groupId, commit: false, signal: done.signal, handle });
+  return messages;
+}
+
+const seqsOnTopic = async () =>
+  [...new Set((await readAll(topics.feed)).map(({ key }) => String(key)))].filter(
+    (key) => key !== 'freshness',
+  );
+
+test("Kafka's own producer is understood in every codec", async () => {
+  const records = await receipts(1000);
+  const args = [
+    '-cp',
+    '.services/kafka/*',
+    'test/services/Produce.java',
+    brokers.join(),
+    topics.records,
+    tempFile(asJson(records).join('\n')),
+    'snappy,lz4,zstd,gzip',
+  ];
+  expect(await launch('java', args).done).toMatchObject({ code: 0 });
+  await expectLoggedOnce(records);
+});
+
+test('bad messages become dead letters with their cause, and are replayed once their key is registered', async () => {
+  const newcomer = party('newcomer');
+  const [early, good] = [await receipts(2, newcomer), await receipts(1)];
+  await produce(['not json', null, Buffer.of(0xff), 'x'.repeat(900_000), ...asJson([...early, ...good])]);
+  await expectLoggedOnce(good);
+  const letters = await readAll(topics.dlq);
+  expect(letters.map(({ headers }) => String(headers.code)).sort()).toEqual([
+    ...Array(3).fill('MALFORMED_JSON'),
+    'TOO_LARGE',
+    'UNKNOWN_KEY',
+    'UNKNOWN_KEY',
+  ]);
+
+  await ledger.register([newcomer]);
+  const replay = async () =>
+    JSON.parse((await cli(['replay-dead-letters', '--json'], { env: ledger.env })).stdout);
+  expect(await replay()).toEqual({ replayed: 5, skipped: 1 });
+  await expectLoggedOnce(early);
+  expect(await replay()).toEqual({ replayed: 3, skipped: 0 });
+});
+
+test('with the broker and the ledger each restarted midway, each Receipt is logged once and the feed has no gap', async () => {
+  const mirror = new RevocationMirror({
+    verifierKey: ledger.verifierKey,
+    source: kafkaFeed({ brokers, topic: topics.feed }),
+  }).start();
+  atEnd(() => mirror.stop());
+  await mirror.ready();
+  const records = await receipts(1800);
+  const producing = (async () => {
+    for (let i = 0; i < records.length; i += 30) {
+      await produce([...asJson(records.slice(i, i + 30)), '{"broken']);
+      await sleep(40);
+    }
+  })();
+  const size = await ledger.size();
+  await eventually(async () => expect(await ledger.size()).toBeGreaterThan(size + 200));
+
+  await service('stop');
+  await ledger.client.record(await revoke(cast.child, cast.alice));
+  expect(await ledger.statusOf(cast.child)).toBe('REVOKED');
+  await isReady(ledger, 'degraded');
+  await ledger.client.record(await revoke(cast.root, cast.alice));
+  const before = await ledger.size();
+  await service('start');
+
+  await eventually(async () => expect(await ledger.size()).toBeGreaterThan(before));
+  await ledger.stop('SIGKILL');
+  ledger = await serve(ledger.env);
+  await producing;
+  await expectLoggedOnce(records);
+  const broken = (await readAll(topics.dlq)).filter(({ value }) => String(value) === '{"broken');
+  expect(
+    new Set(broken.map(({ headers }) => `${headers.partition}/${headers.offset}`)).size,
+  ).toBeGreaterThanOrEqual(60);
+  await eventually(() =>
+    expect(mirror.check({ decision: cast.decision, mandates: [cast.root] }).status).toBe('REVOKED'),
+  );
+  expect(await seqsOnTopic()).toEqual(['0', '1']);
+}, 240_000);
+
+test('a feed topic that is deleted is made again, compacted and whole', async () => {
+  const admin = new kafkajs.Kafka({ brokers, logLevel: 0 }).admin();
+  await admin.deleteTopics({ topics: [topics.feed] }).finally(() => admin.disconnect());
+  await ledger.client.record(await revoke(cast.decision, cast.alice));
+  await eventually(async () => expect((await seqsOnTopic()).sort()).toEqual(['0', '1', '2']));
+  await expect(broker.ensureTopic(topics.feed, 'log')).resolves.toBeUndefined();
+  await expect(broker.ensureTopic(topics.records, 'log')).rejects.toThrow('must have one partition');
+  expect((await ledger.stop()).code).toBe(0);
+});
+
+test('TLS and SASL are used, and a wrong password degrades without being logged', async () => {
+  const secure = async (password) => ({
+    ...(await newPlace()),
+    LEDGER_KAFKA_BROKERS: required('TEST_KAFKA_SECURE_BROKERS'),
+    LEDGER_KAFKA_PREFIX: `test-${randomUUID()}`,
+    LEDGER_KAFKA_TLS_CA: required('TEST_CA_FILE'),
+    LEDGER_KAFKA_SASL_MECHANISM: 'PLAIN',
+    LEDGER_KAFKA_SASL_USERNAME: 'ledger',
+    LEDGER_KAFKA_SASL_PASSWORD: password,
+  });
+  const [right, wrong] = await Promise.all([
+    serve(await secure('test-password')),
+    serve(await secure('wrong-password')),
+  ]);
+  await isReady(right, 'ok');
+  await wrong.printed(/authentication failed/i);
+  await isReady(wrong, 'degraded');
+  expect(wrong.output.stderr).not.toContain('wrong-password');
+});
