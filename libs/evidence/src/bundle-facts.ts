@@ -1,5 +1,5 @@
 import { toBase64 } from '#bytes';
-import { quote, Refusal } from '#hacp';
+import { proofOf, quote, Refusal } from '#hacp';
 import {
   applyKeyChange,
   chainDigestOf,
@@ -17,15 +17,16 @@ import {
   type KeyRecord,
   type KeyState,
   type LedgerRecord,
-  type Link,
+  target,
+  WITHHELD,
+  type AuditFacts,
+  type LinkEntry,
 } from '#rules';
 import type { TreeHead } from '#tlog';
 import type { StatusStatement } from './status-statement.js';
 
-export type LinkEntry = Link & { entry: Entry & { kind: 'decision' | 'mandate' } };
-
 /** Everything that a bundle says about authority. Envelopes and Receipts pass by and are not kept. */
-export class BundleFacts {
+export class BundleFacts implements AuditFacts {
   ledger?: LedgerRecord;
   readonly links = new Map<string, LinkEntry>();
   readonly statuses = new Map<string, StatusStatement>();
@@ -36,7 +37,17 @@ export class BundleFacts {
   private readonly keys = new Map<string, KeyRecord>();
   private readonly keyChanges = new Groups<string, Entry & { kind: 'key-change' }>();
 
+  private readonly audiences = new Groups<string, string>();
+  private readonly pinned?: Map<string, KeyRecord>;
+
+  /** With `pinnedKeys`, the ledger's registry says only when keys were retired or compromised, and not whose they are. */
+  constructor(pinnedKeys?: readonly KeyRecord[]) {
+    this.pinned = pinnedKeys && new Map(pinnedKeys.map((key) => [key.verificationMethod, key]));
+    for (const key of pinnedKeys ?? []) this.addAudiences(key);
+  }
+
   add(entry: Entry): void {
+    if (entry.kind === 'key' && !this.pinned) this.addAudiences(entry.record);
     if (entry.kind === 'ledger') this.ledger = entry.record;
     if (entry.kind === 'key') addOnce(this.keys, entry.record.verificationMethod, entry.record);
     if (entry.kind === 'key-change') this.keyChanges.add(entry.record.verificationMethod, entry);
@@ -53,13 +64,42 @@ export class BundleFacts {
 
   /** A key as it stood before the entry at an index. */
   key(id: string, before = Infinity): KeyState | undefined {
-    const key = this.keys.get(id);
+    const key = (this.pinned ?? this.keys).get(id);
     const changes = this.keyChanges.of(id).filter(({ index }) => index < before);
     return key && changes.map(({ record }) => record).reduce(applyKeyChange, key);
   }
 
   chain(id: string): Chain<LinkEntry> {
     return walkChain(id, (ref) => this.links.get(ref));
+  }
+
+  cutoffsOf(id: string): Cutoff[] {
+    const cutoffs = cutoffsOf(this.chain(id), (aimedAt) => this.cutoffs.of(aimedAt));
+    const signed = this.statuses.get(id)?.revocation;
+    if (!signed || !this.withheld.has(signed.index)) return cutoffs;
+    const names = {
+      id: WITHHELD,
+      objectRef: WITHHELD,
+      issuer: WITHHELD,
+      verificationMethod: WITHHELD,
+      party: WITHHELD,
+    };
+    return [...cutoffs, { ...names, ...signed, createdAt: signed.recordedAt }];
+  }
+
+  compromisesOf(keyId: string): Cutoff[] {
+    return this.cutoffs.of(target('key-compromise', keyId));
+  }
+
+  supersedersOf(decisionId: string): { id: string; attestedAt?: string }[] {
+    return (this.statuses.get(decisionId)?.supersededBy ?? []).map((id) => {
+      const record = this.links.get(id)?.entry.record;
+      return { id, attestedAt: record && proofOf(record).createdAt };
+    });
+  }
+
+  audiencesOf(verifier: string): string[] {
+    return this.audiences.of(verifier);
   }
 
   /** Holds the signed status of each Decision and Mandate against the entries, so that neither can hide the other. */
@@ -80,6 +120,10 @@ export class BundleFacts {
         );
       }
     }
+  }
+
+  private addAudiences({ controller, audiences = [] }: KeyRecord): void {
+    for (const audience of audiences) this.audiences.add(controller, audience);
   }
 
   private bearsOut({ objectRef, status, revocation, chainDigest }: StatusStatement, at: number): boolean {

@@ -5,9 +5,14 @@ import { Frontier, leafHash } from '#tlog';
 import { Base64Hash, Body, Count, Inclusion } from './leaf.js';
 import { RecordQuery } from './record-query.js';
 import { statementSchema } from './statement.js';
+import { Witnessed } from './witnessed.js';
 
 /** The first line. It comes first so that each entry can be checked as it is read. */
-export const CheckpointLine = z.object({ type: z.literal('checkpoint'), checkpoint: z.string() });
+export const CheckpointLine = z.object({
+  type: z.literal('checkpoint'),
+  checkpoint: z.string(),
+  witnessed: z.array(Witnessed).max(100).optional(),
+});
 export type CheckpointLine = z.infer<typeof CheckpointLine>;
 
 export const EntryLine = Inclusion.extend({

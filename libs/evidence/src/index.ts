@@ -1,4 +1,5 @@
 export * from './bundle-format.js';
+export * from './bundle-report.js';
 export * from './bundle-writer.js';
 export * from './freshness-statement.js';
 export * from './leaf.js';
@@ -8,3 +9,4 @@ export * from './stapled-status.js';
 export * from './statement.js';
 export * from './status-statement.js';
 export * from './verify-bundle.js';
+export * from './witnessed.js';

@@ -1,72 +1,76 @@
-import { canonicalJson, checkAs, isObject, MAX_DEPTH, parseJson, proofOf, Refusal, sameJson } from '#hacp';
-import { checkSignature, isHacp, keyStandingFault, LIMITS, parseContent, type Entry } from '#rules';
+import {
+  keyStandingFault,
+  canonicalJson,
+  checkAs,
+  isObject,
+  MAX_DEPTH,
+  parseJson,
+  proofOf,
+  CLOCK_SKEW_MS,
+  quote,
+  Refusal,
+  sameJson,
+} from '#hacp';
+import {
+  checkSignature,
+  isHacp,
+  LIMITS,
+  parseContent,
+  Auditor,
+  fails,
+  type Entry,
+  type Finding,
+} from '#rules';
 import { openCheckpoint, TlogError, type Checkpoint } from '#tlog';
 import { BundleFacts } from './bundle-facts.js';
 import { BundleStatement, BundleTally, CheckpointLine, EntryLine } from './bundle-format.js';
+import type { BundleOptions, BundleReport, BundleSummary, Fault } from './bundle-report.js';
 import { gunzipIfPacked } from './gunzip.js';
 import { checkBody, checkInclusion } from './leaf.js';
 import { splitLines, type Line } from './lines.js';
 import { openStatement, type Trust } from './statement.js';
 import { StatusStatement } from './status-statement.js';
+import { checkWitnessed } from './witnessed.js';
 
 /** Room for the largest record, written again by a tool that escapes every character. */
 const MAX_LINE_BYTES = 16 * LIMITS.recordBytes;
 /** Signature checks that may be under way while later lines are read. */
 const CHECKS_IN_FLIGHT = 256;
 
-export interface Finding {
-  code: string;
-  severity: 'violation' | 'notice';
-  recordId: string;
-  message: string;
-}
-
-export interface BundleSummary {
-  origin: string;
-  verifierKey: string;
-  checkpoint: string;
-  size: number;
-  asOf: string;
-  query: BundleStatement['query'];
-  counts: Record<string, number>;
-  /** Entries that the query asked for, and entries whose body the reader may not see. */
-  selected: number;
-  withheld: number;
-  /** The bundle holds every entry of the log, so nothing can have been left out. */
-  wholeLog: boolean;
-}
-
-export interface Fault {
-  code: string;
-  message: string;
-  line?: number;
-}
-
-export type BundleReport =
-  | { authentic: true; findings: Finding[]; summary: BundleSummary }
-  | { authentic: false; findings: []; error: Fault };
-
 /**
- * Checks a bundle, plain or gzipped, as a stream and without any network.
+ * Checks a bundle, plain or gzipped, as a stream and without any network, and replays each ALLOW in it.
  *
  * @example
  * const trust = { keys: [parseVerifierKey(pinned)], verify: verifySignature };
  * const report = await verifyBundle(createReadStream('audit.ndjson'), trust);
  */
-export async function verifyBundle(source: AsyncIterable<Uint8Array>, trust: Trust): Promise<BundleReport> {
-  const reader = new BundleReader(trust);
+export async function verifyBundle(
+  source: AsyncIterable<Uint8Array>,
+  trust: Trust,
+  options: BundleOptions = {},
+): Promise<BundleReport> {
+  const reader = new BundleReader(trust, options);
   try {
     for await (const lines of splitLines(gunzipIfPacked(source), MAX_LINE_BYTES)) {
       for (const line of lines) await reader.read(line);
     }
-    return { authentic: true, findings: [], summary: await reader.finish() };
+    const { findings, summary } = await reader.finish();
+    return {
+      authentic: true,
+      passed: !findings.some((each) => fails(each, options.strict)),
+      findings,
+      summary,
+    };
   } catch (error) {
-    return { authentic: false, findings: [], error: await reader.firstFault(error) };
+    return { authentic: false, passed: false, findings: [], error: await reader.firstFault(error) };
   }
 }
 
 class BundleReader {
-  private readonly facts = new BundleFacts();
+  private readonly facts: BundleFacts;
+  /** Begins with the first envelope or Receipt, after which no other kind of line may come. */
+  private auditor?: Auditor;
+  private witnesses: BundleSummary['witnesses'] = [];
   private readonly tally = new BundleTally();
   private readonly checks: Promise<unknown>[] = [];
   private earliest?: { error: unknown; line: number };
@@ -75,7 +79,12 @@ class BundleReader {
   private line?: number;
   private selected = 0;
 
-  constructor(private readonly trust: Trust) {}
+  constructor(
+    private readonly trust: Trust,
+    private readonly options: BundleOptions,
+  ) {
+    this.facts = new BundleFacts(options.partyKeys);
+  }
 
   async read({ number, bytes }: Line): Promise<void> {
     this.line = number;
@@ -86,8 +95,14 @@ class BundleReader {
 
     if (!this.checkpoint) {
       if (type !== 'checkpoint') throw malformed('a bundle starts with its checkpoint line');
-      const { checkpoint } = checkAs(CheckpointLine, value, 'BUNDLE_MALFORMED');
+      const { checkpoint, witnessed = [] } = checkAs(CheckpointLine, value, 'BUNDLE_MALFORMED');
       this.checkpoint = await openCheckpoint(checkpoint, this.trust.keys, this.trust.verify);
+      this.witnesses = await checkWitnessed(
+        this.checkpoint,
+        witnessed,
+        this.options.witnesses ?? [],
+        this.trust.verify,
+      );
       this.tally.add(canonicalJson(value));
       return;
     }
@@ -98,6 +113,7 @@ class BundleReader {
       this.readEntry(line, this.checkpoint);
       this.tally.add(canonicalJson(value), line.leaf.kind);
     } else if (type === 'status') {
+      if (this.auditor) throw outOfOrder();
       this.facts.addStatus(checkAs(StatusStatement, value, 'STATEMENT_MALFORMED'));
       this.later(openStatement(StatusStatement, value, trust));
       this.tally.add(canonicalJson(value));
@@ -109,7 +125,7 @@ class BundleReader {
     if (this.checks.length >= 2 * CHECKS_IN_FLIGHT) await this.settle(CHECKS_IN_FLIGHT);
   }
 
-  async finish(): Promise<BundleSummary> {
+  async finish(): Promise<{ findings: Finding[]; summary: BundleSummary }> {
     await this.settle(this.checks.length);
     this.line = undefined;
     const { checkpoint, statement, facts } = this;
@@ -138,7 +154,8 @@ class BundleReader {
 
     const { key, note, size } = checkpoint;
     const { asOf, query } = statement;
-    return {
+    const { findings, allows, replayed } = this.audit().finish();
+    const summary = {
       origin: key.name,
       verifierKey: key.text,
       checkpoint: note,
@@ -149,7 +166,12 @@ class BundleReader {
       selected: this.selected,
       withheld: facts.withheld.size,
       wholeLog,
+      allows,
+      replayed,
+      graceSeconds: this.graceSeconds(),
+      witnesses: this.witnesses,
     };
+    return { findings, summary };
   }
 
   /** The fault on the earliest line, whichever check met one first. Errors that are no verdict are thrown again. */
@@ -168,17 +190,36 @@ class BundleReader {
     if (this.facts.indexes.has(index)) throw altered(`entry ${index} appears twice`);
     this.facts.indexes.add(index);
     if (line.selected) this.selected++;
+    const isActivity = leaf.kind === 'action-envelope' || leaf.kind === 'receipt';
+    if (this.auditor && !isActivity) throw outOfOrder();
     if (!body) return void this.facts.withheld.add(index);
 
     checkBody(body, line);
     const entry: Entry = { ...parseContent(leaf.kind, body.record), index, recordedAt: leaf.recordedAt };
     if (isHacp(entry)) {
-      const key = this.facts.key(proofOf(entry.record).verificationMethod, index);
+      const keyId = proofOf(entry.record).verificationMethod;
+      const key = this.facts.key(keyId, index);
+      if (!key && this.options.partyKeys)
+        throw new Refusal('KEY_NOT_PINNED', `the key ${quote(keyId)} is not among those that you trust`);
       const fault = key && keyStandingFault(entry.record, key);
       if (fault) throw fault;
       this.later(checkSignature(entry.record, key, this.trust.verify));
     }
-    this.facts.add(entry);
+    if (entry.kind === 'action-envelope' || entry.kind === 'receipt') this.audit().see(entry, line.selected);
+    else this.facts.add(entry);
+  }
+
+  private audit(): Auditor {
+    return (this.auditor ??= new Auditor(this.facts, {
+      graceMs: this.graceSeconds() * 1000,
+      expected: this.options.expected,
+    }));
+  }
+
+  private graceSeconds(): number {
+    return (
+      this.options.graceSeconds ?? (this.facts.ledger?.freshnessWindowSeconds ?? 0) + CLOCK_SKEW_MS / 1000
+    );
   }
 
   private later(check: Promise<unknown>): void {
@@ -197,4 +238,5 @@ class BundleReader {
 }
 
 const malformed = (why: string): Refusal => new Refusal('BUNDLE_MALFORMED', why);
+const outOfOrder = (): Refusal => malformed('only envelopes and Receipts may follow the first of them');
 const altered = (why: string): Refusal => new Refusal('BUNDLE_ALTERED', why);

@@ -1,4 +1,4 @@
-import { narrows } from './constraints.js';
+import { narrows, type Profile } from './constraints.js';
 import type { Unsigned } from './proof.js';
 import type { Decision, Mandate } from './schemas.js';
 
@@ -6,30 +6,48 @@ import type { Decision, Mandate } from './schemas.js';
 export const MAX_CHAIN_LENGTH = 9;
 
 /** Reason codes for whatever a Mandate claims beyond its parent or, for a root, its Decision. */
-export function delegationFaults(mandate: Unsigned<Mandate>, above: Mandate | Decision): string[] {
-  const checks = above.type === 'decision' ? rootChecks(mandate, above) : childChecks(mandate, above);
+export function delegationFaults(
+  mandate: Unsigned<Mandate>,
+  above: Mandate | Decision,
+  profile: Profile = 'strict',
+): string[] {
+  const checks =
+    above.type === 'decision' ? rootChecks(mandate, above, profile) : childChecks(mandate, above, profile);
   return Object.keys(checks).filter((code) => !checks[code]);
 }
 
-/** Whether each Mandate, given root first, stays within the one above it. It checks no signature. */
-export function isValidlyDelegated(decision: Decision, mandates: readonly Mandate[]): boolean {
-  return mandates.every(
-    (mandate, i) =>
-      mandate.decisionRef === decision.id &&
-      delegationFaults(mandate, mandates[i - 1] ?? decision).length === 0,
-  );
+/** Reason codes for a whole chain, given root first. It checks no signature. */
+export function chainFaults(
+  decision: Decision,
+  mandates: readonly Mandate[],
+  profile: Profile = 'strict',
+): string[] {
+  const faults = mandates.flatMap((mandate, i) => [
+    ...(mandate.decisionRef === decision.id ? [] : ['DECISION_CHAIN_MISMATCH']),
+    ...delegationFaults(mandate, mandates[i - 1] ?? decision, profile),
+  ]);
+  return [...new Set(faults)];
 }
+
+/** Whether each Mandate stays within the one above it, by the rules that every receiver applies. */
+export const isValidlyDelegated = (decision: Decision, mandates: readonly Mandate[]): boolean =>
+  chainFaults(decision, mandates, 'reference').length === 0;
 
 const rootChecks = (
   root: Unsigned<Mandate>,
   { principal, constraints, intent }: Decision,
+  profile: Profile,
 ): Record<string, boolean> => ({
   ROOT_ISSUER_NOT_AUTHORIZED: root.issuer === principal.id || root.issuer === principal.organization,
-  ROOT_CONSTRAINT_ESCALATION: narrows(root.constraints, constraints),
+  ROOT_CONSTRAINT_ESCALATION: narrows(root.constraints, constraints, profile),
   INTENT_PERMISSION_ESCALATION: root.permissions.every((permission) => permission === intent.type),
 });
 
-const childChecks = (child: Unsigned<Mandate>, parent: Mandate): Record<string, boolean> => ({
+const childChecks = (
+  child: Unsigned<Mandate>,
+  parent: Mandate,
+  profile: Profile,
+): Record<string, boolean> => ({
   DELEGATION_IDENTITY_DISCONTINUITY: child.issuer === parent.subject,
   DELEGATION_REFERENCE_MISMATCH: child.parentMandateRef === parent.id,
   DELEGATION_NOT_PERMITTED: parent.maxDelegationDepth >= 1,
@@ -37,7 +55,7 @@ const childChecks = (child: Unsigned<Mandate>, parent: Mandate): Record<string, 
   PERMISSION_ESCALATION: isSubset(child.permissions, parent.permissions),
   AUDIENCE_ESCALATION: isSubset(child.audience, parent.audience),
   VALIDITY_ESCALATION: !(Date.parse(child.notAfter) > Date.parse(parent.notAfter)),
-  CONSTRAINT_ESCALATION: narrows(child.constraints, parent.constraints),
+  CONSTRAINT_ESCALATION: narrows(child.constraints, parent.constraints, profile),
 });
 
 function isSubset(items: string[], of: string[]): boolean {

@@ -1,9 +1,16 @@
 export * from './builders.js';
 export * from './canonical.js';
 export * from './constraints.js';
+export * from './decimal.js';
 export * from './delegation.js';
 export * from './json.js';
+export * from './key.js';
 export * from './parse-record.js';
 export * from './proof.js';
 export * from './refusal.js';
+export * from './revocation-resolver.js';
 export * from './schemas.js';
+export * from './scope.js';
+export type { KeyContext, Resolve } from './signature-check.js';
+export * from './verify-action.js';
+export * from './verify-receipt.js';

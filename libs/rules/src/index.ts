@@ -8,3 +8,6 @@ export * from './key-import.js';
 export * from './keys.js';
 export * from './limits.js';
 export * from './status.js';
+export * from './audit/auditor.js';
+export * from './audit/finding.js';
+export * from './audit/record.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { fromBase64, toBase64Url, toHex } from '#bytes';
-import { Id, parseAs, Refusal } from '#hacp';
+import { publicKeyOf, Id, parseAs, Refusal } from '#hacp';
 import { isStrongPublicKey } from '#signature';
-import { KeyRecord, publicKeyOf, PublicKeyJwk } from './keys.js';
+import { KeyRecord, PublicKeyJwk } from './keys.js';
 
 /** RFC 8410 §4: what precedes the 32 bytes of an Ed25519 key in SubjectPublicKeyInfo. */
 const SPKI_PREFIX = '302a300506032b6570032100';

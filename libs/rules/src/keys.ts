@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { fromBase64Url } from '#bytes';
 import { Id, Time } from '#hacp';
 
 export const PublicKeyJwk = z.object({
@@ -36,6 +35,3 @@ export function applyKeyChange(key: KeyState, { change, effectiveAt }: KeyChange
   const known = key[member];
   return known && Date.parse(known) <= Date.parse(effectiveAt) ? key : { ...key, [member]: effectiveAt };
 }
-
-export const publicKeyOf = (key: Pick<KeyRecord, 'publicKeyJwk'>): Uint8Array =>
-  fromBase64Url(key.publicKeyJwk.x) ?? new Uint8Array();

@@ -1,4 +1,5 @@
 export * from './checkpoint.js';
+export * from './cosignature.js';
 export * from './error.js';
 export * from './frontier.js';
 export * from './hash.js';

@@ -1,0 +1,48 @@
+import type { Receipt } from '#hacp';
+import type { Finding, KeyRecord } from '#rules';
+import type { VerifierKey } from '#tlog';
+import type { BundleStatement } from './bundle-format.js';
+
+export interface BundleOptions {
+  /** How long after a revocation could be known an ALLOW is only a notice. The freshness window plus 60 s unless given. */
+  graceSeconds?: number;
+  /** Also fail on ALLOWs that came late or could not be replayed. */
+  strict?: boolean;
+  /** The parties' keys, in place of the ledger's registry. A record signed by any other key is not authentic. */
+  partyKeys?: readonly KeyRecord[];
+  /** A receiver's own Receipts, to reconcile with the bundle's. */
+  expected?: readonly Receipt[];
+  /** Witnesses that must each have cosigned the bundle's log. */
+  witnesses?: readonly VerifierKey[];
+}
+
+export interface BundleSummary {
+  origin: string;
+  verifierKey: string;
+  checkpoint: string;
+  size: number;
+  asOf: string;
+  query: BundleStatement['query'];
+  counts: Record<string, number>;
+  /** Entries that the query asked for, and entries whose body the reader may not see. */
+  selected: number;
+  withheld: number;
+  /** The bundle holds every entry of the log, so nothing can have been left out. */
+  wholeLog: boolean;
+  /** The selected ALLOWs, and those on which every check could be run. */
+  allows: number;
+  replayed: number;
+  graceSeconds: number;
+  /** The witnesses that were asked for, and when each cosigned. */
+  witnesses: { name: string; cosignedAt: string }[];
+}
+
+export interface Fault {
+  code: string;
+  message: string;
+  line?: number;
+}
+
+export type BundleReport =
+  | { authentic: true; passed: boolean; findings: Finding[]; summary: BundleSummary }
+  | { authentic: false; passed: false; findings: []; error: Fault };

@@ -1,0 +1,35 @@
+import { isObject } from './canonical.js';
+import { Refusal } from './refusal.js';
+import { Revocation } from './schemas.js';
+import { checkSignedBy, type KeyContext } from './signature-check.js';
+import type { RevocationResolver } from './verify-action.js';
+
+export interface RevocationRecords extends KeyContext {
+  resolveRecords(objectRef: string): readonly unknown[] | Promise<readonly unknown[]>;
+  authorizeIssuer(objectRef: string, issuer: string): boolean | Promise<boolean>;
+}
+
+/**
+ * Answers from revocation records that you keep yourself. A stranger's record is ignored, so junk blocks nothing. A
+ * damaged one in the name of someone who may revoke denies the action. A revocation outlives its issuer's key.
+ */
+export const revocationsFromRecords = (source: RevocationRecords): RevocationResolver => ({
+  async isRevoked(objectRef, at) {
+    for (const value of await source.resolveRecords(objectRef)) {
+      if (
+        !isObject(value) ||
+        typeof value.issuer !== 'string' ||
+        !(await source.authorizeIssuer(objectRef, value.issuer))
+      )
+        continue;
+      const record = value as unknown as Revocation;
+      const isSound =
+        Revocation.safeParse(value).success &&
+        record.objectRef === objectRef &&
+        (await checkSignedBy(record, source, { evenIfCompromised: true })) === 'good';
+      if (!isSound) throw new Refusal('INVALID_REVOCATION', 'a revocation record is damaged');
+      if (Date.parse(record.effectiveAt) <= at.getTime()) return true;
+    }
+    return false;
+  },
+});

@@ -1,0 +1,173 @@
+import { digestOf, type ActionEnvelope, type Receipt } from '#hacp';
+import type { Entry } from '../entry.js';
+import type { Cutoff } from '../feed-item.js';
+import { finding, NOT_REPLAYED, type Finding } from './finding.js';
+import { NonceUses } from './nonce-uses.js';
+import type { Action, AuditFacts } from './record.js';
+import { ChainUnderAudit, replayAllow } from './replay-allow.js';
+import { revocationFindings } from './revocation-findings.js';
+import { Totals } from './totals.js';
+
+export { WITHHELD } from './revocation-findings.js';
+
+export interface AuditOptions {
+  /** How long after a revocation could be known a receiver may still have missed it. */
+  graceMs: number;
+  /** A receiver's own list of the Receipts that it issued. */
+  expected?: readonly Receipt[];
+}
+
+export interface AuditResult {
+  findings: Finding[];
+  /** The ALLOWs under audit, and those on which every check could be run. */
+  allows: number;
+  replayed: number;
+}
+
+/** Asks of each ALLOW "was it allowed?". Show it each envelope, and then that envelope's Receipts. */
+export class Auditor {
+  private readonly result: AuditResult = { findings: [], allows: 0, replayed: 0 };
+  private readonly chains = new Map<string, { under: ChainUnderAudit; cutoffs: Cutoff[] }>();
+  private readonly nonces = new NonceUses();
+  private readonly totals = new Totals();
+  /** Receipts by signature, which nobody but their signer can vary. A ledger that logs one twice frames nobody. */
+  private readonly seen = new Set<string>();
+  private readonly inDoubt = new Set<number | undefined>();
+  private readonly expected: Map<string, Receipt>;
+  private readonly listedVerifiers: Set<string>;
+  private current?: { envelope: ActionEnvelope; digest: string };
+
+  constructor(
+    private readonly facts: AuditFacts,
+    private readonly options: AuditOptions,
+  ) {
+    this.expected = new Map(options.expected?.map((receipt) => [digestOf(receipt), receipt]));
+    this.listedVerifiers = new Set(options.expected?.map(({ verifier }) => verifier));
+  }
+
+  see(entry: Entry & { kind: 'action-envelope' | 'receipt' }, selected: boolean): void {
+    if (entry.kind === 'action-envelope') {
+      this.current = { envelope: entry.record, digest: digestOf(entry.record) };
+      return;
+    }
+    const { record: receipt, index, recordedAt } = entry;
+    if (this.seen.has(receipt.proof.proofValue)) return;
+    this.seen.add(receipt.proof.proofValue);
+    const envelope = this.current?.digest === receipt.actionDigest ? this.current.envelope : undefined;
+    const action = {
+      id: receipt.id,
+      index,
+      recordedAt,
+      receipt,
+      envelope,
+      time: Date.parse(receipt.evaluatedAt),
+      selected,
+    };
+    const findings = [...this.doubts(action), ...mismatches(action), ...this.reconcile(action)];
+    if (receipt.verdict === 'ALLOW') findings.push(...this.replay(action));
+    if (!selected) return;
+    this.result.findings.push(...findings);
+    if (receipt.verdict !== 'ALLOW') return;
+    this.result.allows++;
+    if (!findings.some(({ code }) => NOT_REPLAYED.includes(code))) this.result.replayed++;
+  }
+
+  finish(): AuditResult {
+    const absent = [...this.expected.values()].map((receipt) =>
+      finding(
+        'RECEIPT_NOT_IN_BUNDLE',
+        receipt,
+        [receipt.mandateRef],
+        `Receipt ${receipt.id} is on the receiver's list and not in the bundle: it never reached the ledger in this form, or lies outside the bundle's scope.`,
+      ),
+    );
+    const findings = [
+      ...this.result.findings,
+      ...this.nonces.findings(),
+      ...this.totals.findings(),
+      ...absent,
+    ];
+    for (const each of findings) if (this.inDoubt.has(each.index)) each.severity = 'notice';
+    findings.sort(
+      (a, b) =>
+        Number(b.severity === 'violation') - Number(a.severity === 'violation') ||
+        (a.index ?? Infinity) - (b.index ?? Infinity) ||
+        0,
+    );
+    return { ...this.result, findings };
+  }
+
+  private replay(action: Action): Finding[] {
+    const { envelope, receipt } = action;
+    const mandateRef = envelope?.mandateRef ?? receipt.mandateRef;
+    let known = this.chains.get(mandateRef);
+    if (!known) {
+      known = {
+        under: new ChainUnderAudit(this.facts.chain(mandateRef)),
+        cutoffs: this.facts.cutoffsOf(mandateRef),
+      };
+      this.chains.set(mandateRef, known);
+    }
+    if (!this.inDoubt.has(action.index)) this.nonces.add(action, known.under.leaf);
+    this.totals.add(action, known.under.chain);
+    if (!action.selected) return [];
+    const cutoffs = [
+      ...known.cutoffs,
+      ...(envelope ? this.facts.compromisesOf(envelope.proof.verificationMethod) : []),
+    ];
+    return [
+      ...revocationFindings(action, cutoffs, this.options.graceMs),
+      ...replayAllow(action, known.under, this.facts),
+    ];
+  }
+
+  /** Whatever reached the ledger after the receiver's own key was stolen may be the thief's, and accuses nobody. */
+  private doubts(action: Action): Finding[] {
+    const key = action.receipt.proof.verificationMethod;
+    const since = this.facts.key(key)?.compromisedSince;
+    if (since === undefined) return [];
+    const signed = `Receipt ${action.id} is signed by ${key}, which is compromised since ${since}`;
+    if (Date.parse(action.recordedAt) < Date.parse(since)) {
+      return action.receipt.verdict === 'ALLOW'
+        ? [finding('KEY_COMPROMISED_LATER', action, [key], `${signed}. It was recorded before then.`)]
+        : [];
+    }
+    this.inDoubt.add(action.index);
+    return [
+      finding(
+        'RECEIPT_IN_DOUBT',
+        action,
+        [key],
+        `${signed}. It may be forged, so findings about it are only notices.`,
+      ),
+    ];
+  }
+
+  private reconcile(action: Action): Finding[] {
+    const { verifier } = action.receipt;
+    if (!this.listedVerifiers.has(verifier) || this.expected.delete(digestOf(action.receipt))) return [];
+    return [
+      finding(
+        'RECEIPT_NOT_EXPECTED',
+        action,
+        [],
+        `Receipt ${action.id} is signed by ${verifier} and is not on its list: the list is partial, or someone else has its key.`,
+      ),
+    ];
+  }
+}
+
+function mismatches(action: Action): Finding[] {
+  const { receipt, envelope } = action;
+  // A verifier that could not authenticate an envelope does well to name no Mandate.
+  if (
+    !envelope ||
+    envelope.mandateRef === receipt.mandateRef ||
+    (receipt.verdict === 'DENY' && receipt.mandateRef === '')
+  )
+    return [];
+  const message = `Receipt ${receipt.id} of ${receipt.verifier} names the Mandate ${receipt.mandateRef}, but its envelope ${envelope.id} names ${envelope.mandateRef}.`;
+  return [
+    finding('RECEIPT_MISMATCH', action, [envelope.id, receipt.mandateRef, envelope.mandateRef], message),
+  ];
+}

@@ -1,0 +1,33 @@
+import type { ActionEnvelope, Receipt } from '#hacp';
+import type { Chain, Link } from '../chain.js';
+import type { Entry, Position } from '../entry.js';
+import type { Cutoff } from '../feed-item.js';
+import type { KeyState } from '../keys.js';
+
+export type LinkEntry = Link & { entry: Entry & { kind: 'decision' | 'mandate' } };
+
+/** What an audit knows about authority. */
+export interface AuditFacts {
+  chain(id: string): Chain<LinkEntry>;
+  /** The cutoffs that bind an object's chain, including any that is known only from the ledger's signed status. */
+  cutoffsOf(id: string): Cutoff[];
+  compromisesOf(keyId: string): Cutoff[];
+  supersedersOf(decisionId: string): { id: string; attestedAt?: string }[];
+  key(id: string): KeyState | undefined;
+  audiencesOf(verifier: string): string[];
+}
+
+/** A Receipt in the log, with its envelope if the bundle holds that. */
+export interface Action extends Position {
+  id: string;
+  receipt: Receipt;
+  envelope?: ActionEnvelope;
+  /** When the receiver says that it decided. */
+  time: number;
+  /** False if it is only context for other Receipts, and not itself under audit. */
+  selected: boolean;
+}
+
+/** The opening words of a finding about an ALLOW. */
+export const allowed = ({ receipt }: Action): string =>
+  `${receipt.verifier} allowed an action at ${receipt.evaluatedAt} (Receipt ${receipt.id})`;

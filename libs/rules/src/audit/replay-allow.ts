@@ -1,0 +1,121 @@
+import { chainFaults, scopeFault, validityFault, type Decision, type Mandate, type Profile } from '#hacp';
+import type { Chain } from '../chain.js';
+import { finding, type Finding, type FindingCode } from './finding.js';
+import { allowed, type Action, type AuditFacts, type LinkEntry } from './record.js';
+
+/** A chain's records, with the checks that do not depend on any action done once. */
+export class ChainUnderAudit {
+  readonly mandates: Mandate[];
+  readonly decision?: Decision;
+  readonly faults: Record<Profile, string[]>;
+
+  constructor(readonly chain: Chain<LinkEntry>) {
+    this.mandates = chain.mandates.map(({ entry }) => entry.record as Mandate);
+    const decision = chain.decisions.find(({ id }) => id === this.leaf?.decisionRef)?.entry.record as
+      Decision | undefined;
+    const isBroken = chain.broken || (chain.decisions.length > 0 && !this.leaf);
+    const isRooted = this.mandates[0]?.parentMandateRef === undefined;
+    const faultsBy = (profile: Profile) =>
+      isBroken
+        ? ['INVALID_MANDATE']
+        : decision && isRooted
+          ? chainFaults(decision, this.mandates, profile)
+          : [];
+    this.decision = decision;
+    this.faults = { reference: faultsBy('reference'), strict: faultsBy('strict') };
+  }
+
+  get leaf(): Mandate | undefined {
+    return this.mandates.at(-1);
+  }
+}
+
+/** Runs HACP's checks on an ALLOW again, as of its own time, as far as the bundle's records go. */
+export function replayAllow(action: Action, under: ChainUnderAudit, facts: AuditFacts): Finding[] {
+  const { envelope, receipt } = action;
+  const { chain, decision, mandates, leaf } = under;
+  const mandateRef = envelope?.mandateRef ?? receipt.mandateRef;
+  const findings: Finding[] = [];
+  const report = (code: FindingCode, why: string, more: string[] = []) =>
+    findings.push(
+      finding(
+        code,
+        action,
+        [...new Set([...(envelope ? [envelope.id] : []), mandateRef, ...more])],
+        `${allowed(action)} under ${mandateRef}, ${why}.`,
+      ),
+    );
+
+  const missing = [...(envelope ? [] : [`the envelope ${receipt.actionDigest}`]), ...chain.missing];
+  if (missing.length > 0)
+    report(
+      'EVIDENCE_MISSING',
+      `which cannot be replayed in full: the bundle lacks ${missing.join(' and ')}`,
+      chain.missing,
+    );
+
+  const stranger = envelope && leaf && envelope.agent !== leaf.subject ? ['MANDATE_SUBJECT_MISMATCH'] : [];
+  const timing = { now: action.time };
+  const checks = (profile: Profile) => ({
+    chain: [...under.faults[profile], ...stranger],
+    validity: validityFault(mandates, envelope, timing, profile),
+    scope: decision && leaf && envelope && scopeFault(decision, leaf, envelope, timing, profile),
+  });
+  const reference = checks('reference');
+  if (reference.chain.length > 0)
+    report(
+      'ALLOW_ON_INVALID_CHAIN',
+      `whose chain does not authorize the agent (${reference.chain.join(', ')})`,
+      mandates.map(({ id }) => id),
+    );
+  if (reference.validity)
+    report(
+      'ALLOW_OUTSIDE_VALIDITY',
+      `outside its time: it is valid from ${leaf?.validFrom} to ${leaf?.notAfter} (${reference.validity})`,
+    );
+  if (reference.scope?.verdict === 'DENY')
+    report('ALLOW_OUT_OF_SCOPE', `which does not permit it (${reference.scope.reasonCodes.join(', ')})`);
+  if (reference.scope?.verdict === 'REVIEW')
+    report(
+      'NOT_CHECKABLE',
+      `with a constraint that only the receiver can judge (${reference.scope.reasonCodes.join(', ')})`,
+    );
+
+  const audiences = facts.audiencesOf(receipt.verifier);
+  if (leaf && audiences.length > 0 && !audiences.some((audience) => leaf.audience.includes(audience))) {
+    report(
+      'ALLOW_OUT_OF_SCOPE',
+      `which is meant for ${leaf.audience.join(', ')}, while the receiver is ${audiences.join(', ')} (AUDIENCE_MISMATCH)`,
+    );
+  } else if (
+    leaf &&
+    envelope &&
+    audiences.length === 0 &&
+    !leaf.audience.some((audience) => `${envelope.action.target}/`.startsWith(`${audience}/`))
+  ) {
+    report(
+      'NOT_CHECKABLE',
+      "whose audience cannot be checked: the receiver's key names none, and the action's target lies elsewhere",
+    );
+  }
+
+  const codesOf = ({ chain, validity, scope }: typeof reference) => [
+    ...chain,
+    ...(validity ? [validity] : []),
+    ...(scope?.reasonCodes ?? []),
+  ];
+  const stricter = codesOf(checks('strict')).filter((code) => !codesOf(reference).includes(code));
+  if (stricter.length > 0)
+    report(
+      'STRICTER_RULE',
+      `which the reference SDK accepts and a stricter verifier would not (${stricter.join(', ')})`,
+    );
+
+  if (decision?.attestation.assuranceLevel === 'HACP_L0')
+    report('LOW_ASSURANCE', `whose Decision ${decision.id} has the lowest assurance, HACP_L0`, [decision.id]);
+  for (const { id, attestedAt } of decision ? facts.supersedersOf(decision.id) : []) {
+    if (attestedAt === undefined || Date.parse(attestedAt) <= action.time)
+      report('SUPERSEDED_DECISION', `whose Decision ${decision?.id} is superseded by ${id}`, [id]);
+  }
+  return findings;
+}

@@ -1,0 +1,64 @@
+import type { Cutoff } from '../feed-item.js';
+import { inForceFrom } from '../status.js';
+import { finding, type Finding } from './finding.js';
+import { allowed, type Action } from './record.js';
+
+/** From when a receiver could have known. */
+const knownFrom = (cutoff: Cutoff): number => Math.max(inForceFrom(cutoff), Date.parse(cutoff.recordedAt));
+
+/** How an ALLOW stands to the cutoffs of its chain. Only one that the receiver could long have known of is its fault. */
+export function revocationFindings(action: Action, cutoffs: readonly Cutoff[], graceMs: number): Finding[] {
+  const byKnown = cutoffs.toSorted((a, b) => knownFrom(a) - knownFrom(b));
+  const [first] = byKnown;
+  if (!first) return [];
+  const about = (code: Finding['code'], cutoff: Cutoff, how: string) =>
+    finding(code, action, namesIn(cutoff), `${allowed(action)}${how} ${describe(cutoff)}.`);
+
+  if (action.time > knownFrom(first) + graceMs) {
+    return [
+      about(
+        'ALLOW_AFTER_REVOCATION',
+        first,
+        `, ${Math.round((action.time - knownFrom(first)) / 1000)} s after it could have known that`,
+      ),
+    ];
+  }
+  const findings: Finding[] = [];
+  const inForce = byKnown.find((cutoff) => inForceFrom(cutoff) <= action.time);
+  if (inForce)
+    findings.push(about('ALLOW_BEFORE_REVOCATION_KNOWN', inForce, ', and may not yet have learned that'));
+  if (Date.parse(action.recordedAt) > knownFrom(first) + graceMs) {
+    findings.push(
+      about(
+        'RECORDED_AFTER_REVOCATION',
+        first,
+        `. Only its own word dates it: it reached the ledger at ${action.recordedAt}, well after`,
+      ),
+    );
+  }
+  const stolen = byKnown.find(
+    (cutoff) => cutoff.cause === 'key-compromise' && inForceFrom(cutoff) > action.time,
+  );
+  if (stolen) findings.push(about('KEY_COMPROMISED_LATER', stolen, '. Later,'));
+  return findings;
+}
+
+function namesIn(cutoff: Cutoff): string[] {
+  const names =
+    cutoff.cause === 'revocation'
+      ? [cutoff.id, cutoff.objectRef]
+      : [cutoff.cause === 'key-compromise' ? cutoff.verificationMethod : cutoff.party];
+  return names.filter((name) => name !== WITHHELD);
+}
+
+/** Stands for the names in a cutoff whose body the reader may not see. */
+export const WITHHELD = '(withheld)';
+
+function describe(cutoff: Cutoff): string {
+  const when = `with effect from ${cutoff.effectiveAt} (entry ${cutoff.index}, recorded at ${cutoff.recordedAt})`;
+  if (cutoff.cause === 'key-compromise')
+    return `the key ${cutoff.verificationMethod} was marked compromised ${when}`;
+  return cutoff.cause === 'revocation'
+    ? `${cutoff.objectRef} was revoked by ${cutoff.issuer} ${when}`
+    : `the party ${cutoff.party} was revoked ${when}`;
+}
