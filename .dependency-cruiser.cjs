@@ -9,6 +9,7 @@ const LAYERS = {
   evidence: ['crypto', 'hacp', 'tlog', 'rules'],
   client: ['crypto', 'hacp', 'tlog', 'rules', 'evidence'],
   kafka: ['client'],
+  receiver: ['crypto', 'hacp', 'rules', 'evidence', 'client', 'storage'],
   storage: [],
 };
 
@@ -36,7 +37,7 @@ module.exports = {
     forbid(
       'log-knows-no-feature',
       { path: '^apps/ledger/src/log/' },
-      { path: '^apps/ledger/src/(ingest|status|feed|kafka|health|audit|coop|access|registry|http)/' },
+      { path: '^apps/ledger/src/(ingest|status|feed|witness|kafka|health|audit|coop|access|registry|http)/' },
     ),
   ],
   options: {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Real Postgres and Apache Kafka on loopback, for tests, with no Docker.
 #
-#   services.sh fetch                    get the Kafka jars, and Postgres if it is not installed
+#   services.sh fetch                    get the Kafka jars, litewitness, and Postgres if it is not installed
 #   services.sh start [postgres|kafka]   start both, or one
 #   services.sh stop [postgres|kafka]    stop them; their data stays
 #   services.sh env                      print the TEST_* variables that name them
@@ -33,6 +33,10 @@ fetch() {
     command -v mvn >/dev/null || fail 'fetching Kafka needs Maven'
     mvn -q -B -f "$root/infra/kafka/pom.xml" dependency:copy-dependencies -DoutputDirectory="$tools/kafka.part"
     mv "$tools/kafka.part" "$tools/kafka"
+  fi
+  if [ ! -x "$tools/witness/witnessctl" ] || [ ! -x "$tools/witness/litewitness" ]; then
+    command -v go >/dev/null || fail 'building the witness needs Go'
+    GOBIN=$tools/witness go install filippo.io/torchwood/cmd/{litewitness,witnessctl}@v0.6.1
   fi
   if ! postgres_bin >/dev/null; then
     command -v micromamba >/dev/null || fail 'install Postgres, or micromamba so that it can be fetched'

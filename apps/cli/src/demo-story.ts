@@ -6,13 +6,12 @@ import {
   createEnvelope,
   createRevocation,
   delegateMandate,
-  digestOf,
   issueMandate,
-  newHeader,
   proposeDecision,
-  signRecord,
+  verifyAction,
   type Mandate,
 } from '#hacp';
+import { LedgerResolver } from '#receiver';
 import { saveBundle } from './commands/export.js';
 import { verifyFile } from './commands/verify.js';
 import { identityOf, publicPartOf } from './key-file.js';
@@ -83,6 +82,17 @@ export async function* tellStory(
     lines: await statusLines(),
   };
 
+  const resolver = new LedgerResolver(ledger);
+  const spent = new Set<string>();
+  const airlineChecks = {
+    ...resolver.lookUps,
+    audience: AIRLINE,
+    authenticatedAgent: booking.controller,
+    verifier: airline.controller,
+    signer: airline,
+    revocations: resolver,
+    nonces: { consume: (_: string, nonce: string) => !spent.has(nonce) && Boolean(spent.add(nonce)) },
+  };
   const book = async (price: string): Promise<string[]> => {
     const action = {
       type: intent.type,
@@ -90,29 +100,14 @@ export async function* tellStory(
       parameters: { destination: 'NYC', amount: usd(price) },
     };
     const envelope = await createEnvelope(child, { action }, booking);
-    const allowed = (await ledger.status(child.id)).status === 'NOT_REVOKED';
-    const outcome = {
-      verdict: allowed ? 'ALLOW' : 'DENY',
-      reasonCodes: [allowed ? 'WITHIN_SCOPE' : 'MANDATE_REVOKED'],
-    } as const;
-    const about = {
-      verifier: airline.controller,
-      actionDigest: digestOf(envelope),
-      mandateRef: child.id,
-      policyVersion: 'demo',
-      evaluatedAt: new Date().toISOString(),
-    };
-    const receipt = await signRecord(
-      { ...newHeader('receipt'), ...about, ...outcome, reasonCodes: [...outcome.reasonCodes] },
-      airline,
-    );
+    const { receipt } = await verifyAction(envelope, airlineChecks);
     await ledger.record(envelope);
     return [
       `${receipt.verdict} (${receipt.reasonCodes.at(-1)}); Receipt logged as entry ${(await ledger.record(receipt)).index}`,
     ];
   };
   yield {
-    title: 'The sub-agent books UA123 for USD 542. The airline asks the ledger first.',
+    title: 'The sub-agent books UA123 for USD 542. The airline verifies the chain, and asks the ledger.',
     lines: await book('542.00'),
   };
 

@@ -6,6 +6,7 @@ import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
 import { keys } from './commands/keys.js';
 import { migrateStore } from './commands/migrate-store.js';
+import { monitor } from './commands/monitor.js';
 import { rebuild } from './commands/rebuild.js';
 import { replayDeadLetters } from './commands/replay-dead-letters.js';
 import { revoke } from './commands/revoke.js';
@@ -43,6 +44,7 @@ for (const register of [
   status,
   exportBundle,
   verify,
+  monitor,
   migrateStore,
   replayDeadLetters,
 ]) {

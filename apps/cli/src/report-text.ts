@@ -1,21 +1,41 @@
 import type { BundleReport } from '#evidence';
-import { table } from './output.js';
+import { groupBy } from '#rules';
+import { count, table } from './output.js';
+
+const SHOWN = { violation: 100, notice: 5 };
+
+/** The whole result in one line. */
+export function verdictOf(report: BundleReport): string {
+  if (!report.authentic) {
+    const { code, message, line } = report.error;
+    return `NOT AUTHENTIC: ${line === undefined ? '' : `line ${line}: `}${message} (${code})`;
+  }
+  const violations = report.findings.filter(({ severity }) => severity === 'violation').length;
+  const verdict =
+    violations > 0
+      ? count(violations, 'VIOLATION', 'VIOLATIONS')
+      : `no violation${report.passed ? '' : ', but FAILS --strict'}`;
+  const { allows, replayed } = report.summary;
+  return `AUTHENTIC: ${verdict}; ${replayed} of ${count(allows, 'ALLOW')} fully replayed; ${count(report.findings.length - violations, 'notice')}`;
+}
 
 /** A bundle's report, for a terminal. */
 export function reportLines(report: BundleReport): string[] {
-  if (!report.authentic) {
-    const { code, message, line } = report.error;
-    return [`NOT AUTHENTIC: ${line === undefined ? '' : `line ${line}: `}${message} (${code})`];
-  }
-  const { origin, size, asOf, query, counts, withheld, wholeLog } = report.summary;
+  if (!report.authentic) return [verdictOf(report)];
+  const { origin, size, asOf, query, counts, withheld, wholeLog, witnesses } = report.summary;
   const filters = Object.entries(query).map(([name, value]) => `${name}=${String(value)}`);
   const entries = Object.entries(counts).map(([kind, n]) => `${n} ${kind}`);
-  return [
-    'AUTHENTIC',
-    ...table([
-      ['  ledger', `${origin}, at size ${size}, as of ${asOf}`],
-      ['  scope', wholeLog ? 'the whole log' : filters.join(', ')],
-      ['  entries', `${entries.join(', ')}${withheld > 0 ? ` (${withheld} withheld)` : ''}`],
-    ]),
-  ];
+  const lines = table([
+    ['  ledger', `${origin}, at size ${size}, as of ${asOf}`],
+    ['  scope', `${filters.join(', ') || 'no filter'}${wholeLog ? ' (the bundle holds the whole log)' : ''}`],
+    ['  entries', `${entries.join(', ')}${withheld > 0 ? ` (${withheld} withheld)` : ''}`],
+    ...witnesses.map(({ name, cosignedAt }) => ['  witness', `${name}, at ${cosignedAt}`]),
+  ]);
+  for (const [title, findings] of groupBy(report.findings, ({ code, severity }) => `${code} (${severity})`)) {
+    const shown = findings.slice(0, SHOWN[findings[0]?.severity ?? 'notice']);
+    lines.push('', title, ...shown.map(({ message }) => `  - ${message}`));
+    if (shown.length < findings.length)
+      lines.push(`  - and ${findings.length - shown.length} more, which --json and --csv list`);
+  }
+  return [verdictOf(report), ...lines];
 }

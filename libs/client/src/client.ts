@@ -184,6 +184,11 @@ export class LedgerClient {
     return this.administer('v1/parties/revoke', request);
   }
 
+  /** The ledger's word, with no proof. */
+  async key(verificationMethod: string): Promise<KeyState> {
+    return this.get(KeyState, `v1/keys/${encodeURIComponent(verificationMethod)}`);
+  }
+
   keys(options: PageOptions = {}): Promise<Page<KeyState>> {
     return this.get(pageOf(KeyState), 'v1/keys', { query: { ...options } });
   }

@@ -20,7 +20,9 @@ export interface StoreLocations {
   databaseUrl?: string;
 }
 
-const FILES: Record<Dependency, string> = {
+type Role = Exclude<Dependency, 'receiver'>;
+
+const FILES: Record<Role, string> = {
   'event store': 'events.db',
   'read models': 'read-models.db',
   state: 'state.db',
@@ -61,15 +63,25 @@ export async function openEventStore(at: StoreLocations): Promise<EventStore> {
   );
 }
 
-export const sqliteFile = ({ dataDir }: StoreLocations, role: Dependency): string =>
-  join(dataDir, FILES[role]);
+export const sqliteFile = ({ dataDir }: StoreLocations, role: Role): string => join(dataDir, FILES[role]);
+
+/** Opens and migrates one SQLite file, or one schema at a Postgres URL. */
+export async function openDatabase<T>(
+  fileOrUrl: string,
+  role: Dependency,
+  migrations: Migrations,
+): Promise<Kysely<T>> {
+  return isPostgres(fileOrUrl)
+    ? (await import('./sql/postgres.js')).openPostgres(fileOrUrl, role, migrations)
+    : openSqlite(fileOrUrl, role, migrations);
+}
 
 const isPostgres = (url?: string): boolean => /^postgres(ql)?:/.test(url ?? '');
 
 async function openSql<T>(
   url: string | undefined,
   at: StoreLocations,
-  role: Dependency,
+  role: Role,
   migrations: Migrations,
   discard = false,
 ): Promise<Kysely<T>> {

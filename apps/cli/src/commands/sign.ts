@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import {
+  speaksFor,
+  signerOf,
   Attestation,
   checkAs,
   HACP_TYPES,
@@ -13,7 +15,6 @@ import {
   type HacpRecord,
   type Unsigned,
 } from '#hacp';
-import { signerOf, speaksFor } from '#rules';
 import { about, readJsonFile } from '../input.js';
 import { loadIdentity, withKeyFile, type Identity, type KeyFileOptions } from '../key-file.js';
 

@@ -1,40 +1,104 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { trustIn } from '#client';
 import { verifySignatureInParallel } from '#ed25519';
-import { verifyBundle, type BundleReport } from '#evidence';
-import { collect } from '../connect.js';
-import { openInput } from '../input.js';
-import { EXIT, JSON_OPTION, print, wrongCall, type OutputOptions } from '../output.js';
+import { verifyBundle, type BundleOptions, type BundleReport } from '#evidence';
+import { parseJson, parseRecord, Refusal, type Receipt } from '#hacp';
+import { parseWitnessKey } from '#tlog';
+import { collect, verifierKeysOf, VERIFIER_KEYS_OPTION } from '../connect.js';
+import { about, openInput, readText } from '../input.js';
+import { EXIT, JSON_OPTION, print, warn, wrongCall, type OutputOptions } from '../output.js';
 import { Progress } from '../progress.js';
-import { reportLines } from '../report-text.js';
+import { recordTexts } from '../record-file.js';
+import { reportCsv } from '../report-csv.js';
+import { reportLines, verdictOf } from '../report-text.js';
+import { keysIn } from './keys.js';
+
+interface Options extends OutputOptions {
+  key?: string[];
+  witness?: string[];
+  trust?: string[];
+  expect?: string;
+  grace?: string;
+  strict?: boolean;
+  csv?: boolean;
+}
 
 export function verify(program: Command): void {
   program
     .command('verify')
-    .summary('check a bundle offline')
-    .description('Check a bundle offline, trusting only the key that you give.')
+    .summary('check a bundle offline, and whether each action in it was allowed')
+    .description('Check a bundle offline, trusting only the key that you give, and replay each ALLOW in it.')
     .argument('<file>', 'a bundle, plain or gzipped, or - for standard input')
+    .option(...VERIFIER_KEYS_OPTION)
+    .option('--witness <key>', "demand this witness's cosignature (repeatable)", collect)
     .option(
-      '--key <verifier-key>',
-      "the ledger's verifier key, from its operator (repeatable; or LEDGER_VERIFIER_KEY)",
+      '--trust <file>',
+      "the parties' public keys, in place of the ledger's registry (repeatable)",
       collect,
     )
+    .option('--expect <file>', "a receiver's own Receipts, to reconcile with the bundle")
+    .option(
+      '--grace <seconds>',
+      'how long a receiver may take to learn of a revocation (default: the freshness window plus 60)',
+    )
+    .option('--strict', 'also fail on ALLOWs that came late or could not be replayed')
     .option(...JSON_OPTION)
+    .addOption(new Option('--csv', 'print the findings as CSV').conflicts('json'))
     .addHelpText(
       'after',
       '\nExit codes: 0 authentic, no violation; 1 not authentic; 2 wrong call; 3 authentic, with violations.',
     )
-    .action(async (file: string, options: OutputOptions & { key?: string[] }) => {
-      const keys = options.key ?? process.env.LEDGER_VERIFIER_KEY;
-      if (!keys) throw wrongCall("give the ledger's verifier key, with --key");
-      const report = await verifyFile(file, keys);
-      print(options, report, ...reportLines(report));
-      if (!report.authentic) process.exitCode = EXIT.failed;
+    .action(async (file: string, options: Options) => {
+      const report = await verifyFile(file, verifierKeysOf(options), await bundleOptionsOf(options));
+      if (options.csv) {
+        process.stdout.write(reportCsv(report));
+        warn(verdictOf(report));
+      } else {
+        print(options, report, ...reportLines(report));
+      }
+      if (!report.passed) process.exitCode = report.authentic ? EXIT.notClear : EXIT.failed;
     });
 }
 
-export async function verifyFile(file: string, verifierKey: string | string[]): Promise<BundleReport> {
+export async function verifyFile(
+  file: string,
+  verifierKey: string | string[],
+  options?: BundleOptions,
+): Promise<BundleReport> {
   const trust = { ...trustIn(verifierKey), verify: verifySignatureInParallel };
   const { chunks, size } = await openInput(file);
-  return verifyBundle(new Progress('Verifying', 'bytes').track(chunks, size), trust);
+  return verifyBundle(new Progress('Verifying', 'bytes').track(chunks, size), trust, options);
+}
+
+/** A fault in any of these is a wrong call, and says nothing about the bundle. */
+async function bundleOptionsOf({ grace, strict, witness, trust, expect }: Options): Promise<BundleOptions> {
+  if (grace !== undefined && !/^\d{1,9}(\.\d+)?$/.test(grace))
+    throw wrongCall('--grace takes a number of seconds');
+  const keysOf = async (file: string) => {
+    const text = await readText(file);
+    return about(file, () => keysIn(text, {}));
+  };
+  try {
+    return {
+      strict,
+      graceSeconds: grace === undefined ? undefined : Number(grace),
+      witnesses: witness?.map(parseWitnessKey),
+      partyKeys: trust && (await Promise.all(trust.map(keysOf))).flat(),
+      expected: expect === undefined ? undefined : await receiptsIn(expect),
+    };
+  } catch (error) {
+    throw wrongCall((error as Error).message);
+  }
+}
+
+async function receiptsIn(file: string): Promise<Receipt[]> {
+  const receipts: Receipt[] = [];
+  for await (const values of recordTexts((await openInput(file)).chunks)) {
+    for (const { line, text = '' } of values) {
+      const record = about(`${file}:${line}`, () => parseRecord(parseJson(text)));
+      if (record.type === 'receipt') receipts.push(record);
+    }
+  }
+  if (receipts.length === 0) throw new Refusal('NO_RECORDS', `${file} holds no Receipt`);
+  return receipts;
 }

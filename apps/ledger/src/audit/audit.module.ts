@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { StatusModule } from '../status/status.module.js';
+import { WitnessModule } from '../witness/witnesses.js';
 import { AuditController } from './audit.controller.js';
 import { ExportBundleHandler } from './export-bundle.query.js';
 import { FindRecordHandler } from './find-record.query.js';
@@ -8,7 +9,7 @@ import { GetImpactHandler } from './get-impact.query.js';
 import { SearchRecordsHandler } from './search-records.query.js';
 
 @Module({
-  imports: [StatusModule],
+  imports: [StatusModule, WitnessModule],
   controllers: [AuditController],
   providers: [
     ExportBundleHandler,

@@ -8,6 +8,7 @@ import { Log, type Confirmed } from '../log/log.js';
 import { keyText } from '../log/lookup-key.js';
 import type { Snapshot } from '../log/snapshot.js';
 import { Statuses } from '../status/statuses.js';
+import { Witnesses } from '../witness/witnesses.js';
 import { BundleContents } from './bundle-contents.js';
 import { IndexSet } from './index-set.js';
 import { Reader } from './reader.js';
@@ -28,6 +29,7 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
   constructor(
     private readonly log: Log,
     private readonly statuses: Statuses,
+    private readonly witnesses: Witnesses,
   ) {}
 
   execute({ query, caller: { parties } }: ExportBundle): Promise<AsyncIterable<string>> {
@@ -49,7 +51,14 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
   /** In the order that lets a verifier stream: keys and chains, their status, then each envelope with its Receipts. */
   private async *lines(confirmed: Confirmed, contents: BundleContents): AsyncGenerator<BundleLine[]> {
     const { snapshot, now } = confirmed;
-    yield [{ type: 'checkpoint', checkpoint: snapshot.checkpoint.note }];
+    const witnessed = await this.witnesses.covering(snapshot);
+    yield [
+      {
+        type: 'checkpoint',
+        checkpoint: snapshot.checkpoint.note,
+        witnessed: witnessed.length > 0 ? witnessed : undefined,
+      },
+    ];
     for (const indexes of contents.authority.slices(ENTRIES_AT_ONCE))
       yield await entryLines(snapshot, contents, indexes);
     for (const indexes of contents.links.slices(ENTRIES_AT_ONCE)) {

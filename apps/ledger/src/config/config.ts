@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { Refusal } from '#hacp';
-import { isKeyName } from '#tlog';
+import { isKeyName, parseWitnessKey, type VerifierKey } from '#tlog';
 
 const whole = (min: number, max: number) =>
   z
@@ -20,6 +20,27 @@ const file = z.string().transform((path, context) => {
     return z.NEVER;
   }
 });
+
+/** `KEY URL`, or several of those with commas. */
+function parseWitnesses(text: string, context: z.RefinementCtx): { key: VerifierKey; url: string }[] {
+  try {
+    return text.split(',').map((entry) => {
+      const [key = '', url = ''] = entry.trim().split(/\s+/);
+      return {
+        key: parseWitnessKey(key),
+        url: z
+          .url({ protocol: /^https?$/ })
+          .parse(url)
+          .replace(/\/$/, ''),
+      };
+    });
+  } catch {
+    context.addIssue(
+      "expected a witness's verifier key, a space and its URL, or several of those with commas",
+    );
+    return z.NEVER;
+  }
+}
 
 const name = z.string().regex(/^\w[\w.-]{0,199}$/, 'expected letters, digits, dots and dashes');
 
@@ -66,6 +87,7 @@ const Settings = z.object({
     .optional(),
   kafkaSaslUsername: z.string().optional(),
   kafkaSaslPassword: z.string().optional(),
+  witnesses: z.string().transform(parseWitnesses).default([]),
   metricsPort: whole(1, 65535).optional(),
   workers: whole(1, 256).optional(),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),

@@ -121,9 +121,9 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
   async *parts(pulse: Pulse, from: number): AsyncGenerator<FeedPart> {
     for (let next = from; ;) {
       const items = await this.page(pulse, next);
-      if (next + items.length >= pulse.freshness.count)
-        return yield { from: next, items, freshness: pulse.freshness };
-      yield { from: next, items };
+      const isLast = next + items.length >= pulse.freshness.count;
+      yield { from: next, items, freshness: isLast ? pulse.freshness : undefined };
+      if (isLast) return;
       next += items.length;
     }
   }

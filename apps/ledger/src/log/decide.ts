@@ -1,9 +1,8 @@
 import type { Leaf } from '#evidence';
-import { proofOf, quote, Refusal } from '#hacp';
+import { keyStandingFault, proofOf, quote, Refusal } from '#hacp';
 import {
   applyKeyChange,
   isHacp,
-  keyStandingFault,
   linkOf,
   standingOf,
   unknownKey,

@@ -1,6 +1,6 @@
 import { concat } from '#bytes';
-import { canonicalJson, digestOfBytes, type Decision, type Mandate } from '#hacp';
-import { claimedTimeOf, idOf, isHacp, linkOf, signerOf, targetOf, type Entry, type FeedItem } from '#rules';
+import { signerOf, canonicalJson, digestOfBytes, type Decision, type Mandate } from '#hacp';
+import { claimedTimeOf, idOf, isHacp, linkOf, targetOf, type Entry, type FeedItem } from '#rules';
 import type { LookupKey, MentionRole, ReadModelTables } from '#storage';
 import type { Hash } from '#tlog';
 import type { StoredEvent } from './event.js';

@@ -1,4 +1,4 @@
-import { Controller, Req, Res } from '@nestjs/common';
+import { Controller, Param, Req, Res } from '@nestjs/common';
 import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import type { FastifyReply } from 'fastify';
 import {
@@ -16,6 +16,7 @@ import { bodyOf, readJson } from '../http/body.js';
 import { queryOf, Route, type Request, type RouteSpec } from '../http/route.js';
 import { Log } from '../log/log.js';
 import { Administer } from './administer.command.js';
+import { GetKey } from './get-key.query.js';
 import { ListKeys } from './list-keys.query.js';
 
 const SKEW_MS = 60_000;
@@ -97,6 +98,17 @@ export class RegistryController {
   })
   list(@Req() request: Request): Promise<Page<KeyState>> {
     return this.queries.execute(new ListKeys(queryOf(request, Paging)));
+  }
+
+  @Route({
+    method: 'GET',
+    path: 'v1/keys/:id',
+    role: 'status',
+    summary: 'A public key, and whether it is retired or compromised',
+    answers: [[200, KeyState]],
+  })
+  one(@Param('id') id: string): Promise<KeyState> {
+    return this.queries.execute(new GetKey(id));
   }
 
   private async write(

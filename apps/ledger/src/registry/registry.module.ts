@@ -1,7 +1,8 @@
 import { Module } from '@nestjs/common';
 import { AdministerHandler } from './administer.command.js';
+import { GetKeyHandler } from './get-key.query.js';
 import { ListKeysHandler } from './list-keys.query.js';
 import { RegistryController } from './registry.controller.js';
 
-@Module({ controllers: [RegistryController], providers: [AdministerHandler, ListKeysHandler] })
+@Module({ controllers: [RegistryController], providers: [AdministerHandler, GetKeyHandler, ListKeysHandler] })
 export class RegistryModule {}

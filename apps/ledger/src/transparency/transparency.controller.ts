@@ -10,6 +10,7 @@ import { limitOf, toPage } from '../http/page.js';
 import { notFound } from '../http/problem.js';
 import { queryOf, Route, type Request } from '../http/route.js';
 import { Log } from '../log/log.js';
+import { Witnesses } from '../witness/witnesses.js';
 import { GetTile } from './tile.query.js';
 
 const BINARY = 'application/octet-stream';
@@ -20,6 +21,7 @@ export class TransparencyController {
   constructor(
     private readonly log: Log,
     private readonly queries: QueryBus,
+    private readonly witnesses: Witnesses,
   ) {}
 
   @Route({
@@ -31,7 +33,7 @@ export class TransparencyController {
   })
   @Header('content-type', 'text/plain; charset=utf-8')
   async checkpoint(): Promise<string> {
-    return (await this.log.confirm()).snapshot.checkpoint.note;
+    return this.witnesses.noteOf((await this.log.confirm()).snapshot);
   }
 
   @Route({

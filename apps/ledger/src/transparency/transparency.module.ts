@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
+import { WitnessModule } from '../witness/witnesses.js';
 import { GetTileHandler } from './tile.query.js';
 import { TransparencyController } from './transparency.controller.js';
 
-@Module({ controllers: [TransparencyController], providers: [GetTileHandler] })
+@Module({ imports: [WitnessModule], controllers: [TransparencyController], providers: [GetTileHandler] })
 export class TransparencyModule {}

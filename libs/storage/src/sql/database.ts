@@ -10,6 +10,9 @@ export interface ColumnTypes {
 /** Steps by name, run in order and once each. A released step never changes. */
 export type Migrations = Record<string, (types: ColumnTypes) => RawBuilder<unknown>[]>;
 
+/** Names of our own, since a receiver's database may have Kysely migrations too. */
+const BOOKKEEPING = { migrationTableName: 'hacp_migration', migrationLockTableName: 'hacp_migration_lock' };
+
 /** Brings a database up to date, or fails if a later release has migrated it further. */
 export async function migrate<T>(
   db: Kysely<T>,
@@ -24,7 +27,12 @@ export async function migrate<T>(
     return [name, { up }] as const;
   });
   const provider = { getMigrations: () => Promise.resolve(Object.fromEntries(migrations)) };
-  const { error } = await new Migrator({ db, provider, migrationTableSchema: schema }).migrateToLatest();
+  const { error } = await new Migrator({
+    db,
+    provider,
+    migrationTableSchema: schema,
+    ...BOOKKEEPING,
+  }).migrateToLatest();
   if (error) throw error as Error;
 }
 

@@ -7,6 +7,7 @@ const SCHEMAS: Record<Dependency, string> = {
   'event store': 'ledger_events',
   'read models': 'ledger_read',
   state: 'ledger_state',
+  receiver: 'hacp_receiver',
 };
 const MIGRATION_LOCK = 0x68616370;
 

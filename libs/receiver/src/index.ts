@@ -1,0 +1,5 @@
+export * from './ledger-resolver.js';
+export * from './node-handler.js';
+export * from './outbox.js';
+export * from './receiver.js';
+export * from './revocation-check.js';

@@ -1,0 +1,209 @@
+import type { LedgerClient, RevocationMirror } from '#client';
+
+import {
+  claimedProof,
+  HACP_VERSION,
+  isObject,
+  parseJson,
+  Refusal,
+  verifyAction,
+  type Authority,
+  type NonceStore,
+  type Policy,
+  type Receipt,
+  type RevocationResolver,
+  type Signer,
+  type VerifyOptions,
+} from '#hacp';
+import { LIMITS, type KeyRecord } from '#rules';
+import { LedgerResolver } from './ledger-resolver.js';
+import { Outbox, type OutboxStore } from './outbox.js';
+import { byMirror, byStaple, STATUS_HEADER } from './revocation-check.js';
+
+const MEDIA_TYPE = 'application/hacp+json';
+const STATUSES = { ALLOW: 200, REVIEW: 202, DENY: 403 };
+/** A mirror reports compromised keys itself, so under one the cache delays only retirements. */
+const MIRRORED_KEY_AGE_MS = 5 * 60_000;
+
+export interface ReceiverOptions extends Pick<VerifyOptions, 'minAssurance' | 'maxEnvelopeAgeMs' | 'policy'> {
+  /** Its token needs the roles `reader`, `status` and `writer`. */
+  ledger: LedgerClient;
+  /** This API's public origin, as Mandates name it. */
+  audience: string;
+  /** The key that signs Receipts. Its controller is the verifier. */
+  key: Signer & Pick<KeyRecord, 'controller' | 'publicKeyJwk'>;
+  store: NonceStore & OutboxStore;
+  /** Your own authentication: the calling agent's identity, or nothing. */
+  authenticate: (request: Request) => string | undefined | null | Promise<string | undefined | null>;
+  /** Without it, the ledger is asked for each action. */
+  revocation?: { mirror: RevocationMirror } | { stapledMaxAgeMs: number };
+  /** The URL that an envelope's `action.target` must be. Unless given, the audience with the request's path and query. */
+  targetOf?: (request: Request) => string;
+  onError?: (error: unknown) => void;
+}
+
+/** Carries out an allowed action. Give back members to send beside the Receipt, or a whole response. */
+export type Perform = (
+  allowed: Authority & { receipt: Receipt; request: Request },
+) => object | undefined | Promise<object | undefined>;
+export type FetchHandler = (request: Request) => Promise<Response>;
+
+/**
+ * HACP's HTTP binding, backed by a ledger.
+ *
+ * @example
+ * const receiver = new Receiver({ ledger, audience, key, store, authenticate });
+ * const handler = receiver.protect(({ envelope }) => ({ booking: book(envelope.action) }));
+ */
+export class Receiver {
+  readonly outbox: Outbox;
+  private readonly resolver: LedgerResolver;
+
+  constructor(private readonly options: ReceiverOptions) {
+    const { ledger, store, revocation, onError } = options;
+    const keyMaxAgeMs =
+      revocation && ('mirror' in revocation ? MIRRORED_KEY_AGE_MS : revocation.stapledMaxAgeMs);
+    this.resolver = new LedgerResolver(ledger, { keyMaxAgeMs });
+    this.outbox = new Outbox(store, ledger, onError).start();
+  }
+
+  /** Serves `/.well-known/hacp.json`. */
+  readonly discovery: FetchHandler = () => {
+    const { audience, key } = this.options;
+    const { kty, crv, x } = key.publicKeyJwk;
+    const method = {
+      id: key.verificationMethod,
+      controller: key.controller,
+      algorithm: 'Ed25519',
+      publicKeyJwk: { kty, crv, x },
+    };
+    const document = {
+      hacpVersion: HACP_VERSION,
+      issuer: key.controller,
+      verifier: key.controller,
+      audience,
+      algorithms: ['Ed25519'],
+      verificationMethods: [method],
+    };
+    return Promise.resolve(respond(200, document, { 'cache-control': 'public, max-age=300' }));
+  };
+
+  /** `perform` runs only for an ALLOW, and only once that Receipt is safely in the outbox. */
+  protect(perform: Perform): FetchHandler {
+    return async (request) => {
+      const authenticatedAgent = await this.options.authenticate(request);
+      if (!authenticatedAgent)
+        return failure(422, 'AGENT_AUTHENTICATION_FAILED', 'the caller is not authenticated');
+      const body = await readEnvelope(request);
+      if (body instanceof Response) return body;
+
+      let receipt: Receipt, authority: Authority | undefined;
+      try {
+        ({ receipt, authority } = await this.decide(body, authenticatedAgent, request));
+      } catch (error) {
+        (this.options.onError ?? console.error)(error);
+        return failure(
+          503,
+          'VERIFICATION_UNAVAILABLE',
+          'the action could not be verified, and was not carried out',
+          { 'retry-after': '1' },
+        );
+      }
+      const result = authority && (await perform({ ...authority, receipt, request }));
+      return result instanceof Response ? result : respond(STATUSES[receipt.verdict], { ...result, receipt });
+    };
+  }
+
+  close(): Promise<void> {
+    return this.outbox.stop();
+  }
+
+  private async decide(body: unknown, authenticatedAgent: string, request: Request) {
+    const { audience, key, store, minAssurance, maxEnvelopeAgeMs, revocation } = this.options;
+    // A status covers the chain's keys, and not the one on the envelope.
+    const keyId = claimedProof(body)?.verificationMethod;
+    if (!revocation && typeof keyId === 'string') this.resolver.forgetKey(keyId);
+    const verification = await verifyAction(body, {
+      ...this.resolver.lookUps,
+      ...{
+        authenticatedAgent,
+        audience,
+        minAssurance,
+        maxEnvelopeAgeMs,
+        verifier: key.controller,
+        signer: key,
+        nonces: store,
+      },
+      revocations: this.revocationsFor(request),
+      policy: this.policyFor(request),
+    });
+    const { envelope, receipt } = verification;
+    await this.outbox.add(...(envelope ? [envelope, receipt] : [receipt]));
+    return verification;
+  }
+
+  private revocationsFor({ headers }: Request): RevocationResolver {
+    const { revocation, ledger } = this.options;
+    if (!revocation) return this.resolver;
+    if ('mirror' in revocation) return byMirror(revocation.mirror);
+    return byStaple(headers.get(STATUS_HEADER), ledger.trust, revocation.stapledMaxAgeMs);
+  }
+
+  /** An envelope that is allowed for one URL must not be spent on another. */
+  private policyFor(request: Request): Policy {
+    const { audience, policy, targetOf } = this.options;
+    const { pathname, search } = new URL(request.url);
+    const target = targetOf?.(request) ?? `${audience}${pathname}${search}`;
+    return {
+      version: policy?.version ?? 'hacp-ledger/receiver@1',
+      evaluate: (authority) => {
+        const claimed = authority.envelope.action.target;
+        if (claimed !== target && URL.parse(claimed)?.href !== target)
+          return { verdict: 'DENY', reasonCodes: ['TARGET_MISMATCH'] };
+        return policy ? policy.evaluate(authority) : { verdict: 'ALLOW' };
+      },
+    };
+  }
+}
+
+async function readEnvelope({ headers, body }: Request): Promise<Record<string, unknown> | Response> {
+  const malformed = (why: string) => failure(422, 'MALFORMED_ENVELOPE', why);
+  if (headers.get('content-type')?.split(';')[0]?.trim().toLowerCase() !== MEDIA_TYPE)
+    return malformed(`Content-Type must be ${MEDIA_TYPE}`);
+  if (headers.get('hacp-version') !== HACP_VERSION)
+    return failure(400, 'VERSION_NOT_SUPPORTED', `HACP-Version must be ${HACP_VERSION}`);
+
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  let length = 0;
+  for await (const chunk of body ?? []) {
+    if ((length += chunk.length) > LIMITS.recordBytes)
+      return malformed(`the body is over ${LIMITS.recordBytes} bytes`);
+    chunks.push(chunk);
+  }
+  try {
+    const value = parseJson(new Uint8Array(await new Blob(chunks).arrayBuffer()));
+    // An envelope that the ledger could never record must not be allowed: its evidence would be lost.
+    if (new Blob([JSON.stringify(value)]).size > LIMITS.recordBytes)
+      return malformed(`the envelope is over ${LIMITS.recordBytes} bytes`);
+    return isObject(value) && typeof value.mandateRef === 'string'
+      ? value
+      : malformed('the body is not an envelope with a mandateRef');
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return malformed(error.message);
+  }
+}
+
+const respond = (status: number, body: object, headers: Record<string, string> = {}): Response =>
+  new Response(JSON.stringify(body), {
+    status,
+    headers: {
+      'content-type': MEDIA_TYPE,
+      'hacp-version': HACP_VERSION,
+      'cache-control': 'no-store',
+      ...headers,
+    },
+  });
+
+const failure = (status: number, code: string, message: string, headers?: Record<string, string>): Response =>
+  respond(status, { error: { code, message } }, headers);

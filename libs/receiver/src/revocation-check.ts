@@ -1,0 +1,35 @@
+import { fromBase64Url, toBase64Url, utf8 } from '#bytes';
+import { checkStapledStatus, type RevocationMirror } from '#client';
+import type { StatusStatement, Trust } from '#evidence';
+import { parseJson, Refusal, type Authority, type RevocationResolver } from '#hacp';
+
+/** The request header that carries a stapled status statement. */
+export const STATUS_HEADER = 'HACP-Status';
+
+/** The value of that header: the statement's JSON, as base64url. */
+export const staple = (statement: StatusStatement): string => toBase64Url(utf8(JSON.stringify(statement)));
+
+export const byMirror = (mirror: RevocationMirror): RevocationResolver =>
+  wholeChain((authority, at) => mirror.check(authority, at).status);
+
+export const byStaple = (header: string | null, trust: Trust, maxAgeMs: number): RevocationResolver =>
+  wholeChain(async (authority) => {
+    try {
+      return (
+        await checkStapledStatus(parseJson(fromBase64Url(header ?? '') ?? ''), authority, {
+          ...trust,
+          maxAgeMs,
+        })
+      ).status;
+    } catch (cause) {
+      throw new Refusal('STATUS_PROOF_INVALID', `${STATUS_HEADER} is missing, or does not hold`, { cause });
+    }
+  });
+
+/** A status covers the whole chain, so it is asked for once, at the last Mandate. */
+const wholeChain = (
+  statusOf: (authority: Authority, at: Date) => string | Promise<string>,
+): RevocationResolver => ({
+  isRevoked: async (objectRef, at, authority) =>
+    objectRef === authority.envelope.mandateRef && (await statusOf(authority, at)) !== 'NOT_REVOKED',
+});

@@ -1,0 +1,94 @@
+import { sql, type Kysely } from 'kysely';
+import { digestOf, type NonceStore } from '#hacp';
+import { openDatabase, type Migrations } from '#storage';
+import type { OutboxItem, OutboxStore } from './outbox.js';
+
+const PURGE_EVERY_MS = 60_000;
+/** A nonce is kept this much longer than asked. The reference SDK asks for a minute less than it honours a Mandate. */
+const MARGIN_MS = 5 * 60_000;
+
+interface Tables {
+  hacp_nonces: { digest: string; expires_at: number };
+  hacp_outbox: OutboxItem & { due_at: number };
+}
+
+const MIGRATIONS: Migrations = {
+  '001-receiver': ({ count }) => [
+    sql`create table hacp_nonces (digest text primary key, expires_at ${count} not null)`,
+    sql`create index hacp_nonces_expiry on hacp_nonces (expires_at)`,
+    sql`create table hacp_outbox (digest text primary key, json text not null, attempts integer not null,
+      refusal text, due_at ${count} not null)`,
+    sql`create index hacp_outbox_due on hacp_outbox (due_at)`,
+  ],
+};
+
+/**
+ * A receiver's spent nonces and its outbox, in its own database. Any number of processes may share one. It is a
+ * nonce store as the reference SDK defines it.
+ *
+ * @example
+ * const store = await ReceiverStore.open('receiver.db'); // or 'postgres://…'
+ */
+export class ReceiverStore implements NonceStore, OutboxStore {
+  private purgedAt = 0;
+
+  private constructor(private readonly db: Kysely<Tables>) {}
+
+  static async open(fileOrUrl: string): Promise<ReceiverStore> {
+    return new ReceiverStore(await openDatabase<Tables>(fileOrUrl, 'receiver', MIGRATIONS));
+  }
+
+  async consume(scope: string, nonce: string, expiresAt: Date): Promise<boolean> {
+    const now = Date.now();
+    if (now > this.purgedAt + PURGE_EVERY_MS) {
+      this.purgedAt = now;
+      await this.db
+        .deleteFrom('hacp_nonces')
+        .where('expires_at', '<', now - MARGIN_MS)
+        .execute();
+    }
+    const { numInsertedOrUpdatedRows } = await this.db
+      .insertInto('hacp_nonces')
+      .values({ digest: digestOf([scope, nonce]), expires_at: expiresAt.getTime() })
+      .onConflict((conflict) => conflict.doNothing())
+      .executeTakeFirst();
+    return numInsertedOrUpdatedRows === 1n;
+  }
+
+  async enqueue(items: readonly Pick<OutboxItem, 'digest' | 'json'>[]): Promise<void> {
+    if (items.length === 0) return;
+    const rows = items.map((item) => ({ ...item, attempts: 0, refusal: null, due_at: 0 }));
+    await this.db
+      .insertInto('hacp_outbox')
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+
+  due(now: number, limit: number): Promise<OutboxItem[]> {
+    return this.db
+      .selectFrom('hacp_outbox')
+      .selectAll()
+      .where('due_at', '<=', now)
+      .orderBy('due_at')
+      .limit(limit)
+      .execute();
+  }
+
+  async remove(digests: readonly string[]): Promise<void> {
+    if (digests.length > 0) await this.db.deleteFrom('hacp_outbox').where('digest', 'in', digests).execute();
+  }
+
+  async postpone(digest: string, until: number, refusal: string): Promise<void> {
+    const change = {
+      due_at: until,
+      refusal: refusal.replaceAll('\0', ' '),
+      attempts: sql<number>`attempts + 1`,
+    };
+    await this.db.updateTable('hacp_outbox').set(change).where('digest', '=', digest).execute();
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+}

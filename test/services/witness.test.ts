@@ -1,0 +1,117 @@
+import { once } from 'node:events';
+import { cpSync, existsSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { verifySignature } from '#ed25519';
+import { keyPair } from '#key-pair';
+import { cosignedAt, parseWitnessKey, verifierKey } from '#tlog';
+import { act, story } from '../support/cast.js';
+import { serve } from '../support/ledger.js';
+import { keepWriting } from '../support/load.js';
+import { cli, eventually, launch, ROOT, tempDir, tempFile } from '../support/processes.js';
+import { relay } from '../support/relay.js';
+
+const dir = tempDir();
+const tool = (name) => join(ROOT, '.services/witness', name);
+const [db, socket, keyFile] = ['witness.db', 'agent.sock', 'key'].map((name) => join(dir, name));
+async function run(command, args) {
+  const result = await launch(command, args, { env: { SSH_AUTH_SOCK: socket } }).done;
+  expect(result).toMatchObject({ code: 0 });
+  return result.stdout;
+}
+
+const cast = await story();
+const unwitnessed = await serve();
+await unwitnessed.load(cast);
+const bare = await unwitnessed.bundle();
+await unwitnessed.stop();
+const twinDir = join(dir, 'twin');
+cpSync(unwitnessed.env.LEDGER_DATA_DIR, twinDir, { recursive: true });
+
+// litewitness signs through an SSH agent.
+launch('ssh-agent', ['-D', '-a', socket]);
+await run('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', keyFile]);
+await eventually(() => expect(existsSync(socket)).toBe(true));
+await run('ssh-add', [keyFile]);
+const [fingerprint] = /SHA256:\S+/.exec(await run('ssh-add', ['-l']));
+const [origin] = unwitnessed.verifierKey.split('+');
+await run(tool('witnessctl'), ['add-log', '-db', db, '-origin', origin]);
+await run(tool('witnessctl'), ['add-key', '-db', db, '-origin', origin, '-key', unwitnessed.verifierKey]);
+
+const probe = createServer().listen(0, '127.0.0.1');
+await once(probe, 'listening');
+const address = `127.0.0.1:${probe.address().port}`;
+await once(probe.close(), 'close');
+const witness = launch(tool('litewitness'), [
+  '-db',
+  db,
+  '-name',
+  'witness.example',
+  '-ssh-agent',
+  socket,
+  '-key',
+  fingerprint,
+  '-listen',
+  address,
+]);
+const [, witnessKey] = await witness.printed(/vkey="?([^"\s]+)[^]*listening/);
+const link = await relay(`http://${address}`);
+
+const LEDGER_WITNESSES = `${witnessKey} ${link.url}`;
+let ledger = await serve({ ...unwitnessed.env, LEDGER_WITNESSES });
+async function verify(text, key = witnessKey) {
+  const { code, stdout } = await cli([
+    'verify',
+    tempFile(text),
+    '--key',
+    ledger.verifierKey,
+    '--witness',
+    key,
+    '--json',
+  ]);
+  return { code, ...JSON.parse(stdout) };
+}
+const MISSING = { code: 1, error: { code: 'WITNESS_MISSING' } };
+
+test('checkpoints are cosigned in the background', async () => {
+  await ledger.client.record(await act(cast.child, cast.sub));
+  await eventually(async () => {
+    const { note } = await ledger.client.checkpoint();
+    expect(await cosignedAt(note, parseWitnessKey(witnessKey), verifySignature)).toBeDefined();
+  });
+});
+
+test('a bundle exported after a restart, and under load, carries the cosignature that verify demands', async () => {
+  await ledger.stop();
+  ledger = await serve(ledger.env);
+  const load = keepWriting([ledger], cast);
+  await eventually(() => expect(load.acknowledged.length).toBeGreaterThan(30));
+  const text = await ledger.bundle().finally(() => load.stop());
+  expect(await verify(text)).toMatchObject({
+    code: 0,
+    summary: { witnesses: [{ name: 'witness.example' }] },
+  });
+  expect(await verify(text, verifierKey('witness.example', keyPair().publicKey, 4).text)).toMatchObject(
+    MISSING,
+  );
+  expect(await verify(bare)).toMatchObject(MISSING);
+});
+
+test('a silent witness holds up no write', async () => {
+  link.stall();
+  await ledger.client.record(await act(cast.child, cast.sub));
+  expect(await verify(await ledger.bundle())).toMatchObject(MISSING);
+  link.mend();
+  await eventually(async () => expect((await verify(await ledger.bundle())).code).toBe(0));
+});
+
+test('a fork gets no cosignature, and the ledger logs why', async () => {
+  const twin = await serve({ LEDGER_DATA_DIR: twinDir, LEDGER_WITNESSES });
+  await twin.printed(/the log has lost entries/);
+  await twin.load(
+    {},
+    ...(await Promise.all(Array.from({ length: await ledger.size() }, () => act(cast.root, cast.agent)))),
+  );
+  expect(await verify(await twin.bundle({ id: cast.root.id }))).toMatchObject(MISSING);
+  await twin.printed(/it has seen another history/);
+});
