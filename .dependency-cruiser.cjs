@@ -1,13 +1,14 @@
-const PURE = '^libs/(hacp|tlog|rules|evidence)/';
+const PURE = '^libs/(hacp|hcp|tlog|rules|evidence)/';
 
 /** What each lib may import besides itself. */
 const LAYERS = {
   crypto: [],
   hacp: ['crypto'],
+  hcp: [],
   tlog: ['crypto'],
-  rules: ['crypto', 'hacp'],
-  evidence: ['crypto', 'hacp', 'tlog', 'rules'],
-  client: ['crypto', 'hacp', 'tlog', 'rules', 'evidence'],
+  rules: ['crypto', 'hacp', 'hcp'],
+  evidence: ['crypto', 'hacp', 'hcp', 'tlog', 'rules'],
+  client: ['crypto', 'hacp', 'hcp', 'tlog', 'rules', 'evidence'],
   kafka: ['client'],
   receiver: ['crypto', 'hacp', 'rules', 'evidence', 'client', 'storage'],
   storage: [],

@@ -35,6 +35,7 @@ export default {
       testPathIgnorePatterns: ['/embedded/'],
     }),
     project('services', ['test/services']),
+    project('python', ['test/python']),
     project('conformance', ['test/conformance']),
     project('install', ['test/install']),
   ],

@@ -4,6 +4,7 @@ import kafkajs from 'kafkajs';
 import { everyItem, RevocationMirror } from '#client';
 import { Broker, kafkaFeed } from '#kafka';
 import { act, party, receipt, revoke, story } from '../support/cast.js';
+import { ask, reject } from '../support/coop.js';
 import { newPlace, serve } from '../support/ledger.js';
 import { required } from '../support/postgres.js';
 import { atEnd, cli, eventually, launch, tempFile } from '../support/processes.js';
@@ -81,6 +82,25 @@ test("Kafka's own producer is understood in every codec", async () => {
   await expectLoggedOnce(records);
 });
 
+test('Co-Op entries are taken by session, and an erased session leaves no text among the dead letters', async () => {
+  const send = (key, entry) => broker.send(`${prefix}.coop`, [{ key, value: JSON.stringify(entry) }]);
+  await send('trip', ask('q'));
+  await send('trip', reject('q', 'No.'));
+  await eventually(async () =>
+    expect((await ledger.client.interactions()).items).toMatchObject([
+      { session: 'trip', correction: 'No.' },
+    ]),
+  );
+  await ledger.client.eraseSession('trip');
+  await send('trip', reject('q', 'Never.'));
+  await eventually(async () => {
+    const letters = await readAll(`${prefix}.coop.dlq`);
+    expect(letters.map(({ headers, value }) => [String(headers.code), String(value)])).toEqual([
+      ['SESSION_ERASED', ''],
+    ]);
+  });
+});
+
 test('bad messages become dead letters with their cause, and are replayed once their key is registered', async () => {
   const newcomer = party('newcomer');
   const [early, good] = [await receipts(2, newcomer), await receipts(1)];
@@ -97,7 +117,7 @@ test('bad messages become dead letters with their cause, and are replayed once t
   await ledger.register([newcomer]);
   const replay = async () =>
     JSON.parse((await cli(['replay-dead-letters', '--json'], { env: ledger.env })).stdout);
-  expect(await replay()).toEqual({ replayed: 5, skipped: 1 });
+  expect(await replay()).toEqual({ replayed: 5, skipped: 2 });
   await expectLoggedOnce(early);
   expect(await replay()).toEqual({ replayed: 3, skipped: 0 });
 });

@@ -49,7 +49,7 @@ test('numbers and repeated members reach the ledger as written', async () => {
 });
 
 test('an oversize value is not kept', async () => {
-  expect(await read(`{"a":"${'x'.repeat(600_000)}"}\n{}`)).toEqual([
+  expect(await read(`{"a":"${'x'.repeat(1_100_000)}"}\n{}`)).toEqual([
     { line: 1, text: undefined },
     { line: 2, text: '{}' },
   ]);

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { coop } from './commands/coop.js';
 import { demo } from './commands/demo.js';
 import { exportBundle } from './commands/export.js';
 import { info } from './commands/info.js';
@@ -45,6 +46,7 @@ for (const register of [
   exportBundle,
   verify,
   monitor,
+  coop,
   migrateStore,
   replayDeadLetters,
 ]) {

@@ -4,8 +4,8 @@ import { jsonValues, type JsonText } from './json-values.js';
 
 /** The records in a file, as text. A receiver's reply, `{"receipt": …}`, stands for its Receipt. */
 export async function* recordTexts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<JsonText[]> {
-  // Twice the limit leaves room for a wrapper and for layout. The ledger applies the limit itself.
-  for await (const values of jsonValues(chunks, 2 * LIMITS.recordBytes)) {
+  // Twice the largest limit leaves room for a wrapper and for layout. The ledger applies the limit itself.
+  for await (const values of jsonValues(chunks, 2 * LIMITS.coopEntryBytes)) {
     yield values.map(({ line, text }) => ({ line, text: text?.includes('"receipt"') ? unwrap(text) : text }));
   }
 }

@@ -29,6 +29,12 @@ export function reportLines(report: BundleReport): string[] {
     ['  ledger', `${origin}, at size ${size}, as of ${asOf}`],
     ['  scope', `${filters.join(', ') || 'no filter'}${wholeLog ? ' (the bundle holds the whole log)' : ''}`],
     ['  entries', `${entries.join(', ')}${withheld > 0 ? ` (${withheld} withheld)` : ''}`],
+    ...report.summary.linkedEvidence
+      .slice(0, SHOWN.violation)
+      .map((link) => [
+        '  evidence',
+        `Co-Op entry ${link.index} was recorded before ${link.decisionId} (entry ${link.decisionIndex})`,
+      ]),
     ...witnesses.map(({ name, cosignedAt }) => ['  witness', `${name}, at ${cosignedAt}`]),
   ]);
   for (const [title, findings] of groupBy(report.findings, ({ code, severity }) => `${code} (${severity})`)) {

@@ -8,7 +8,8 @@ import {
   RecordQuery,
   StatusStatement,
 } from '#evidence';
-import { Decision, Id, Mandate, Time } from '#hacp';
+import { Decision, Digest, Id, Mandate, Time } from '#hacp';
+import { Flag, Interaction, Outcome } from '#hcp';
 import { FeedItem, KeyState, LIMITS, Standing, Status } from '#rules';
 
 // The HTTP contract. Each schema gives a type, the server's validation and an entry in the OpenAPI document.
@@ -67,6 +68,7 @@ export const LineResult = z.object({
   result: z.enum(['recorded', 'duplicate', 'rejected']),
   id: Id.optional(),
   index: Count.optional(),
+  digest: Digest.optional().describe("For a Co-Op entry: what a Decision's evidence names it by"),
   standing: Standing.optional(),
   code: z.string().optional(),
   detail: z.string().optional(),
@@ -130,7 +132,7 @@ export type KeyCompromise = z.infer<typeof KeyCompromise>;
 export const PartyRevocationRequest = z.strictObject({ party: Id, reason: Reason, since: Time.optional() });
 export type PartyRevocationRequest = z.infer<typeof PartyRevocationRequest>;
 
-export const Role = z.enum(['admin', 'writer', 'reader', 'status', 'feed']);
+export const Role = z.enum(['admin', 'writer', 'reader', 'status', 'feed', 'disclose']);
 export type Role = z.infer<typeof Role>;
 export const TokenRequest = z.strictObject({
   name: z.string().min(1).max(200),
@@ -149,3 +151,27 @@ export const FeedQuery = z.strictObject({
 });
 export const FeedPage = z.object({ items: z.array(FeedItem), freshness: FreshnessStatement });
 export type FeedPage = z.infer<typeof FeedPage>;
+
+export const Session = z.string().min(1).max(1024);
+
+export const CoopAcknowledgement = Acknowledgement.omit({ standing: true, record: true }).extend({
+  digest: Digest.describe("The leaf's digest, which a Decision's evidence names the entry by"),
+  flags: z.array(Flag).describe('How its interactions break the protocol, so far'),
+});
+export type CoopAcknowledgement = z.infer<typeof CoopAcknowledgement>;
+
+export const InteractionQuery = z.strictObject({
+  session: Session.optional(),
+  decision: Id.optional().describe("Interactions with an entry that is this Decision's evidence"),
+  outcome: Outcome.optional(),
+  from: Time.optional().describe('By startedAt; inclusive'),
+  to: Time.optional().describe('Exclusive'),
+});
+export type InteractionQuery = z.infer<typeof InteractionQuery>;
+export const InteractionPageQuery = z.strictObject({ ...InteractionQuery.shape, ...Paging.shape });
+
+export const LoggedInteraction = Interaction.extend({
+  session: Session,
+  entries: z.array(z.object({ index: Count, digest: Digest, submitter: z.string() })),
+});
+export type LoggedInteraction = z.infer<typeof LoggedInteraction>;

@@ -6,10 +6,12 @@ import {
   decodeHash,
   openStatement,
   StatusStatement,
+  type BundleQuery,
   type RecordQuery,
   type Trust,
 } from '#evidence';
 import { checkAs, digestOf, parseRecord, Refusal, sameJson, signedDigestOf, type HacpRecord } from '#hacp';
+import { AcceptanceRates, type LogEntry } from '#hcp';
 import {
   chainAmong,
   chainDigestOf,
@@ -25,6 +27,9 @@ import {
   Affected,
   ChainAnswer,
   ConsistencyAnswer,
+  CoopAcknowledgement,
+  LoggedInteraction,
+  type InteractionQuery,
   IssuedToken,
   LedgerInfo,
   LineResult,
@@ -91,10 +96,12 @@ export class LedgerClient {
     return answer;
   }
 
-  /** Records many objects, each given as one line of JSON, and tells the fate of each. These results carry no proof. */
-  async recordLines(lines: readonly string[]): Promise<LineResult[]> {
-    const text = await this.transport.send('v1/records', { ndjson: `${lines.join('\n')}\n` }, (response) =>
-      response.text(),
+  /** Records many objects, or a session's Co-Op entries, each given as one line of JSON, and tells the fate of each. These results carry no proof. */
+  async recordLines(lines: readonly string[], { session }: { session?: string } = {}): Promise<LineResult[]> {
+    const text = await this.transport.send(
+      session === undefined ? 'v1/records' : `${sessionPath(session)}/entries`,
+      { ndjson: `${lines.join('\n')}\n` },
+      (response) => response.text(),
     );
     const results = text
       .split('\n')
@@ -147,13 +154,36 @@ export class LedgerClient {
   }
 
   /** The bytes of a bundle. Check them with `verifyBundle`. */
-  bundle(query: RecordQuery = {}): AsyncGenerator<Uint8Array> {
+  bundle(query: BundleQuery = {}): AsyncGenerator<Uint8Array> {
     return this.transport.stream('v1/bundles', { query });
   }
 
   /** What revoking an object or a party would cut off. */
   impact(query: ({ id: string } | { party: string }) & PageOptions): Promise<Page<Affected>> {
     return this.get(pageOf(Affected), 'v1/impact', { query: { ...query } });
+  }
+
+  /** Records one HCP log entry. Give the answer's `digest` as a Decision's evidence. */
+  async recordCoop(session: string, entry: LogEntry): Promise<CoopAcknowledgement> {
+    const answer = await this.get(CoopAcknowledgement, `${sessionPath(session)}/entries`, { json: entry });
+    await this.checkLogged({ ...answer, record: { session, entry } });
+    if (answer.digest !== answer.leaf.digest) throw wrongAnswer('another entry');
+    return answer;
+  }
+
+  /** The ledger's word, with no proof. A page may be short, or empty, and still have a next. */
+  interactions(query: InteractionQuery & PageOptions = {}): Promise<Page<LoggedInteraction>> {
+    return this.get(pageOf(LoggedInteraction), 'v1/coop/interactions', { query: { ...query } });
+  }
+
+  acceptanceRates(query: InteractionQuery = {}): Promise<AcceptanceRates> {
+    return this.get(AcceptanceRates, 'v1/coop/rates', { query });
+  }
+
+  async eraseSession(session: string): Promise<LoggedRecord> {
+    const logged = await this.get(LoggedRecord, sessionPath(session), { method: 'DELETE' });
+    await this.checkLogged({ ...logged, record: { session: digestOf(session) } });
+    return logged;
   }
 
   async checkpoint(): Promise<Checkpoint> {
@@ -253,5 +283,6 @@ export async function* everyItem<T>(
 }
 
 const expect = <T>(schema: z.ZodType<T>, value: unknown): T => checkAs(schema, value, 'UNEXPECTED_ANSWER');
+const sessionPath = (session: string): string => `v1/coop/${encodeURIComponent(session)}`;
 const wrongAnswer = (about: string): Refusal =>
   new Refusal('UNEXPECTED_ANSWER', `the ledger's answer is about ${about}`);

@@ -19,7 +19,10 @@ import {
   type LedgerRecord,
   target,
   WITHHELD,
+  linkedEvidenceOf,
   type AuditFacts,
+  type CoopLeaf,
+  type LinkedEvidence,
   type LinkEntry,
 } from '#rules';
 import type { TreeHead } from '#tlog';
@@ -34,6 +37,8 @@ export class BundleFacts implements AuditFacts {
   /** The indexes of the entries met so far, and of those among them whose body is withheld. */
   readonly indexes = new Set<number>();
   readonly withheld = new Set<number>();
+  /** Co-Op entries by their leaf's digest, disclosed or not. */
+  readonly coop = new Map<string, CoopLeaf>();
   private readonly keys = new Map<string, KeyRecord>();
   private readonly keyChanges = new Groups<string, Entry & { kind: 'key-change' }>();
 
@@ -96,6 +101,12 @@ export class BundleFacts implements AuditFacts {
       const record = this.links.get(id)?.entry.record;
       return { id, attestedAt: record && proofOf(record).createdAt };
     });
+  }
+
+  linkedEvidence(): LinkedEvidence[] {
+    return [...this.links.values()].flatMap(({ entry }) =>
+      entry.kind === 'decision' ? linkedEvidenceOf(entry.record, entry.index, this.coop) : [],
+    );
   }
 
   audiencesOf(verifier: string): string[] {

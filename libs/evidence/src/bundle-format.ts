@@ -3,7 +3,7 @@ import { toBase64 } from '#bytes';
 import { Id, Time } from '#hacp';
 import { Frontier, leafHash } from '#tlog';
 import { Base64Hash, Body, Count, Inclusion } from './leaf.js';
-import { RecordQuery } from './record-query.js';
+import { BundleQuery } from './record-query.js';
 import { statementSchema } from './statement.js';
 import { Witnessed } from './witnessed.js';
 
@@ -24,7 +24,7 @@ export type EntryLine = z.infer<typeof EntryLine>;
 
 /** The last line. */
 export const BundleStatement = statementSchema('bundle', {
-  query: z.looseObject({ ...RecordQuery.shape, parties: z.array(Id).optional() }),
+  query: z.looseObject({ ...BundleQuery.shape, parties: z.array(Id).optional() }),
   checkpoint: z.string(),
   asOf: Time,
   counts: z.record(z.string(), Count),

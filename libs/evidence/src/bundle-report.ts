@@ -1,5 +1,5 @@
 import type { Receipt } from '#hacp';
-import type { Finding, KeyRecord } from '#rules';
+import type { Finding, KeyRecord, LinkedEvidence } from '#rules';
 import type { VerifierKey } from '#tlog';
 import type { BundleStatement } from './bundle-format.js';
 
@@ -33,6 +33,8 @@ export interface BundleSummary {
   allows: number;
   replayed: number;
   graceSeconds: number;
+  /** The Co-Op entries that Decisions rest on. Each is proved to be in the log before its Decision. */
+  linkedEvidence: (Omit<LinkedEvidence, 'entry'> & { disclosed: boolean })[];
   /** The witnesses that were asked for, and when each cosigned. */
   witnesses: { name: string; cosignedAt: string }[];
 }

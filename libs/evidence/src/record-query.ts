@@ -19,3 +19,11 @@ export const RecordQuery = z.strictObject({
     .describe("Which time from and to compare: the ledger's (the default), or the one in the record"),
 });
 export type RecordQuery = z.infer<typeof RecordQuery>;
+
+export const BundleQuery = RecordQuery.extend({
+  disclose: z
+    .enum(['true'])
+    .optional()
+    .describe('Include the content of Co-Op entries. Needs the role disclose'),
+});
+export type BundleQuery = z.infer<typeof BundleQuery>;

@@ -17,6 +17,7 @@ import {
   LIMITS,
   parseContent,
   Auditor,
+  evidenceFindings,
   fails,
   type Entry,
   type Finding,
@@ -33,7 +34,7 @@ import { StatusStatement } from './status-statement.js';
 import { checkWitnessed } from './witnessed.js';
 
 /** Room for the largest record, written again by a tool that escapes every character. */
-const MAX_LINE_BYTES = 16 * LIMITS.recordBytes;
+const MAX_LINE_BYTES = 8 * LIMITS.coopEntryBytes;
 /** Signature checks that may be under way while later lines are read. */
 const CHECKS_IN_FLIGHT = 256;
 
@@ -90,7 +91,7 @@ class BundleReader {
     this.line = number;
     if (!bytes) throw malformed(`the line is over ${MAX_LINE_BYTES} bytes`);
     if (this.statement) throw malformed('there is more after the signed bundle statement');
-    const value = parseJson(bytes, MAX_DEPTH + 2);
+    const value = parseJson(bytes, MAX_DEPTH + 3);
     const type = isObject(value) ? value.type : undefined;
 
     if (!this.checkpoint) {
@@ -144,7 +145,10 @@ class BundleReader {
     if (facts.ledger?.verifierKey !== checkpoint.key.text)
       throw malformed("the ledger's first entry is missing");
     const wholeLog = facts.indexes.size === checkpoint.size;
-    if (!wholeLog && Object.keys(statement.query).every((filter) => filter === 'clock')) {
+    if (
+      !wholeLog &&
+      Object.keys(statement.query).every((filter) => filter === 'clock' || filter === 'disclose')
+    ) {
       throw new Refusal(
         'BUNDLE_INCOMPLETE',
         `it claims the whole log, and holds ${facts.indexes.size} of ${checkpoint.size} entries`,
@@ -154,7 +158,8 @@ class BundleReader {
 
     const { key, note, size } = checkpoint;
     const { asOf, query } = statement;
-    const { findings, allows, replayed } = this.audit().finish();
+    const linked = facts.linkedEvidence();
+    const { findings, allows, replayed } = this.audit().finish(linked.flatMap(evidenceFindings));
     const summary = {
       origin: key.name,
       verifierKey: key.text,
@@ -170,6 +175,7 @@ class BundleReader {
       replayed,
       graceSeconds: this.graceSeconds(),
       witnesses: this.witnesses,
+      linkedEvidence: linked.map(({ entry, ...link }) => ({ ...link, disclosed: entry !== undefined })),
     };
     return { findings, summary };
   }
@@ -192,10 +198,13 @@ class BundleReader {
     if (line.selected) this.selected++;
     const isActivity = leaf.kind === 'action-envelope' || leaf.kind === 'receipt';
     if (this.auditor && !isActivity) throw outOfOrder();
+    if (leaf.kind === 'coop') this.facts.coop.set(leaf.digest, { index, recordedAt: leaf.recordedAt });
     if (!body) return void this.facts.withheld.add(index);
 
     checkBody(body, line);
     const entry: Entry = { ...parseContent(leaf.kind, body.record), index, recordedAt: leaf.recordedAt };
+    if (entry.kind === 'coop')
+      this.facts.coop.set(leaf.digest, { index, recordedAt: leaf.recordedAt, entry: entry.record.entry });
     if (isHacp(entry)) {
       const keyId = proofOf(entry.record).verificationMethod;
       const key = this.facts.key(keyId, index);

@@ -13,6 +13,7 @@ export interface Outgoing {
 }
 
 export interface Received {
+  topic: string;
   partition: number;
   offset: number;
   key: Buffer | null;
@@ -21,7 +22,7 @@ export interface Received {
 }
 
 export interface Subscription {
-  topic: string;
+  topic: string | string[];
   groupId: string;
   /** Whether to commit the offsets of the messages that were handled. */
   commit: boolean;
@@ -119,7 +120,7 @@ export class Broker {
     consumer.on(consumer.events.GROUP_JOIN, () => onJoin?.());
     try {
       await consumer.connect();
-      await consumer.subscribe({ topic, fromBeginning: true });
+      await consumer.subscribe({ topics: [topic].flat(), fromBeginning: true });
       await consumer.run({
         autoCommit: commit,
         eachBatchAutoResolve: false,
@@ -129,6 +130,7 @@ export class Broker {
           // kafkajs sends no heartbeat while a handler runs. A rebalance shows again in the one after it.
           const timer = setInterval(() => void payload.heartbeat().catch(() => undefined), HEARTBEAT_MS);
           const received = messages.map(({ offset, key, value, headers = {} }) => ({
+            topic: payload.batch.topic,
             partition,
             offset: Number(offset),
             key,

@@ -1,8 +1,17 @@
 import { z } from 'zod';
-import { checkAs, HACP_TYPES, Id, parseRecord, Time, type HacpRecord, type HacpType } from '#hacp';
+import { checkAs, Digest, HACP_TYPES, Id, parseRecord, Time, type HacpRecord, type HacpType } from '#hacp';
+import { LogEntry } from '#hcp';
 import { KeyChange, KeyRecord } from './keys.js';
 
-export const Kind = z.enum([...HACP_TYPES, 'ledger', 'key', 'key-change', 'party-revocation']);
+export const Kind = z.enum([
+  ...HACP_TYPES,
+  'ledger',
+  'key',
+  'key-change',
+  'party-revocation',
+  'coop',
+  'coop-erasure',
+]);
 export type Kind = z.infer<typeof Kind>;
 
 /** Entry 0 of every log. */
@@ -17,6 +26,14 @@ export type LedgerRecord = z.infer<typeof LedgerRecord>;
 export const PartyRevocation = z.strictObject({ party: Id, reason: z.string().min(1), effectiveAt: Time });
 export type PartyRevocation = z.infer<typeof PartyRevocation>;
 
+/** A Co-Op entry, as its body holds it. Without the session's key only `session` is known, and as its digest. */
+export const CoopRecord = z.strictObject({ session: Id, entry: LogEntry.optional() });
+export type CoopRecord = z.infer<typeof CoopRecord>;
+
+/** `session` is the digest of the session's id, so that the id itself is erased with the rest. */
+export const CoopErasure = z.strictObject({ session: Digest });
+export type CoopErasure = z.infer<typeof CoopErasure>;
+
 export type HacpContent = {
   [T in HacpType]: { kind: T; record: Extract<HacpRecord, { type: T }> };
 }[HacpType];
@@ -27,7 +44,9 @@ export type Content =
   | { kind: 'ledger'; record: LedgerRecord }
   | { kind: 'key'; record: KeyRecord }
   | { kind: 'key-change'; record: KeyChange }
-  | { kind: 'party-revocation'; record: PartyRevocation };
+  | { kind: 'party-revocation'; record: PartyRevocation }
+  | { kind: 'coop'; record: CoopRecord }
+  | { kind: 'coop-erasure'; record: CoopErasure };
 
 /** Where and when the log took an entry. */
 export interface Position {
@@ -42,16 +61,18 @@ export const contentOf = (record: HacpRecord): HacpContent => ({ kind: record.ty
 export const isHacp = <T extends Content>(content: T): content is T & HacpContent =>
   (HACP_TYPES as readonly string[]).includes(content.kind);
 
-const OPERATOR_SCHEMAS: Partial<Record<Kind, z.ZodType>> = {
+const UNSIGNED_SCHEMAS: Partial<Record<Kind, z.ZodType>> = {
   ledger: LedgerRecord,
   key: KeyRecord,
   'key-change': KeyChange,
   'party-revocation': PartyRevocation,
+  coop: CoopRecord,
+  'coop-erasure': CoopErasure,
 };
 
 /** Checks that a record has the shape that its kind demands. */
 export function parseContent(kind: Kind, record: unknown): Content {
-  const schema = OPERATOR_SCHEMAS[kind];
+  const schema = UNSIGNED_SCHEMAS[kind];
   if (schema) return { kind, record: checkAs(schema, record, 'MALFORMED_RECORD') } as Content;
   const content = contentOf(parseRecord(record));
   checkAs(z.literal(kind), content.kind, 'MALFORMED_RECORD');
@@ -68,6 +89,9 @@ export function idOf(content: Content): string {
       return content.record.verificationMethod;
     case 'party-revocation':
       return content.record.party;
+    case 'coop':
+    case 'coop-erasure':
+      return content.record.session;
     default:
       return content.record.id;
   }

@@ -11,3 +11,4 @@ export * from './status.js';
 export * from './audit/auditor.js';
 export * from './audit/finding.js';
 export * from './audit/record.js';
+export * from './audit/human-evidence.js';

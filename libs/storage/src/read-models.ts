@@ -8,7 +8,9 @@ import type { Migrations } from './sql/database.js';
  */
 export type LookupKey = Uint8Array;
 
-export type MentionRole = 'principal' | 'organization' | 'subject' | 'audience';
+/** A party; a Co-Op entry's own digest, or an interaction that it bears on; an erasure. */
+export type MentionRole =
+  'principal' | 'organization' | 'subject' | 'audience' | 'coop' | 'interaction' | 'erasure';
 
 /** Apart from `progress`, rows are only ever added, and `idx` is the log index that added them. */
 export interface ReadModelTables {

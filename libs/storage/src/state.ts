@@ -1,4 +1,5 @@
-import { sql, type Kysely } from 'kysely';
+import { sql, SqliteIntrospector, type Kysely } from 'kysely';
+import { StorageError } from './error.js';
 import type { Migrations } from './sql/database.js';
 
 /** What the log cannot give back, and `rebuild` therefore never touches. */
@@ -11,6 +12,8 @@ export interface StateTables {
   tokens: { id: string; hash: Uint8Array; details: string };
   /** Bookmarks by name, such as how much of the feed has gone to Kafka. `value` is JSON. */
   bookmarks: { name: string; value: string };
+  /** A Co-Op session by the digest of its id. Erasing it sets `secret` to null. `owner` is JSON. */
+  coop_sessions: { session: string; secret: Uint8Array | null; owner: string };
 }
 
 /** Each table, with the column that orders it. A copy of the state is a copy of these. */
@@ -19,7 +22,15 @@ export const STATE_TABLES: { [Table in keyof StateTables]: keyof StateTables[Tab
   clock: 'reached',
   tokens: 'id',
   bookmarks: 'name',
+  coop_sessions: 'session',
 };
+
+/** Makes SQLite drop the old page images in its write-ahead log, which would still hold a destroyed key. */
+export async function scrub(state: State): Promise<void> {
+  if (!(state.introspection instanceof SqliteIntrospector)) return;
+  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(TRUNCATE)`.execute(state);
+  if (rows[0]?.busy) throw new StorageError('state', 'another process keeps the write-ahead log busy');
+}
 
 export async function readBookmark<T>(state: State, name: string): Promise<T | undefined> {
   const row = await state.selectFrom('bookmarks').select('value').where('name', '=', name).executeTakeFirst();
@@ -46,4 +57,7 @@ export const STATE_MIGRATIONS: Migrations = {
     sql`create table tokens (id text primary key, hash ${bytes} not null unique, details text not null)`,
   ],
   '002-bookmarks': () => [sql`create table bookmarks (name text primary key, value text not null)`],
+  '003-coop': ({ bytes }) => [
+    sql`create table coop_sessions (session text primary key, secret ${bytes}, owner text not null)`,
+  ],
 };

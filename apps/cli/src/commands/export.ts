@@ -5,7 +5,7 @@ import { createGzip } from 'node:zlib';
 import type { Command } from 'commander';
 import type { LedgerClient } from '#client';
 import { verifySignatureInParallel } from '#ed25519';
-import { RecordQuery, verifyBundle, type BundleSummary } from '#evidence';
+import { BundleQuery, verifyBundle, type BundleSummary } from '#evidence';
 import { parseAs, Refusal } from '#hacp';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { count, print } from '../output.js';
@@ -26,6 +26,7 @@ export function exportBundle(program: Command): void {
     .option('--under <id>', 'like --mandate, with every Mandate delegated from it')
     .option('--party <identity>', 'records that a party signed, or that name it')
     .option('--id <id>', 'one record')
+    .option('--disclose', 'include the content of Co-Op entries (needs the role disclose)')
     .option('--kind <kind>', 'decision, mandate, action-envelope, receipt, revocation, …')
     .option('--verdict <verdict>', 'ALLOW, DENY or REVIEW')
     .option('--from <time>', 'from this time on')
@@ -34,24 +35,38 @@ export function exportBundle(program: Command): void {
       '--clock <clock>',
       "which time --from and --to compare: recorded (the ledger's, the default) or claimed (the record's own)",
     )
-    .action(async ({ out = '-', url, token, key, json, ...filters }: ConnectOptions & { out?: string }) => {
-      const query = parseAs(RecordQuery, filters, 'WRONG_CALL');
-      const ledger = await connect({ url, token, key });
-      if (out === '-') return pipeline(ledger.bundle(query), process.stdout, { end: false });
-      const summary = await saveBundle(ledger, query, out);
-      const entries = Object.values(summary.counts).reduce((sum, n) => sum + n, 0);
-      print(
-        { json },
-        { file: out, ...summary },
-        `Saved ${out}: ${count(summary.selected, 'record')} selected, ${count(entries, 'entry', 'entries')} in all, at log size ${summary.size}`,
-      );
-    });
+    .action(
+      async ({
+        out = '-',
+        url,
+        token,
+        key,
+        json,
+        disclose,
+        ...filters
+      }: ConnectOptions & { out?: string; disclose?: boolean }) => {
+        const query = parseAs(
+          BundleQuery,
+          { ...filters, disclose: disclose ? 'true' : undefined },
+          'WRONG_CALL',
+        );
+        const ledger = await connect({ url, token, key });
+        if (out === '-') return pipeline(ledger.bundle(query), process.stdout, { end: false });
+        const summary = await saveBundle(ledger, query, out);
+        const entries = Object.values(summary.counts).reduce((sum, n) => sum + n, 0);
+        print(
+          { json },
+          { file: out, ...summary },
+          `Saved ${out}: ${count(summary.selected, 'record')} selected, ${count(entries, 'entry', 'entries')} in all, at log size ${summary.size}`,
+        );
+      },
+    );
 }
 
 /** The file appears only once it is whole and has been checked. */
 export async function saveBundle(
   ledger: LedgerClient,
-  query: RecordQuery,
+  query: BundleQuery,
   file: string,
 ): Promise<BundleSummary> {
   const draft = `${file}.${process.pid}.part`;

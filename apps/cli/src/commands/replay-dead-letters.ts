@@ -7,7 +7,7 @@ export function replayDeadLetters(program: Command): void {
     .command('replay-dead-letters')
     .summary("send Kafka's dead letters to the ledger again")
     .description(
-      'Send each dead letter not yet replayed back to the records topic, using the LEDGER_KAFKA_* settings. One that is refused again becomes a new dead letter.',
+      'Send each dead letter not yet replayed back to its topic, using the LEDGER_KAFKA_* settings. One that is refused again becomes a new dead letter.',
     )
     .option(...JSON_OPTION)
     .action(async (options: OutputOptions) => {
@@ -16,7 +16,7 @@ export function replayDeadLetters(program: Command): void {
       print(
         options,
         { replayed, skipped },
-        `Replayed ${count(replayed, 'dead letter')}; skipped ${skipped} too large ever to be recorded`,
+        `Replayed ${count(replayed, 'dead letter')}; skipped ${skipped} that can never be recorded`,
       );
     });
 }

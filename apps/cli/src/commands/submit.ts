@@ -19,6 +19,7 @@ interface Tally {
   recorded: number;
   duplicate: number;
   rejected: number;
+  entries?: (Pick<LineResult, 'line' | 'index' | 'digest'> & { file: string })[];
   rejections: (Pick<LineResult, 'id' | 'code' | 'detail'> & { file: string; line?: number })[];
 }
 
@@ -30,12 +31,27 @@ export function submit(program: Command): void {
         'Each refused record is reported by line and cause, and makes the exit code 1. Running it again is safe.',
     )
     .argument('[file...]', 'files, or - for standard input (the default)')
-    .action(async (files: string[], options: ConnectOptions) => {
+    .option(
+      '--session <id>',
+      "the files hold this Co-Op session's HCP log entries; --json then gives each one's digest",
+    )
+    .action(async (files: string[], { session, ...options }: ConnectOptions & { session?: string }) => {
       if (files.length === 0 && process.stdin.isTTY) throw wrongCall('name a file, or pipe records in');
       const ledger = await connect(options);
-      const tally: Tally = { recorded: 0, duplicate: 0, rejected: 0, rejections: [] };
+      const tally: Tally = {
+        recorded: 0,
+        duplicate: 0,
+        rejected: 0,
+        rejections: [],
+        entries: session === undefined ? undefined : [],
+      };
       for (const file of files.length > 0 ? files : ['-']) {
-        await submitFile(await openInput(file), (lines) => ledger.recordLines(lines), tally, options);
+        await submitFile(
+          await openInput(file),
+          (lines) => ledger.recordLines(lines, { session }),
+          tally,
+          options,
+        );
       }
       const { recorded, duplicate, rejected } = tally;
       print(
@@ -67,6 +83,13 @@ async function submitFile(input: Input, send: Send, tally: Tally, { json }: Conn
     for (const result of await sendBatch(batch, send)) {
       if (result.result === 'rejected') refuse(result.line, result);
       else tally[result.result]++;
+      if (json && result.digest)
+        tally.entries?.push({
+          file: input.name,
+          line: result.line,
+          index: result.index,
+          digest: result.digest,
+        });
       if (result.standing === 'pending')
         tell(result.line, 'note: this revocation takes effect once the chain that it names is recorded');
     }

@@ -12,7 +12,7 @@ import {
   StatusOptions,
   type Page,
 } from '#client';
-import { RecordQuery } from '#evidence';
+import { BundleQuery } from '#evidence';
 import { NDJSON } from '../http/body.js';
 import { queryOf, Route, type Request } from '../http/route.js';
 import { Slots } from '../http/slots.js';
@@ -83,11 +83,11 @@ export class AuditController {
     ...read,
     path: 'v1/bundles',
     summary: 'A signed bundle, for checking offline',
-    query: RecordQuery,
+    query: BundleQuery,
     answers: [[200, { [NDJSON]: z.string() }]],
   })
   bundle(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
-    const query = new ExportBundle(queryOf(request, RecordQuery), request.caller);
+    const query = new ExportBundle(queryOf(request, BundleQuery), request.caller);
     return this.bundles.hold(async () => sendStream(reply, NDJSON, await this.queries.execute(query)));
   }
 }

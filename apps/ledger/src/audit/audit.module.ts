@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { CoopModule } from '../coop/coop.module.js';
 import { StatusModule } from '../status/status.module.js';
 import { WitnessModule } from '../witness/witnesses.js';
 import { AuditController } from './audit.controller.js';
@@ -9,7 +10,7 @@ import { GetImpactHandler } from './get-impact.query.js';
 import { SearchRecordsHandler } from './search-records.query.js';
 
 @Module({
-  imports: [StatusModule, WitnessModule],
+  imports: [CoopModule, StatusModule, WitnessModule],
   controllers: [AuditController],
   providers: [
     ExportBundleHandler,

@@ -109,6 +109,8 @@ export class BundleContents {
         this.decisions.add(lookupKey(link.kind === 'decision' ? link.id : link.decisionRef));
         for (const ref of refsOf(link)) this.refs.add(lookupKey(ref));
       }
+      const decisions = links.filter(({ kind }) => kind === 'decision').map(({ index }) => index);
+      for (const index of await this.reader.snapshot.coopEvidenceOf(decisions)) this.authority.add(index);
       // By id as well as by controller: an organization's key may have signed for the principal.
       this.addKeyHistories(await facts.keys(links.map(({ key }) => key)));
 

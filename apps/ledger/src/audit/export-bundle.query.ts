@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { writeBundle, type BundleLine, type EntryLine, type RecordQuery } from '#evidence';
+import { writeBundle, type BundleLine, type EntryLine, type BundleQuery } from '#evidence';
 import { groupBy, idOf } from '#rules';
 import { slices, type LookupKey } from '#storage';
-import type { Caller } from '../http/route.js';
+import { Sessions } from '../coop/sessions.js';
+import { requireRole, type Caller } from '../http/route.js';
 import { Log, type Confirmed } from '../log/log.js';
 import { keyText } from '../log/lookup-key.js';
 import type { Snapshot } from '../log/snapshot.js';
@@ -17,7 +18,7 @@ const ENTRIES_AT_ONCE = 64;
 
 export class ExportBundle extends Query<AsyncIterable<string>> {
   constructor(
-    readonly query: RecordQuery,
+    readonly query: BundleQuery,
     readonly caller: Caller,
   ) {
     super();
@@ -30,9 +31,12 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
     private readonly log: Log,
     private readonly statuses: Statuses,
     private readonly witnesses: Witnesses,
+    private readonly sessions: Sessions,
   ) {}
 
-  execute({ query, caller: { parties } }: ExportBundle): Promise<AsyncIterable<string>> {
+  execute({ query, caller }: ExportBundle): Promise<AsyncIterable<string>> {
+    const { parties } = caller;
+    if (query.disclose) requireRole(caller, 'disclose');
     return this.log.read(async (confirmed) => {
       this.log.clock.assertSound();
       const { snapshot, asOf } = confirmed;
@@ -44,12 +48,20 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
         checkpoint: snapshot.checkpoint.note,
         asOf: new Date(asOf).toISOString(),
       };
-      return writeBundle(this.lines(confirmed, contents), about, this.log.identity.signer);
+      return writeBundle(
+        this.lines(confirmed, contents, query.disclose && caller),
+        about,
+        this.log.identity.signer,
+      );
     });
   }
 
   /** In the order that lets a verifier stream: keys and chains, their status, then each envelope with its Receipts. */
-  private async *lines(confirmed: Confirmed, contents: BundleContents): AsyncGenerator<BundleLine[]> {
+  private async *lines(
+    confirmed: Confirmed,
+    contents: BundleContents,
+    discloseTo?: Caller,
+  ): AsyncGenerator<BundleLine[]> {
     const { snapshot, now } = confirmed;
     const witnessed = await this.witnesses.covering(snapshot);
     yield [
@@ -60,7 +72,7 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
       },
     ];
     for (const indexes of contents.authority.slices(ENTRIES_AT_ONCE))
-      yield await entryLines(snapshot, contents, indexes);
+      yield await this.entryLines(snapshot, contents, indexes, discloseTo);
     for (const indexes of contents.links.slices(ENTRIES_AT_ONCE)) {
       const ids = (await snapshot.events(indexes)).map(({ entry }) => idOf(entry));
       yield await this.statuses.sign(confirmed, ids, { at: new Date(now).toISOString() });
@@ -73,28 +85,28 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
         some.filter((index) => !sent.has(index)),
       );
       const due = related.filter((index) => contents.activity.has(index) && sent.add(index));
-      for (const indexes of slices(due, ENTRIES_AT_ONCE)) yield await entryLines(snapshot, contents, indexes);
+      for (const indexes of slices(due, ENTRIES_AT_ONCE))
+        yield await this.entryLines(snapshot, contents, indexes);
     }
     await this.log.assertIntact(snapshot);
   }
-}
 
-async function entryLines(
-  snapshot: Snapshot,
-  { selected, withheld }: BundleContents,
-  indexes: number[],
-): Promise<EntryLine[]> {
-  await nextTurn();
-  return (await snapshot.provenEvents(indexes)).map(
-    ({ entry: { index, record }, leaf, inclusion, submitter, salt }) => ({
-      type: 'entry',
-      index,
-      leaf,
-      inclusion,
-      selected: selected.has(index),
-      body: withheld.has(index) ? undefined : { record, submitter, salt },
-    }),
-  );
+  private async entryLines(
+    snapshot: Snapshot,
+    { selected, withheld }: BundleContents,
+    indexes: number[],
+    discloseTo?: Caller,
+  ): Promise<EntryLine[]> {
+    await nextTurn();
+    const events = await snapshot.provenEvents(indexes);
+    const disclosed = discloseTo && (await this.sessions.decrypt(snapshot, events, discloseTo));
+    return events.map(({ entry: { index, kind, record }, leaf, inclusion, ...event }) => {
+      const shown =
+        kind === 'coop' ? disclosed?.get(index) : withheld.has(index) ? undefined : { ...event, record };
+      const body = shown && { record: shown.record, submitter: shown.submitter, salt: shown.salt };
+      return { type: 'entry', index, leaf, inclusion, selected: selected.has(index), body };
+    });
+  }
 }
 
 /** These entries and all others about the same actions: each envelope, followed by its Receipts. */

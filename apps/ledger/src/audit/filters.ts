@@ -35,6 +35,9 @@ export const equals =
   () =>
     sql`${sql.ref(column)} = ${lookupKey(text)}`;
 
+/** Co-Op entries are encrypted, and have routes of their own. */
+export const inClear: Filter = () => sql`kind <> 'coop'`;
+
 export const signedBy =
   (parties: readonly string[]): Subquery =>
   (window) =>
@@ -91,7 +94,7 @@ export const issuedBy =
 const naming =
   (party: string): Subquery =>
   (window) =>
-    sql`select idx from mentions where name = ${lookupKey(party)} and ${within(window)}`;
+    sql`select idx from mentions where name = ${lookupKey(party)} and role in ('principal', 'organization', 'subject', 'audience') and ${within(window)}`;
 
 export function filtersOf(query: RecordQuery): Filter[] {
   const clock = sql.ref(query.clock === 'claimed' ? 'claimed_at' : 'recorded_at');

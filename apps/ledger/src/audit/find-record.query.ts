@@ -25,7 +25,7 @@ export class FindRecordHandler implements IQueryHandler<FindRecord> {
       // Digest first: anyone can choose an id that looks like someone else's digest.
       for (const column of ['digest', 'id'] as const) {
         const { visible } = await reader.lookUp(column, [lookupKey(idOrDigest)]);
-        const [record] = await reader.records(visible.slice(0, 1));
+        const [record] = await reader.records(visible.filter(({ kind }) => kind !== 'coop').slice(0, 1));
         if (record) return record;
       }
       throw notFound('the record');

@@ -4,7 +4,7 @@ import { slices } from '#storage';
 import { limitOf, toPage } from '../http/page.js';
 import type { Caller } from '../http/route.js';
 import { Log } from '../log/log.js';
-import { filtersOf } from './filters.js';
+import { filtersOf, inClear } from './filters.js';
 import { Reader } from './reader.js';
 
 /** A page of large records ends early. */
@@ -26,7 +26,7 @@ export class SearchRecordsHandler implements IQueryHandler<SearchRecords> {
   execute({ query, caller }: SearchRecords): Promise<Page<LoggedRecord>> {
     return this.log.read(async ({ snapshot }) => {
       const reader = await Reader.of(snapshot, caller.parties);
-      const rows = await reader.first(limitOf(query) + 1, filtersOf(query), query);
+      const rows = await reader.first(limitOf(query) + 1, [...filtersOf(query), inClear], query);
       const items: LoggedRecord[] = [];
       let bytes = 0;
       for (const some of slices(rows.slice(0, limitOf(query)), 32)) {

@@ -29,9 +29,11 @@ export interface Caller {
   parties?: readonly string[];
 }
 
-export function requireRole({ roles }: Caller, role: Role): void {
-  if (!roles.includes(role) && !roles.includes('admin'))
-    throw new Refusal('FORBIDDEN', `this needs the role ${role}`);
+export const hasRole = ({ roles }: Caller, role: Role): boolean =>
+  roles.includes(role) || roles.includes('admin');
+
+export function requireRole(caller: Caller, role: Role): void {
+  if (!hasRole(caller, role)) throw new Refusal('FORBIDDEN', `this needs the role ${role}`);
 }
 
 export interface Request extends FastifyRequest {

@@ -10,6 +10,7 @@ export async function lineResult(
   id: unknown,
   write: Promise<Outcome | Refusal>,
   problems: Problems,
+  more?: (outcome: Outcome) => Promise<Partial<LineResult>>,
 ): Promise<LineResult> {
   const named = typeof id === 'string' && id !== '' ? id : undefined;
   try {
@@ -18,7 +19,14 @@ export async function lineResult(
     const { index, leaf, standing } = outcome;
     if (standing === 'void')
       return { line, result: 'rejected', id: named, index, standing, ...VOID_REVOCATION };
-    return { line, result: leaf ? 'recorded' : 'duplicate', id: named, index, standing };
+    return {
+      line,
+      result: leaf ? 'recorded' : 'duplicate',
+      id: named,
+      index,
+      standing,
+      ...(more && (await more(outcome))),
+    };
   } catch (error) {
     const problem = problems.of(error);
     return {

@@ -3,18 +3,20 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy }
 import { CommandBus } from '@nestjs/cqrs';
 import type { LineResult } from '#client';
 import type { Line } from '#evidence';
-import type { Broker, Outgoing, Received } from '#kafka';
+import type { Broker, Received } from '#kafka';
 import { LIMITS } from '#rules';
 import { CONFIG, type Config } from '../config/config.js';
 import { LOGGER, type Logger } from '../config/logger.js';
+import { RecordEntries } from '../coop/record-entries.command.js';
+import type { Caller } from '../http/route.js';
 import { RecordMany } from '../ingest/record-many.command.js';
+import { bySize, deadLetter } from './dead-letters.js';
 import { KafkaTask } from './kafka-task.js';
-import { namesOf } from './settings.js';
+import { deadLettersOf, namesOf } from './settings.js';
 
-const SUBMITTER = 'kafka';
-const DEAD_LETTER_BATCH_BYTES = 400_000;
+const KAFKA: Caller = { tokenId: 'kafka', roles: ['writer'] };
 
-/** Takes records from Kafka. An offset is committed only once its record is in the log or among the dead letters. */
+/** Takes records and Co-Op entries from Kafka. An offset is committed only once its record is in the log or among the dead letters. */
 @Injectable()
 export class RecordConsumer implements OnApplicationBootstrap, OnModuleDestroy {
   readonly task: KafkaTask;
@@ -32,13 +34,14 @@ export class RecordConsumer implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   onApplicationBootstrap(): void {
-    const { records: topic, deadLetters, group: groupId } = this.names;
+    const { records, coop, group: groupId } = this.names;
     this.task.start(async (broker, signal) => {
-      await broker.ensureTopic(topic, 'queue');
-      await broker.ensureTopic(deadLetters, 'queue', [{ name: 'retention.ms', value: '-1' }]);
+      // Refused Co-Op entries hold people's words, so unlike refused records they are not kept for ever.
+      for (const topic of [records, coop, deadLettersOf(coop)]) await broker.ensureTopic(topic, 'queue');
+      await broker.ensureTopic(deadLettersOf(records), 'queue', [{ name: 'retention.ms', value: '-1' }]);
       this.broker = broker;
       await broker.consume({
-        topic,
+        topic: [records, coop],
         groupId,
         commit: true,
         signal,
@@ -54,17 +57,25 @@ export class RecordConsumer implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** Messages that the group has not committed, or `undefined` while that cannot be known. */
   async lag(): Promise<number | undefined> {
-    const backlog = this.task.isUp
-      ? await this.broker?.backlog(this.names.records, this.names.group)
-      : undefined;
-    return backlog?.reduce((sum, { from, to }) => sum + to - from, 0);
+    const { broker, names } = this;
+    if (!broker || !this.task.isUp) return undefined;
+    const backlogs = await Promise.all(
+      [names.records, names.coop].map((topic) => broker.backlog(topic, names.group)),
+    );
+    return backlogs.flat().reduce((sum, { from, to }) => sum + to - from, 0);
   }
 
   private async handle(broker: Broker, all: Received[]): Promise<number> {
     const messages = all.slice(0, LIMITS.linesPerRequest);
+    const topic = messages[0]?.topic ?? '';
+    const isCoop = topic === this.names.coop;
+    const maxBytes = isCoop ? LIMITS.coopEntryBytes : LIMITS.recordBytes;
+    const lines = linesOf(messages, maxBytes);
+    const command = isCoop
+      ? new RecordEntries(lines, (i) => messages[i]?.key?.toString() ?? '', KAFKA)
+      : new RecordMany(lines, KAFKA.tokenId);
     const results: LineResult[] = [];
-    for await (const some of await this.commands.execute(new RecordMany(linesOf(messages), SUBMITTER)))
-      results.push(...some);
+    for await (const some of await this.commands.execute(command)) results.push(...some);
 
     // From the first failure of the ledger's own, everything comes again. What was recorded is then a repeat.
     const failedAt = results.findIndex(({ retry }) => retry);
@@ -72,51 +83,19 @@ export class RecordConsumer implements OnApplicationBootstrap, OnModuleDestroy {
     const letters = messages
       .slice(0, done)
       .flatMap((message, i) =>
-        results[i]?.result === 'rejected' ? [this.deadLetter(message, results[i])] : [],
+        results[i]?.result === 'rejected' ? [deadLetter(message, results[i], maxBytes)] : [],
       );
-    for (const some of bySize(letters)) await broker.send(this.names.deadLetters, some);
+    for (const some of bySize(letters)) await broker.send(deadLettersOf(topic), some);
     this.deadLetters += letters.length;
     if (done < results.length) await sleep(500);
     return done;
   }
-
-  /** The message as it came, with its cause in headers. One too large ever to be recorded is cut, so that it fits. */
-  private deadLetter(
-    { partition, offset, key, value }: Received,
-    { code = '', detail = '' }: LineResult,
-  ): Outgoing {
-    const headers = {
-      code,
-      detail,
-      topic: this.names.records,
-      partition: String(partition),
-      offset: String(offset),
-    };
-    const kept = value?.subarray(0, LIMITS.recordBytes) ?? null;
-    return {
-      key: key?.subarray(0, 1024),
-      value: kept,
-      headers: kept?.length === value?.length ? headers : { ...headers, truncated: 'true' },
-    };
-  }
 }
 
-// eslint-disable-next-line @typescript-eslint/require-await -- the command takes a stream
-async function* linesOf(messages: Received[]): AsyncGenerator<Line[]> {
+// eslint-disable-next-line @typescript-eslint/require-await -- the commands take a stream
+async function* linesOf(messages: Received[], maxBytes: number): AsyncGenerator<Line[]> {
   yield messages.map(({ value }, number) => ({
     number,
-    bytes: value && value.length > LIMITS.recordBytes ? undefined : (value ?? Buffer.alloc(0)),
+    bytes: value && value.length > maxBytes ? undefined : (value ?? Buffer.alloc(0)),
   }));
-}
-
-/** Groups messages so that the broker's limit on a batch is never reached. */
-export function* bySize(messages: Outgoing[]): Generator<Outgoing[]> {
-  let [group, bytes]: [Outgoing[], number] = [[], 0];
-  for (const message of messages) {
-    group.push(message);
-    if ((bytes += (message.value?.length ?? 0) + 4096) < DEAD_LETTER_BATCH_BYTES) continue;
-    yield group;
-    [group, bytes] = [[], 0];
-  }
-  if (group.length > 0) yield group;
 }

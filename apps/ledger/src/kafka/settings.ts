@@ -5,10 +5,12 @@ export function namesOf({ kafkaPrefix: prefix }: Config) {
   return {
     feed: `${prefix}.revocations`,
     records: `${prefix}.records`,
-    deadLetters: `${prefix}.records.dlq`,
+    coop: `${prefix}.coop`,
     group: `${prefix}.ledger`,
   };
 }
+
+export const deadLettersOf = (topic: string): string => `${topic}.dlq`;
 
 /** kafkajs and its codecs are loaded only by a ledger that uses Kafka. */
 export async function openBroker(config: Config): Promise<Broker> {

@@ -1,5 +1,5 @@
 import type { Leaf } from '#evidence';
-import { keyStandingFault, proofOf, quote, Refusal } from '#hacp';
+import { keyStandingFault, digestOf, proofOf, quote, Refusal } from '#hacp';
 import {
   applyKeyChange,
   isHacp,
@@ -22,6 +22,10 @@ export interface Accepted {
   leaf?: Leaf;
   standing?: Standing;
 }
+
+export const erasureDigestOf = (session: string): string => digestOf({ session });
+export const sessionErased = (): Refusal =>
+  new Refusal('SESSION_ERASED', 'the session is erased, and takes no more entries');
 
 /** What the log says about some submissions, kept up to date as each is decided. */
 export class Decider {
@@ -48,7 +52,11 @@ export class Decider {
     // A revocation's chain may run through Mandates that arrive in this same batch.
     const chainIds = revoked.length > 0 ? [...revoked, ...[...newLinks.values()].flatMap(refsOf)] : [];
     const [indexes, named, above, keys, twins] = await Promise.all([
-      facts.indexesOf(submissions.map(({ recordDigest }) => recordDigest)),
+      facts.indexesOf(
+        submissions.flatMap(({ recordDigest, encrypted }) =>
+          encrypted ? [recordDigest, erasureDigestOf(encrypted.header.session)] : recordDigest,
+        ),
+      ),
       facts.links([...newLinks.values()].map(({ id }) => id)),
       facts.ancestry(chainIds),
       facts.keys(keyIds),
@@ -60,7 +68,8 @@ export class Decider {
 
   /** Adds the submission to the batch, unless it is a repeat or is refused. */
   decide(submission: Submission, batch: Batch): Accepted | Refusal {
-    const { content, recordDigest } = submission;
+    const { content, recordDigest, encrypted } = submission;
+    if (encrypted && this.indexes.has(erasureDigestOf(encrypted.header.session))) return sessionErased();
     const standing =
       content.kind === 'revocation'
         ? standingOf(

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Leaf, recordJsonIn } from '#evidence';
-import { canonicalJson, digestOfBytes } from '#hacp';
+import { canonicalJson, digestOf, digestOfBytes } from '#hacp';
 import { FeedItem, type Entry } from '#rules';
 import { leafHash, type Hash } from '#tlog';
 import { corrupt, Unavailable } from './unavailable.js';
@@ -12,7 +12,29 @@ const Seal = z.strictObject({ root: z.string(), feedRoot: z.string() });
 /** The roots that a batch leads to. Its last event carries them, unsigned. */
 export type Seal = z.infer<typeof Seal>;
 
-const Header = z.strictObject({ v: z.literal(1), feed: FeedItem.optional(), seal: Seal.optional() });
+/**
+ * What projection needs of an encrypted Co-Op entry. `fingerprint` tells a repeat and `interactions` joins entries;
+ * both are keyed hashes, which mean nothing once the session's key is gone. `check` covers these and the ciphertext.
+ */
+const Sealed = z.strictObject({
+  session: z.string(),
+  fingerprint: z.string(),
+  interactions: z.array(z.string()),
+  check: z.string(),
+});
+export type Sealed = z.infer<typeof Sealed>;
+
+export const checkOf = (
+  { session, fingerprint, interactions }: Omit<Sealed, 'check'>,
+  ciphertext: Uint8Array,
+): string => digestOf([session, fingerprint, interactions, digestOfBytes(ciphertext)]);
+
+const Header = z.strictObject({
+  v: z.literal(1),
+  coop: Sealed.optional(),
+  feed: FeedItem.optional(),
+  seal: Seal.optional(),
+});
 export type Header = z.infer<typeof Header>;
 
 export interface StoredEvent {
@@ -24,12 +46,16 @@ export interface StoredEvent {
   recordJson: string;
   submitter: string;
   salt: string;
+  /** A Co-Op entry's body. Its record, submitter and salt are inside it, and empty here. */
+  ciphertext?: Uint8Array;
 }
 
 const LF = 0x0a;
 
-export const encodeEvent = (header: Header, leafJson: string, bodyJson: string): Uint8Array =>
-  Buffer.from(`${canonicalJson(header)}\n${leafJson}\n${bodyJson}`);
+export const encodeEvent = (header: Header, leafJson: string, body: string | Uint8Array): Uint8Array => {
+  const start = `${canonicalJson(header)}\n${leafJson}\n`;
+  return typeof body === 'string' ? Buffer.from(start + body) : Buffer.concat([Buffer.from(start), body]);
+};
 
 /** Reads an event, and checks its body against its leaf. Checking the leaf against the tree is up to the caller. */
 export function decodeEvent(data: Uint8Array, index: number): StoredEvent {
@@ -41,6 +67,27 @@ export function decodeEvent(data: Uint8Array, index: number): StoredEvent {
   const leaf = decodeLine(Leaf, leafBytes, index);
 
   const body = bytes.subarray(bodyStart);
+  if (leaf.kind === 'coop') {
+    if (!header.coop || header.coop.check !== checkOf(header.coop, body))
+      throw corrupt(index, 'has a ciphertext that does not match its header');
+    const entry: Entry = {
+      kind: 'coop',
+      record: { session: header.coop.session },
+      index,
+      recordedAt: leaf.recordedAt,
+    };
+    return {
+      header,
+      leaf,
+      leafBytes,
+      leafHash: leafHash(leafBytes),
+      entry,
+      recordJson: '',
+      submitter: '',
+      salt: '',
+      ciphertext: body,
+    };
+  }
   if (digestOfBytes(body) !== leaf.digest) throw corrupt(index, 'has a body that does not match its leaf');
   const text = body.toString();
   const { record, submitter, salt } = JSON.parse(text) as {

@@ -17,7 +17,7 @@ import {
   type KeyState,
   type Link,
 } from '#rules';
-import { selectIn, slices, type LookupKey, type ReadModels } from '#storage';
+import { selectIn, slices, type LookupKey, type MentionRole, type ReadModels } from '#storage';
 import { keyText, lookupKey, OPERATOR, supersessionOf } from './lookup-key.js';
 import type { Supersession } from './rows.js';
 
@@ -168,6 +168,20 @@ export class Facts {
     );
     const indexes = keys.map((key) => first.get(keyText(key)));
     return new Map(digests.flatMap((digest, i) => (indexes[i] === undefined ? [] : [[digest, indexes[i]]])));
+  }
+
+  /** The entries that mention these names in a role, in log order. */
+  async mentioning(role: MentionRole, names: readonly string[]): Promise<Groups<string, number>> {
+    const byKey = new Map(names.map((name) => [keyText(lookupKey(name)), name]));
+    const text = (list: string) =>
+      `select idx, name from mentions where idx < $1 and role = $2 and name in ${list}`;
+    const found = new Groups<string, number>();
+    const rows = await this.select<{ idx: number; name: LookupKey }>(text, unique(names).map(lookupKey), [
+      role,
+    ]);
+    for (const { idx, name } of rows.sort((a, b) => a.idx - b.idx))
+      found.add(byKey.get(keyText(name)) ?? '', idx);
+    return found;
   }
 
   /** Runs a query in which `$1` is the size, over any number of values. */

@@ -13,3 +13,6 @@ export const OPERATOR = '';
 
 /** The `target` of a mark that says that a Decision is superseded. */
 export const supersessionOf = (decisionId: string): string => `supersession ${decisionId}`;
+
+/** The name under which every erasure is mentioned, so that all can be found without a scan. */
+export const ERASURES = 'coop-erasure';

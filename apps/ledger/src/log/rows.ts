@@ -4,7 +4,7 @@ import { claimedTimeOf, idOf, isHacp, linkOf, targetOf, type Entry, type FeedIte
 import type { LookupKey, MentionRole, ReadModelTables } from '#storage';
 import type { Hash } from '#tlog';
 import type { StoredEvent } from './event.js';
-import { lookupKey, OPERATOR, supersessionOf } from './lookup-key.js';
+import { ERASURES, lookupKey, OPERATOR, supersessionOf } from './lookup-key.js';
 
 export interface Supersession {
   cause: 'supersession';
@@ -26,14 +26,14 @@ export class NewRows {
   /** Parties and Mandates recur within a run, so their keys are hashed once. */
   private readonly recurring = new Map<string, LookupKey>();
 
-  add({ entry, recordJson, header }: StoredEvent, completedNodes: Hash[]): void {
+  add({ entry, recordJson, header, leaf }: StoredEvent, completedNodes: Hash[]): void {
     const idx = entry.index;
     const receipt = entry.kind === 'receipt' ? entry.record : undefined;
     this.entries.push({
       idx,
       kind: entry.kind,
       id: lookupKey(idOf(entry)),
-      digest: lookupKey(digestOfBytes(recordJson)),
+      digest: lookupKey(header.coop?.fingerprint ?? digestOfBytes(recordJson)),
       signer: this.keyOrNull(partyOf(entry)),
       ref: this.keyOrNull(refOf(entry)),
       action: receipt ? lookupKey(receipt.actionDigest) : null,
@@ -55,6 +55,9 @@ export class NewRows {
       });
     }
     if (header.feed) this.addFeedItem(header.feed);
+    if (header.coop) this.mention(idx, 'coop', leaf.digest);
+    for (const interaction of header.coop?.interactions ?? []) this.mention(idx, 'interaction', interaction);
+    if (entry.kind === 'coop-erasure') this.mention(idx, 'erasure', ERASURES);
   }
 
   private addLink(record: Decision | Mandate, idx: number): void {
@@ -66,8 +69,7 @@ export class NewRows {
       parent: this.keyOrNull(mandate?.parentMandateRef),
       fact: JSON.stringify(linkOf(record)),
     });
-    const mention = (role: MentionRole, name?: string) =>
-      name && this.mentions.push({ idx, name: this.key(name), role });
+    const mention = (role: MentionRole, name?: string) => this.mention(idx, role, name);
     if (record.type === 'mandate') {
       mention('subject', record.subject);
       for (const audience of record.audience) mention('audience', audience);
@@ -81,6 +83,10 @@ export class NewRows {
       const target = lookupKey(supersessionOf(superseded));
       this.marks.push({ idx, target, issuer: this.key(principal), seq: null, fact: JSON.stringify(fact) });
     }
+  }
+
+  private mention(idx: number, role: MentionRole, name?: string): void {
+    if (name !== undefined) this.mentions.push({ idx, name: this.key(name), role });
   }
 
   private addFeedItem(item: FeedItem): void {

@@ -56,6 +56,14 @@ export class Snapshot {
     return events.map((event, i) => ({ ...event, inclusion: proofs[i] ?? [] }));
   }
 
+  /** The Co-Op entries that the Decisions at these indexes name as their evidence. */
+  async coopEvidenceOf(indexes: readonly number[]): Promise<number[]> {
+    const digests = (await this.events(indexes)).flatMap(({ entry }) =>
+      entry.kind === 'decision' ? entry.record.evidence.map(({ digest }) => digest) : [],
+    );
+    return [...(await this.facts.mentioning('coop', digests)).values()].flat();
+  }
+
   async inclusionProofs(indexes: readonly number[]): Promise<string[][]> {
     return (await this.tree.inclusionProofs(indexes)).map((proof) => proof.map(toBase64));
   }

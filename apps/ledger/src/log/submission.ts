@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { bodyJson } from '#evidence';
 import { canonicalJson, digestOfBytes, Refusal } from '#hacp';
 import { LIMITS, type Content } from '#rules';
+import type { Sealed } from './event.js';
 
 /** A record made ready for the log. Everything here is independent of the log, so workers can compute it. */
 export interface Prepared {
@@ -14,6 +15,8 @@ export interface Prepared {
 
 export interface Submission extends Prepared {
   content: Content;
+  /** For a Co-Op entry: what is stored in place of `bodyJson`. */
+  encrypted?: { header: Sealed; ciphertext: Uint8Array };
 }
 
 const SALT_BYTES = 16;

@@ -9,9 +9,9 @@ import { Log } from '../log/log.js';
 import { Sequencer } from '../log/sequencer.js';
 import { submissionOf } from '../log/submission.js';
 
-type OperatorContent = Content & { kind: 'key' | 'key-change' | 'party-revocation' };
+type OperatorContent = Content & { kind: 'key' | 'key-change' | 'party-revocation' | 'coop-erasure' };
 
-/** Logs something that the operator says: a key, a change to one, or the end of a party. */
+/** Logs something that the operator says: a key, a change to one, the end of a party, or an erasure. */
 export class Administer extends Command<Written<LoggedRecord>> {
   constructor(
     readonly content: OperatorContent,

@@ -72,7 +72,8 @@ export class Auditor {
     if (!findings.some(({ code }) => NOT_REPLAYED.includes(code))) this.result.replayed++;
   }
 
-  finish(): AuditResult {
+  /** Gives all findings, with any `others`, violations first and then in log order. */
+  finish(others: readonly Finding[] = []): AuditResult {
     const absent = [...this.expected.values()].map((receipt) =>
       finding(
         'RECEIPT_NOT_IN_BUNDLE',
@@ -86,6 +87,7 @@ export class Auditor {
       ...this.nonces.findings(),
       ...this.totals.findings(),
       ...absent,
+      ...others,
     ];
     for (const each of findings) if (this.inDoubt.has(each.index)) each.severity = 'notice';
     findings.sort(

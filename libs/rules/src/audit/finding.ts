@@ -6,6 +6,7 @@ const SEVERITIES = {
   ALLOW_REPLAYED: 'violation',
   RECEIPT_MISMATCH: 'violation',
   RECEIPT_NOT_IN_BUNDLE: 'violation',
+  EVIDENCE_WAS_REJECTION: 'violation',
   ALLOW_BEFORE_REVOCATION_KNOWN: 'notice',
   RECORDED_AFTER_REVOCATION: 'notice',
   EVIDENCE_MISSING: 'notice',
@@ -17,6 +18,7 @@ const SEVERITIES = {
   STRICTER_RULE: 'notice',
   RECEIPT_IN_DOUBT: 'notice',
   RECEIPT_NOT_EXPECTED: 'notice',
+  EVIDENCE_NOT_DISCLOSED: 'notice',
 } as const;
 
 export type FindingCode = keyof typeof SEVERITIES;

@@ -67,6 +67,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
       this.sqlite.pragma('journal_mode = WAL');
       this.sqlite.pragma(`synchronous = ${this.role === 'read models' ? 'NORMAL' : 'FULL'}`);
       this.sqlite.pragma('fullfsync = ON');
+      if (this.role === 'state') this.sqlite.pragma('secure_delete = ON');
       // A process killed between its write and its flush leaves a commit that is readable but not yet durable.
       this.sqlite.pragma('wal_checkpoint(PASSIVE)');
     });

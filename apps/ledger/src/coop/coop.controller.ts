@@ -1,0 +1,140 @@
+import { Controller, Param, Req, Res } from '@nestjs/common';
+import { CommandBus, QueryBus } from '@nestjs/cqrs';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import {
+  CoopAcknowledgement,
+  InteractionPageQuery,
+  InteractionQuery,
+  LineResult,
+  LoggedInteraction,
+  LoggedRecord,
+  pageOf,
+  type Page,
+} from '#client';
+import { AcceptanceRates, addToRates, LogEntry } from '#hcp';
+import { LIMITS } from '#rules';
+import { mediaTypeOf, NDJSON, readBody } from '../http/body.js';
+import { limitOf } from '../http/page.js';
+import { queryOf, Route, type Request } from '../http/route.js';
+import { Slots } from '../http/slots.js';
+import { sendStream } from '../http/stream.js';
+import { answerLines } from '../ingest/ndjson.js';
+import { EraseSession } from './erase-session.command.js';
+import { FindInteractions } from './find-interactions.query.js';
+import type { Found } from './interactions.js';
+import { RecordEntries } from './record-entries.command.js';
+import { RecordEntry } from './record-entry.command.js';
+
+const PAGE_BYTES = 4 * 1024 * 1024;
+const read = { method: 'GET', role: 'reader' } as const;
+
+@Controller()
+export class CoopController {
+  private readonly streams = new Slots(16, 'NDJSON requests');
+  private readonly searches = new Slots(16, 'Co-Op searches');
+
+  constructor(
+    private readonly commands: CommandBus,
+    private readonly queries: QueryBus,
+  ) {}
+
+  @Route({
+    method: 'POST',
+    path: 'v1/coop/:session/entries',
+    role: 'writer',
+    summary: 'Record one HCP log entry, or one on each line',
+    body: { 'application/json': LogEntry, [NDJSON]: z.string() },
+    answers: [
+      [201, CoopAcknowledgement],
+      [200, { 'application/json': CoopAcknowledgement, [NDJSON]: LineResult }],
+    ],
+  })
+  async record(
+    @Param('session') session: string,
+    @Req() request: Request,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const { caller } = request;
+    if (mediaTypeOf(request) === NDJSON) {
+      return this.streams.hold(() =>
+        answerLines(request, reply, LIMITS.coopEntryBytes, (lines) =>
+          this.commands.execute(new RecordEntries(lines, () => session, caller)),
+        ),
+      );
+    }
+    const { created, answer } = await this.commands.execute(
+      new RecordEntry(session, await readBody(request, LIMITS.coopEntryBytes), caller),
+    );
+    void reply.status(created ? 201 : 200).send(answer);
+  }
+
+  @Route({
+    method: 'DELETE',
+    path: 'v1/coop/:session',
+    role: 'admin',
+    summary: 'Erase a Co-Op session, for good',
+    answers: [[200, LoggedRecord]],
+  })
+  erase(@Param('session') session: string, @Req() request: Request): Promise<LoggedRecord> {
+    return this.commands.execute(new EraseSession(session, request.caller.tokenId));
+  }
+
+  @Route({
+    ...read,
+    path: 'v1/coop/interactions',
+    summary: 'Questions joined to their answers. A page may run a little over its limit',
+    query: InteractionPageQuery,
+    answers: [[200, pageOf(LoggedInteraction)]],
+  })
+  page(@Req() request: Request): Promise<Page<LoggedInteraction>> {
+    const query = queryOf(request, InteractionPageQuery);
+    return this.searches.hold(async () => {
+      const items: LoggedInteraction[] = [];
+      let bytes = 0;
+      for await (const found of await this.queries.execute(
+        new FindInteractions(query, request.caller, query.cursor),
+      )) {
+        bytes += JSON.stringify(found.items).length;
+        if (items.push(...found.items) >= limitOf(query) || bytes > PAGE_BYTES)
+          return { items, next: String(found.cursor) };
+      }
+      return { items, next: null };
+    });
+  }
+
+  @Route({
+    ...read,
+    path: 'v1/coop/export',
+    summary: 'Every matching interaction, as JSON Lines',
+    query: InteractionQuery,
+    answers: [[200, { [NDJSON]: LoggedInteraction }]],
+  })
+  export(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
+    return this.searches.hold(async () => sendStream(reply, NDJSON, asLines(await this.find(request))));
+  }
+
+  @Route({
+    ...read,
+    path: 'v1/coop/rates',
+    summary: 'How often people accepted each shape',
+    query: InteractionQuery,
+    answers: [[200, AcceptanceRates]],
+  })
+  rates(@Req() request: Request): Promise<AcceptanceRates> {
+    return this.searches.hold(async () => {
+      const rates: AcceptanceRates = {};
+      for await (const { items } of await this.find(request))
+        for (const item of items) addToRates(rates, item);
+      return rates;
+    });
+  }
+
+  private find(request: Request): Promise<AsyncIterable<Found>> {
+    return this.queries.execute(new FindInteractions(queryOf(request, InteractionQuery), request.caller));
+  }
+}
+
+async function* asLines(found: AsyncIterable<Found>): AsyncGenerator<string> {
+  for await (const { items } of found) yield items.map((item) => `${JSON.stringify(item)}\n`).join('');
+}

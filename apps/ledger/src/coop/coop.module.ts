@@ -1,0 +1,22 @@
+import { Module } from '@nestjs/common';
+import { CoopController } from './coop.controller.js';
+import { EraseSessionHandler } from './erase-session.command.js';
+import { FindInteractionsHandler } from './find-interactions.query.js';
+import { Interactions } from './interactions.js';
+import { RecordEntriesHandler } from './record-entries.command.js';
+import { RecordEntryHandler } from './record-entry.command.js';
+import { Sessions } from './sessions.js';
+
+@Module({
+  controllers: [CoopController],
+  providers: [
+    Sessions,
+    Interactions,
+    RecordEntryHandler,
+    RecordEntriesHandler,
+    EraseSessionHandler,
+    FindInteractionsHandler,
+  ],
+  exports: [Sessions],
+})
+export class CoopModule {}

@@ -1,0 +1,59 @@
+import { quote, type Decision } from '#hacp';
+import { isRejection, messageOf, type LogEntry } from '#hcp';
+import { finding, type Finding } from './finding.js';
+
+/** A Co-Op entry that a Decision names as its evidence, and that the log holds before that Decision. */
+export interface LinkedEvidence {
+  decisionId: string;
+  decisionIndex: number;
+  digest: string;
+  index: number;
+  recordedAt: string;
+  /** Present if it was disclosed. */
+  entry?: LogEntry;
+}
+
+export type CoopLeaf = Pick<LinkedEvidence, 'index' | 'recordedAt' | 'entry'>;
+
+export function linkedEvidenceOf(
+  decision: Decision,
+  decisionIndex: number,
+  coop: ReadonlyMap<string, CoopLeaf>,
+): LinkedEvidence[] {
+  return [...new Set(decision.evidence.map(({ digest }) => digest))].flatMap((digest) => {
+    const leaf = coop.get(digest);
+    return leaf && leaf.index < decisionIndex
+      ? [{ decisionId: decision.id, decisionIndex, digest, ...leaf }]
+      : [];
+  });
+}
+
+export function evidenceFindings({
+  decisionId: id,
+  decisionIndex,
+  digest,
+  index,
+  entry,
+}: LinkedEvidence): Finding[] {
+  const about = { id, index: decisionIndex };
+  const rests = `The Decision ${id} rests on Co-Op entry ${index}`;
+  if (!entry)
+    return [
+      finding(
+        'EVIDENCE_NOT_DISCLOSED',
+        about,
+        [digest],
+        `${rests}, which was recorded before it. Its content is withheld or erased, so the answer is not checked.`,
+      ),
+    ];
+  const message = messageOf(entry);
+  if (message.role !== 'text' || !isRejection(entry)) return [];
+  return [
+    finding(
+      'EVIDENCE_WAS_REJECTION',
+      about,
+      [digest],
+      `${rests}, in which the person turned the proposal down at ${entry.timestamp}, saying ${quote(String(message.text))}.`,
+    ),
+  ];
+}
