@@ -11,6 +11,7 @@ const LAYERS = {
   client: ['crypto', 'hacp', 'hcp', 'tlog', 'rules', 'evidence'],
   kafka: ['client'],
   receiver: ['crypto', 'hacp', 'rules', 'evidence', 'client', 'storage'],
+  view: ['crypto', 'hacp', 'rules', 'evidence'],
   storage: [],
 };
 
@@ -31,6 +32,11 @@ module.exports = {
     ),
     forbid('ledger-imports-no-app', { path: '^apps/ledger/' }, { path: '^apps/(?!ledger/)' }),
     forbid(
+      'console-imports-no-app',
+      { path: '^apps/console/src/' },
+      { path: '^(apps/(?!console/)|libs/(storage|kafka))' },
+    ),
+    forbid(
       'cli-loads-the-ledger-lazily',
       { path: '^apps/cli/' },
       { path: '^apps/ledger/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
@@ -38,7 +44,9 @@ module.exports = {
     forbid(
       'log-knows-no-feature',
       { path: '^apps/ledger/src/log/' },
-      { path: '^apps/ledger/src/(ingest|status|feed|witness|kafka|health|audit|coop|access|registry|http)/' },
+      {
+        path: '^apps/ledger/src/(ingest|status|feed|witness|console|kafka|health|audit|coop|access|registry|http)/',
+      },
     ),
   ],
   options: {

@@ -2,6 +2,7 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
 import { AccessModule } from './access/access.module.js';
 import { AuditModule } from './audit/audit.module.js';
+import { ConsoleModule } from './console/console.controller.js';
 import { CoopModule } from './coop/coop.module.js';
 import { FeedModule } from './feed/feed.module.js';
 import { HealthModule } from './health/health.module.js';
@@ -25,6 +26,7 @@ import { TransparencyModule } from './transparency/transparency.module.js';
     HealthModule,
     AuditModule,
     CoopModule,
+    ConsoleModule,
     RegistryModule,
     AccessModule,
     TransparencyModule,

@@ -175,3 +175,23 @@ export const LoggedInteraction = Interaction.extend({
   entries: z.array(z.object({ index: Count, digest: Digest, submitter: z.string() })),
 });
 export type LoggedInteraction = z.infer<typeof LoggedInteraction>;
+
+export const Overview = z.object({
+  freshness: FreshnessStatement,
+  witnesses: z.array(
+    z.object({ name: z.string(), size: Count.optional().describe('The last size that it cosigned') }),
+  ),
+  verdicts: z.object({
+    receipts: Count.describe('How many of the newest Receipts were counted'),
+    stepMs: Count,
+    buckets: z.array(
+      z.object({
+        start: z.int().describe('Milliseconds since 1970, by evaluatedAt'),
+        ALLOW: Count,
+        REVIEW: Count,
+        DENY: Count,
+      }),
+    ),
+  }),
+});
+export type Overview = z.infer<typeof Overview>;

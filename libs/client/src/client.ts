@@ -4,6 +4,7 @@ import {
   checkBody,
   checkInclusion,
   decodeHash,
+  FreshnessStatement,
   openStatement,
   StatusStatement,
   type BundleQuery,
@@ -34,6 +35,7 @@ import {
   LedgerInfo,
   LineResult,
   LoggedRecord,
+  Overview,
   pageOf,
   StatusAnswers,
   TokenInfo,
@@ -119,7 +121,7 @@ export class LedgerClient {
   /** Each call sends a new nonce, so an old answer cannot be played back. */
   async statuses(
     ids: readonly string[],
-    { at, nonce = crypto.randomUUID() }: { at?: string; nonce?: string } = {},
+    { at, nonce = newNonce() }: { at?: string; nonce?: string } = {},
   ): Promise<StatusStatement[]> {
     const { items } = await this.get(StatusAnswers, 'v1/status', { json: { ids, at, nonce } });
     return Promise.all(ids.map((objectRef, i) => this.checkStatus(items[i], { objectRef, nonce, at })));
@@ -127,7 +129,7 @@ export class LedgerClient {
 
   /** A chain and its status. `keys` is the ledger's word, and comes with no proof. */
   async chain(id: string): Promise<ChainAnswer> {
-    const nonce = crypto.randomUUID();
+    const nonce = newNonce();
     const answer: ChainAnswer = await this.get(ChainAnswer, `v1/chains/${encodeURIComponent(id)}`, {
       query: { nonce },
     });
@@ -184,6 +186,13 @@ export class LedgerClient {
     const logged = await this.get(LoggedRecord, sessionPath(session), { method: 'DELETE' });
     await this.checkLogged({ ...logged, record: { session: digestOf(session) } });
     return logged;
+  }
+
+  /** Figures for a dashboard. Only `freshness` is signed. */
+  async overview(): Promise<Overview> {
+    const overview = await this.get(Overview, 'v1/overview');
+    await openStatement(FreshnessStatement, overview.freshness, this.trust);
+    return overview;
   }
 
   async checkpoint(): Promise<Checkpoint> {
@@ -283,6 +292,8 @@ export async function* everyItem<T>(
 }
 
 const expect = <T>(schema: z.ZodType<T>, value: unknown): T => checkAs(schema, value, 'UNEXPECTED_ANSWER');
+// Not `randomUUID`, which browsers offer only over HTTPS.
+const newNonce = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 const sessionPath = (session: string): string => `v1/coop/${encodeURIComponent(session)}`;
 const wrongAnswer = (about: string): Refusal =>
   new Refusal('UNEXPECTED_ANSWER', `the ledger's answer is about ${about}`);

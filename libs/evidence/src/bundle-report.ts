@@ -1,7 +1,8 @@
 import type { Receipt } from '#hacp';
-import type { Finding, KeyRecord, LinkedEvidence } from '#rules';
+import type { Entry, Finding, KeyRecord, LinkedEvidence } from '#rules';
 import type { VerifierKey } from '#tlog';
 import type { BundleStatement } from './bundle-format.js';
+import type { StatusStatement } from './status-statement.js';
 
 export interface BundleOptions {
   /** How long after a revocation could be known an ALLOW is only a notice. The freshness window plus 60 s unless given. */
@@ -14,6 +15,8 @@ export interface BundleOptions {
   expected?: readonly Receipt[];
   /** Witnesses that must each have cosigned the bundle's log. */
   witnesses?: readonly VerifierKey[];
+  /** Shown each entry and status as it is read. They count for nothing until the report says `authentic`. */
+  observer?: { entry(entry: Entry, selected: boolean): void; status(statement: StatusStatement): void };
 }
 
 export interface BundleSummary {

@@ -115,7 +115,9 @@ class BundleReader {
       this.tally.add(canonicalJson(value), line.leaf.kind);
     } else if (type === 'status') {
       if (this.auditor) throw outOfOrder();
-      this.facts.addStatus(checkAs(StatusStatement, value, 'STATEMENT_MALFORMED'));
+      const statement = checkAs(StatusStatement, value, 'STATEMENT_MALFORMED');
+      this.facts.addStatus(statement);
+      this.options.observer?.status(statement);
       this.later(openStatement(StatusStatement, value, trust));
       this.tally.add(canonicalJson(value));
     } else if (type === 'bundle') {
@@ -216,6 +218,7 @@ class BundleReader {
     }
     if (entry.kind === 'action-envelope' || entry.kind === 'receipt') this.audit().see(entry, line.selected);
     else this.facts.add(entry);
+    this.options.observer?.entry(entry, line.selected);
   }
 
   private audit(): Auditor {

@@ -112,3 +112,10 @@ export function claimedTimeOf(entry: Entry): string {
       return entry.recordedAt;
   }
 }
+
+/** The Decision or Mandate that an entry is, or names. */
+export function chainRefOf(entry: Entry): string | undefined {
+  if (entry.kind === 'decision' || entry.kind === 'mandate') return entry.record.id;
+  if (entry.kind === 'action-envelope' || entry.kind === 'receipt') return entry.record.mandateRef;
+  return entry.kind === 'revocation' ? entry.record.objectRef : undefined;
+}

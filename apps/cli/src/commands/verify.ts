@@ -1,3 +1,5 @@
+import { writeFile } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { trustIn } from '#client';
 import { verifySignatureInParallel } from '#ed25519';
@@ -21,6 +23,7 @@ interface Options extends OutputOptions {
   grace?: string;
   strict?: boolean;
   csv?: boolean;
+  html?: string;
 }
 
 export function verify(program: Command): void {
@@ -42,6 +45,7 @@ export function verify(program: Command): void {
       'how long a receiver may take to learn of a revocation (default: the freshness window plus 60)',
     )
     .option('--strict', 'also fail on ALLOWs that came late or could not be replayed')
+    .option('--html <file>', 'also write a self-contained, printable report')
     .option(...JSON_OPTION)
     .addOption(new Option('--csv', 'print the findings as CSV').conflicts('json'))
     .addHelpText(
@@ -49,7 +53,22 @@ export function verify(program: Command): void {
       '\nExit codes: 0 authentic, no violation; 1 not authentic; 2 wrong call; 3 authentic, with violations.',
     )
     .action(async (file: string, options: Options) => {
-      const report = await verifyFile(file, verifierKeysOf(options), await bundleOptionsOf(options));
+      const { html } = options;
+      if (html !== undefined && resolve(html) === resolve(file))
+        throw wrongCall('--html names the report to write, not the bundle');
+      const observer = html === undefined ? undefined : new (await import('#view')).Dossier();
+      const report = await verifyFile(file, verifierKeysOf(options), {
+        ...(await bundleOptionsOf(options)),
+        observer,
+      });
+      if (html !== undefined && observer) {
+        const { reportHtml } = await import('../report-html.js');
+        await writeFile(html, reportHtml(report, observer, basename(file))).catch(
+          ({ code }: NodeJS.ErrnoException) => {
+            throw wrongCall(`cannot write ${html}: ${code}`);
+          },
+        );
+      }
       if (options.csv) {
         process.stdout.write(reportCsv(report));
         warn(verdictOf(report));

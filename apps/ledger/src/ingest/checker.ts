@@ -1,21 +1,17 @@
-import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
-import { dirname, join } from 'node:path';
 import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Piscina } from 'piscina';
 import { claimedProof, decodeUtf8, isObject, Refusal, type HacpRecord } from '#hacp';
 import { contentOf, unique, type KeyRecord } from '#rules';
 import { CONFIG, type Config } from '../config/config.js';
+import { builtFile } from '../config/package-files.js';
 import { Log } from '../log/log.js';
 import type { Submission } from '../log/submission.js';
 import type { CheckResult, CheckTask } from './check.worker.js';
 
 // Always the compiled file: a worker cannot load TypeScript.
-const WORKER = join(
-  dirname(createRequire(import.meta.url).resolve('#package')),
-  'dist/apps/ledger/src/ingest/check.worker.js',
-);
+const WORKER = builtFile('apps/ledger/src/ingest/check.worker.js');
 
 /** A record as it came in, parsed just enough to find its key and to name it in a refusal. */
 export interface Incoming {

@@ -1,6 +1,6 @@
 import { concat } from '#bytes';
 import { signerOf, canonicalJson, digestOfBytes, type Decision, type Mandate } from '#hacp';
-import { claimedTimeOf, idOf, isHacp, linkOf, targetOf, type Entry, type FeedItem } from '#rules';
+import { chainRefOf, claimedTimeOf, idOf, isHacp, linkOf, targetOf, type Entry, type FeedItem } from '#rules';
 import type { LookupKey, MentionRole, ReadModelTables } from '#storage';
 import type { Hash } from '#tlog';
 import type { StoredEvent } from './event.js';
@@ -35,7 +35,7 @@ export class NewRows {
       id: lookupKey(idOf(entry)),
       digest: lookupKey(header.coop?.fingerprint ?? digestOfBytes(recordJson)),
       signer: this.keyOrNull(partyOf(entry)),
-      ref: this.keyOrNull(refOf(entry)),
+      ref: this.keyOrNull(chainRefOf(entry)),
       action: receipt ? lookupKey(receipt.actionDigest) : null,
       verdict: receipt?.verdict ?? null,
       claimed_at: Date.parse(claimedTimeOf(entry)),
@@ -116,10 +116,4 @@ function partyOf(entry: Entry): string | undefined {
   if (isHacp(entry)) return signerOf(entry.record);
   if (entry.kind === 'key') return entry.record.controller;
   return entry.kind === 'party-revocation' ? entry.record.party : undefined;
-}
-
-function refOf(entry: Entry): string | undefined {
-  if (entry.kind === 'decision' || entry.kind === 'mandate') return entry.record.id;
-  if (entry.kind === 'action-envelope' || entry.kind === 'receipt') return entry.record.mandateRef;
-  return entry.kind === 'revocation' ? entry.record.objectRef : undefined;
 }

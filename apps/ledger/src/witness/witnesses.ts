@@ -40,6 +40,10 @@ export class Witnesses implements OnApplicationBootstrap, OnModuleDestroy {
     clearInterval(this.timer);
   }
 
+  list(): { name: string; size?: number }[] {
+    return this.all.map(({ key, cosigned }) => ({ name: key.name, size: cosigned?.snapshot.size }));
+  }
+
   /** A checkpoint with the cosignatures that it has so far. */
   noteOf({ size, checkpoint }: Snapshot): string {
     return (
