@@ -36,6 +36,7 @@ export default {
     }),
     project('services', ['test/services']),
     project('python', ['test/python']),
+    project('outside', ['test/outside', 'test/faults']),
     project('browser', ['test/browser']),
     project('conformance', ['test/conformance']),
     project('install', ['test/install']),

@@ -62,6 +62,8 @@ test('rebuild gives the same checkpoint and answers, and keeps the tokens', asyn
   const token = await ledger.token(['status']);
   const { note } = await ledger.client.checkpoint();
   await ledger.stop();
+  const check = JSON.parse((await cli(['fsck', '--json'], { env: ledger.env })).stdout);
+  expect(note).toContain(`\n${check.size}\n${check.root}\n`);
   expect(JSON.parse((await cli(['rebuild', '--json'], { env: ledger.env })).stdout).checkpoint).toBe(note);
   ledger = await serve(ledger.env);
   expect((await ledger.http(`/v1/status/${cast.child.id}`, { token })).json.status).toBe('REVOKED');

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { coop } from './commands/coop.js';
 import { demo } from './commands/demo.js';
 import { exportBundle } from './commands/export.js';
+import { fsck } from './commands/fsck.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
 import { keys } from './commands/keys.js';
@@ -35,6 +36,7 @@ for (const register of [
   demo,
   serve,
   rebuild,
+  fsck,
   info,
   keygen,
   keys,

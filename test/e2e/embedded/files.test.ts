@@ -63,6 +63,24 @@ test('read models that go back under a running server give no answer, and then t
   expect(await running.statusOf(cast.child)).toBe('REVOKED');
 });
 
+test.each([
+  [
+    'events.db',
+    `update events set data = cast(replace(cast(data as text), '600.00', '601.00') as blob)`,
+    'EVENT_CORRUPT',
+  ],
+  ['events.db', `delete from events where revision = ${index}`, 'LOG_ROLLED_BACK'],
+  ['state.db', 'update checkpoints set root = zeroblob(32) where size = 1', 'LOG_DIVERGED'],
+  ['read-models.db', 'delete from marks', 'READ_MODELS_DAMAGED'],
+])('fsck names damage to %s (%#)', async (name, sql, code) => {
+  const dir = copyOf(original);
+  edit(dir, name, sql);
+  expect(await cli(['fsck', '--data', dir])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(code),
+  });
+});
+
 test('another key, or none, is refused', async () => {
   const dir = copyOf(original);
   await cli(['keygen', '--ledger', '--out', join(dir, 'other')]);

@@ -3,7 +3,7 @@ import { cutoffOf, feedItemOf } from '#rules';
 import { insertAll, range, run, type ReadModelTables, type Stores } from '#storage';
 import { Frontier } from '#tlog';
 import { decodeEvent, decodeHeader, type StoredEvent } from './event.js';
-import { NewRows } from './rows.js';
+import { NewRows, ROW_TABLES } from './rows.js';
 import { sameSeal, Trees } from './trees.js';
 import { corrupt, Unavailable } from './unavailable.js';
 
@@ -79,7 +79,7 @@ export class Projector {
         ],
       );
       if (!numAffectedRows) return false;
-      for (const table of ['entries', 'links', 'mentions', 'keys', 'marks'] as const) {
+      for (const table of ROW_TABLES) {
         await insertAll(tx, table, rows[table]);
       }
       await run(tx, ADD_ALIASES, start, start);
@@ -91,7 +91,7 @@ export class Projector {
   }
 
   /** Reads from `start` to the end of some batch, at `end` at the latest. */
-  private async readBatches(start: number, end: number): Promise<Uint8Array[]> {
+  async readBatches(start: number, end: number): Promise<Uint8Array[]> {
     const events: Uint8Array[] = [];
     let bytes = 0;
     while (start + events.length < end) {
@@ -107,7 +107,7 @@ export class Projector {
 }
 
 /** Adds whole batches to the trees, recomputing from the stored bytes everything that the events claim. */
-function replay(
+export function replay(
   trees: Trees,
   events: readonly Uint8Array[],
   each: (event: StoredEvent, nodes: Uint8Array[]) => void,

@@ -16,6 +16,8 @@ export interface Supersession {
 
 type Rows<Table extends keyof ReadModelTables> = ReadModelTables[Table][];
 
+export const ROW_TABLES = ['entries', 'links', 'mentions', 'keys', 'marks'] as const;
+
 /** The rows that a run of events adds to the read models. */
 export class NewRows {
   readonly entries: Rows<'entries'> = [];

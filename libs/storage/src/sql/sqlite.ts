@@ -68,6 +68,9 @@ class SqliteDriver implements Driver, DatabaseConnection {
       this.sqlite.pragma(`synchronous = ${this.role === 'read models' ? 'NORMAL' : 'FULL'}`);
       this.sqlite.pragma('fullfsync = ON');
       if (this.role === 'state') this.sqlite.pragma('secure_delete = ON');
+      // Each batch touches index pages all over the file. With a longer WAL, a page is copied back once for many batches.
+      if (this.role === 'read models')
+        this.sqlite.exec('pragma wal_autocheckpoint = 16000; pragma cache_size = -49152');
       // A process killed between its write and its flush leaves a commit that is readable but not yet durable.
       this.sqlite.pragma('wal_checkpoint(PASSIVE)');
     });

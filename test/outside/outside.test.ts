@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { act, story } from '../support/cast.js';
+import { ADMIN, serve } from '../support/ledger.js';
+import { launch, ROOT, tempDir, tempFile } from '../support/processes.js';
+import { keys, line, records } from '../support/vectors.js';
+
+const python = (args, options) => launch(process.env.TEST_PYTHON ?? 'python3', ['-B', ...args], options).done;
+const ledger = await serve();
+await ledger.load({ parties: keys, chain: records });
+
+test('a Python program accepts a bundle and a status, and refuses changed ones', async () => {
+  const [bundle, status] = [await ledger.bundle(), JSON.stringify(await ledger.client.status(line(5).id))];
+  const verify = (...texts) =>
+    python(['test/outside/verify.py', ledger.verifierKey, ...texts.map((text) => tempFile(text))]);
+  expect(await verify(bundle, status)).toMatchObject({ code: 0, stdout: 'accepted 58 REVOKED\n' });
+  expect(await verify(bundle.replace('"DENY"', '"ALLOW"'), status)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('does not match its leaf'),
+  });
+  expect(await verify(bundle, status.replace('"REVOKED"', '"NOT_REVOKED"'))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('InvalidSignature'),
+  });
+});
+
+test("Go's sumdb packages accept the checkpoints, proofs and tiles", async () => {
+  const cast = await story();
+  await ledger.load(cast);
+  const answers = [];
+  for (let round = 0; round < 12; round++) {
+    await ledger.load({
+      chain: await Promise.all(Array.from({ length: 47 }, () => act(cast.child, cast.sub))),
+    });
+    answers.push(await ledger.client.record(await act(cast.child, cast.sub)));
+  }
+  const go = (input) =>
+    launch('go', ['run', '.', ledger.url, ledger.verifierKey], {
+      cwd: join(ROOT, 'test/outside/go'),
+      input: JSON.stringify(input),
+    }).done;
+  expect(await go(answers)).toMatchObject({ code: 0, stdout: 'accepted 12\n' });
+  expect(await go([{ ...answers[0], index: 1 }])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('invalid transparency proof'),
+  });
+});
+
+test('schemathesis gets no server error, and every answer fits the OpenAPI document', async () => {
+  const checks = 'not_a_server_error,response_schema_conformance,content_type_conformance';
+  const options = [
+    '-H',
+    `Authorization: Bearer ${ADMIN}`,
+    '--checks',
+    checks,
+    '--seed',
+    '7',
+    '-n',
+    '10',
+    '--phases',
+    'coverage,fuzzing',
+    '--exclude-path',
+    '/v1/feed/stream',
+  ];
+  const program = 'from schemathesis.cli import schemathesis; schemathesis()';
+  const { code, stdout } = await python(['-c', program, 'run', `${ledger.url}/openapi.json`, ...options], {
+    cwd: tempDir(),
+  });
+  expect([code, code === 0 ? '' : stdout]).toEqual([0, '']);
+}, 300_000);
