@@ -199,3 +199,18 @@ test('status matches a naive model over random chains, revocations and arrival o
   );
   expect(seen.size).toBe(3);
 });
+
+test('requests that arrive together each get their own answer', async () => {
+  const { alice, root, child } = await loaded();
+  await ledger.client.record(await revoke(child, alice));
+  const cases = [
+    [root, undefined, 'NOT_REVOKED'],
+    [child, undefined, 'REVOKED'],
+    [child, fromNow(-HOUR), 'NOT_REVOKED'],
+    [{ id: 'absent' }, undefined, 'UNKNOWN'],
+  ];
+  const asked = Array(25).fill(cases).flat();
+  expect(await Promise.all(asked.map(([object, at]) => ledger.statusOf(object, { at })))).toEqual(
+    asked.map(([, , status]) => status),
+  );
+});

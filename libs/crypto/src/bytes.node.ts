@@ -4,7 +4,9 @@ import { hash } from 'node:crypto';
 
 const view = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
-export const sha256 = (data: Uint8Array | string): Uint8Array => hash('sha256', data, 'buffer');
+// By way of a string: asked for a Buffer, Node.js makes a separate allocation that costs more than the hashing.
+export const sha256 = (data: Uint8Array | string): Uint8Array =>
+  Buffer.from(hash('sha256', data, 'binary'), 'binary');
 export const sha256Base64Url = (data: Uint8Array | string): string => hash('sha256', data, 'base64url');
 export const utf8 = (text: string): Uint8Array => Buffer.from(text);
 export const concat = (...parts: Uint8Array[]): Uint8Array => Buffer.concat(parts);

@@ -74,8 +74,11 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
     for (const indexes of contents.authority.slices(ENTRIES_AT_ONCE))
       yield await this.entryLines(snapshot, contents, indexes, discloseTo);
     for (const indexes of contents.links.slices(ENTRIES_AT_ONCE)) {
-      const ids = (await snapshot.events(indexes)).map(({ entry }) => idOf(entry));
-      yield await this.statuses.sign(confirmed, ids, { at: new Date(now).toISOString() });
+      const at = new Date(now).toISOString();
+      yield await this.statuses.sign(
+        confirmed,
+        (await snapshot.events(indexes)).map(({ entry }) => ({ id: idOf(entry), at })),
+      );
       await nextTurn();
     }
     const sent = new IndexSet(snapshot.size);

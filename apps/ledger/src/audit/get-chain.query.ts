@@ -36,7 +36,7 @@ export class GetChainHandler implements IQueryHandler<GetChain> {
       }
       const links = chain.filter(({ index }) => shown.has(index));
       const leaf = links.find((link) => link.id === id);
-      const [status] = leaf ? await this.statuses.sign(confirmed, [id], options) : [];
+      const [status] = leaf ? await this.statuses.sign(confirmed, [{ id, ...options }]) : [];
       if (!leaf || !status) throw notFound('the Mandate or Decision');
 
       const entries = (await snapshot.events(links.map(({ index }) => index))).map(({ entry }) => entry);

@@ -5,8 +5,11 @@ import { chainDigestOf, inForceFrom, isScheduled, judge, type Chain, type Judgem
 import type { Marks } from '../log/facts.js';
 import { Log, type Confirmed } from '../log/log.js';
 
-interface Finding extends Judgement {
+export interface Question extends StatusOptions {
   id: string;
+}
+
+interface Finding extends Judgement, Question {
   chain: Chain;
   marks: Marks;
 }
@@ -16,28 +19,29 @@ interface Finding extends Judgement {
 export class Statuses {
   constructor(private readonly log: Log) {}
 
-  async judge(
-    { snapshot: { facts }, now }: Confirmed,
-    ids: readonly string[],
-    at?: string,
-  ): Promise<Finding[]> {
-    const chainOf = await facts.chains(ids);
-    const chains = ids.map((id) => ({ id, chain: chainOf(id) }));
+  async judge({ snapshot: { facts }, now }: Confirmed, questions: readonly Question[]): Promise<Finding[]> {
+    const chainOf = await facts.chains(questions.map(({ id }) => id));
+    const chains = questions.map(({ id, at, nonce }) => ({ id, at, nonce, chain: chainOf(id) }));
     const marks = await facts.marks(chains.map(({ chain }) => chain));
-    const moment = at === undefined ? { now } : { at: Date.parse(at) };
-    return chains.map(({ id, chain }) => ({ id, chain, marks, ...judge(chain, marks.cutoffsAt, moment) }));
+    return chains.map(({ id, at, nonce, chain }) => {
+      const { status, cutoff } = judge(
+        chain,
+        marks.cutoffsAt,
+        at === undefined ? { now } : { at: Date.parse(at) },
+      );
+      return { id, at, nonce, chain, marks, status, cutoff };
+    });
   }
 
-  async sign(
-    confirmed: Confirmed,
-    ids: readonly string[],
-    options: StatusOptions = {},
-  ): Promise<StatusStatement[]> {
-    const findings = await this.judge(confirmed, ids, options.at);
+  async sign(confirmed: Confirmed, questions: readonly Question[]): Promise<StatusStatement[]> {
+    const findings = await this.judge(confirmed, questions);
     await this.log.assertIntact(confirmed.snapshot);
-    if (options.at === undefined) await this.rememberDue(confirmed, findings);
+    await this.rememberDue(
+      confirmed,
+      findings.filter(({ at }) => at === undefined),
+    );
 
-    return Promise.all(findings.map((finding) => this.statementOf(finding, confirmed, options)));
+    return Promise.all(findings.map((finding) => this.statementOf(finding, confirmed)));
   }
 
   /** Once a scheduled revocation has been reported in force, no clock on any replica may take it back. */
@@ -45,14 +49,13 @@ export class Statuses {
     const due = findings.map(({ status, cutoff }) =>
       status === 'REVOKED' && cutoff && isScheduled(cutoff) ? inForceFrom(cutoff) : 0,
     );
-    const latest = Math.max(...due);
+    const latest = Math.max(0, ...due);
     if (latest > reached) await this.log.history.reach(latest);
   }
 
   private statementOf(
-    { id, chain, marks, status, cutoff }: Finding,
+    { id, at, nonce, chain, marks, status, cutoff }: Finding,
     confirmed: Confirmed,
-    { at, nonce }: StatusOptions,
   ): Promise<StatusStatement> {
     const scheduled = cutoff && status !== 'REVOKED' && at === undefined ? inForceFrom(cutoff) : Infinity;
     const supersededBy = marks.supersessionsOf(chain).map((supersession) => supersession.id);
