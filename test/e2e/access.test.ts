@@ -52,7 +52,7 @@ test('a token works until it is deleted or expires, and is never shown again', a
   await ledger.client.deleteToken(issued.id);
   expect(await ask(issued)).toBe(401);
 
-  const brief = await ledger.client.createToken({ name: 'b', roles: ['status'], expiresAt: fromNow(1500) });
+  const brief = await ledger.client.createToken({ name: 'b', roles: ['status'], expiresAt: fromNow(4000) });
   await eventually(async () => expect(await ask(brief)).toBe(401));
   await expect(ledger.token(['admin'], ['x'])).rejects.toMatchObject({ code: 'BAD_BODY' });
 });

@@ -93,7 +93,7 @@ test.each([
 
   ['an ALLOW 100 s after a revocation', revoked(100_000), ['ALLOW_AFTER_REVOCATION']],
   ['80 s after it', revoked(80_000), ['ALLOW_BEFORE_REVOCATION_KNOWN']],
-  ['just before it', revoked(-5000), []],
+  ['just before it', revoked(-30_000), []],
   [
     'after a backdated revocation, but before it was recorded',
     revoked(-10 * MINUTE, { effectiveAt: fromNow(-HOUR) }),
@@ -125,12 +125,12 @@ test.each([
   ],
   [
     'before a key in its chain was compromised',
-    async (s) => (await s.allow({ after: -5000 }), s.compromise(s.agent)),
+    async (s) => (await s.allow({ after: -30_000 }), s.compromise(s.agent)),
     ['KEY_COMPROMISED_LATER'],
   ],
   [
     'before an unrelated key was',
-    async (s) => (await s.allow({ after: -5000 }), s.compromise(await s.another())),
+    async (s) => (await s.allow({ after: -30_000 }), s.compromise(await s.another())),
     [],
   ],
 

@@ -166,28 +166,6 @@ test('text from a record cannot steer the terminal', async () => {
   );
 });
 
-test('serve speaks HTTPS when given a certificate', async () => {
-  const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(tempDir(), name));
-  await launch('openssl', [
-    'req',
-    '-x509',
-    '-newkey',
-    'rsa:2048',
-    '-nodes',
-    '-subj',
-    '/CN=ledger',
-    '-addext',
-    'subjectAltName=IP:127.0.0.1',
-    '-out',
-    cert,
-    '-keyout',
-    key,
-  ]).done;
-  const secure = await serve({ LEDGER_DATA_DIR: tempDir(), LEDGER_TLS_CERT: cert, LEDGER_TLS_KEY: key });
-  expect(secure.url).toMatch(/^https:/);
-  expect((await secure.cli(['tokens', 'list'], { env: { NODE_EXTRA_CA_CERTS: cert } })).code).toBe(0);
-});
-
 test("the README's five-minute path works as pasted", async () => {
   const [, script] = /## Five minutes[^]*?```sh\n([^]*?)```/.exec(readFileSync('README.md', 'utf8'));
   const cwd = tempDir();

@@ -1,0 +1,11 @@
+import { join } from 'node:path';
+import { serve } from '../support/ledger.js';
+import { required } from '../support/postgres.js';
+import { tempDir } from '../support/processes.js';
+
+test('serve speaks HTTPS when given a certificate', async () => {
+  const [cert, key] = [required('TEST_CA_FILE'), join(required('SERVICES_DIR'), 'key.pem')];
+  const secure = await serve({ LEDGER_DATA_DIR: tempDir(), LEDGER_TLS_CERT: cert, LEDGER_TLS_KEY: key });
+  expect(secure.url).toMatch(/^https:/);
+  expect((await secure.cli(['tokens', 'list'], { env: { NODE_EXTRA_CA_CERTS: cert } })).code).toBe(0);
+});
