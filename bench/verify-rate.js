@@ -2,7 +2,6 @@ import { generateKeyPairSync, randomBytes, sign, verify } from 'node:crypto';
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
-import { requestRate, start } from './harness.js';
 
 const SECONDS = 3;
 
@@ -14,12 +13,6 @@ export async function allCoreVerifyRate() {
     ),
   );
   return counts.flat().reduce((sum, count) => sum + count) / SECONDS;
-}
-
-export async function bareFastifyRate() {
-  const program = `require('fastify')().get('/', async () => ({ ok: true })).listen({ host: '127.0.0.1', port: 0 }).then(console.log)`;
-  const server = await start(['-e', program]);
-  return requestRate(server.url).finally(server.stop);
 }
 
 if (!isMainThread) {
