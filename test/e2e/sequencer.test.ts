@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadConfig, startLedger } from '#ledger';
-import { Stores } from '#storage';
+import { StorageError, Stores } from '#storage';
 import { Clock } from '../../apps/ledger/src/log/clock.js';
-import { act, fromNow, HOUR, revoke, story } from '../support/cast.js';
+import { act, fromNow, HOUR, mandate, revoke, story } from '../support/cast.js';
 import { ADMIN, handleOf, newPlace } from '../support/ledger.js';
 import { expectWholeLog } from '../support/load.js';
 import { atEnd } from '../support/processes.js';
@@ -45,6 +45,43 @@ test.each([
   const { status, json } = await ledger.post(await act(cast.child, cast.sub));
   expect([status, json.index, await ledger.size()]).toEqual([201, size, size + 1]);
   await expectWholeLog(ledger, [json]);
+});
+
+/** Makes one later step of a write throw, before or after it has done its work. */
+const LATER_STEPS = {
+  projection(fault) {
+    const { readModels } = ledger.stores;
+    readModels.transaction = () => {
+      delete readModels.transaction;
+      return { execute: (work) => fault(() => readModels.transaction().execute(work)) };
+    };
+  },
+  checkpoint(fault) {
+    const { state } = ledger.stores;
+    const execute = state.executeQuery.bind(state);
+    state.executeQuery = (query) => {
+      if (!query.sql.startsWith('insert into checkpoints')) return execute(query);
+      delete state.executeQuery;
+      return fault(() => execute(query));
+    };
+  },
+};
+
+describe.each(Object.keys(LATER_STEPS))('a revocation whose %s', (step) => {
+  test.each([
+    ['stored, but reported as failed', (work) => work()],
+    ['not stored', () => Promise.resolve()],
+  ])('is %s is not acknowledged, binds all the same, and is logged once', async (_, attempt) => {
+    const leaf = await mandate(cast.root, cast.agent, cast.sub);
+    const earlier = await ledger.client.record(leaf);
+    const revocation = await revoke(leaf, cast.agent);
+    LATER_STEPS[step]((work) => attempt(work).then(() => Promise.reject(new StorageError('state', 'lost'))));
+    expect(await ledger.post(revocation)).toMatchObject({ status: 503, json: { code: 'STORE_UNAVAILABLE' } });
+    expect(await ledger.statusOf(leaf)).toBe('REVOKED');
+    const again = await ledger.post(revocation);
+    expect(again).toMatchObject({ status: 200, json: { index: earlier.index + 1 } });
+    await expectWholeLog(ledger, [earlier, again.json]);
+  });
 });
 
 test("a failed append whose place another replica took is not mistaken for that replica's", async () => {

@@ -115,3 +115,32 @@ test('a fork gets no cosignature, and the ledger logs why', async () => {
   expect(await verify(await twin.bundle({ id: cast.root.id }))).toMatchObject(MISSING);
   await twin.printed(/it has seen another history/);
 });
+
+test('restore keeps the origin only for a backup that contains what the witness has cosigned', async () => {
+  const restore = async (folder, env = { LEDGER_WITNESSES }) => {
+    const { code, stdout } = await cli(['restore', folder, '--data', tempDir(), '--json'], { env });
+    return { code, ...JSON.parse(stdout) };
+  };
+  const backUp = async () => {
+    const folder = tempDir();
+    expect(await cli(['backup', folder], { env: ledger.env })).toMatchObject({ code: 0 });
+    return folder;
+  };
+  const { size } = (await verify(await ledger.bundle())).summary;
+  const level = await backUp();
+  expect(await restore(level)).toMatchObject({ code: 0, origin, sightings: [{ size, reached: true }] });
+
+  await ledger.stop();
+  ledger = await serve(unwitnessed.env);
+  await ledger.client.record(await act(cast.child, cast.sub));
+  expect(await restore(await backUp())).toMatchObject({
+    code: 0,
+    origin,
+    size: size + 1,
+    sightings: [{ size, reached: true }],
+  });
+  expect(await restore(level)).toMatchObject({ code: 3, sightings: [{ size: size + 1, reached: false }] });
+
+  link.stall();
+  expect(await restore(level)).toMatchObject({ code: 1, error: { code: 'WITNESS_FAILED' } });
+});

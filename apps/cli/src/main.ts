@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import { backup } from './commands/backup.js';
 import { coop } from './commands/coop.js';
 import { demo } from './commands/demo.js';
 import { exportBundle } from './commands/export.js';
@@ -11,6 +12,7 @@ import { migrateStore } from './commands/migrate-store.js';
 import { monitor } from './commands/monitor.js';
 import { rebuild } from './commands/rebuild.js';
 import { replayDeadLetters } from './commands/replay-dead-letters.js';
+import { restore } from './commands/restore.js';
 import { revoke } from './commands/revoke.js';
 import { serve } from './commands/serve.js';
 import { sign } from './commands/sign.js';
@@ -28,7 +30,7 @@ const program = new Command('hacp-ledger')
   .showHelpAfterError('(add --help for more)')
   .addHelpText(
     'after',
-    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status and verify.\nStart with: hacp-ledger demo',
+    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status, verify and restore.\nStart with: hacp-ledger demo',
   )
   .exitOverride();
 
@@ -37,6 +39,8 @@ for (const register of [
   serve,
   rebuild,
   fsck,
+  backup,
+  restore,
   info,
   keygen,
   keys,

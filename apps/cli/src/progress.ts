@@ -44,3 +44,12 @@ export class Progress {
     }
   }
 }
+
+/** Runs work on a log's entries under a progress bar. */
+export function counting<T>(
+  label: string,
+  work: (onProgress: (done: number, total: number) => void) => Promise<T>,
+): Promise<T> {
+  const progress = new Progress(label, 'entries');
+  return work((done, total) => progress.update(done, total)).finally(() => progress.clear());
+}

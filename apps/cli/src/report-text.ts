@@ -1,4 +1,4 @@
-import type { BundleReport } from '#evidence';
+import { describePredecessor, type BundleReport } from '#evidence';
 import { groupBy } from '#rules';
 import { count, table } from './output.js';
 
@@ -22,11 +22,12 @@ export function verdictOf(report: BundleReport): string {
 /** A bundle's report, for a terminal. */
 export function reportLines(report: BundleReport): string[] {
   if (!report.authentic) return [verdictOf(report)];
-  const { origin, size, asOf, query, counts, withheld, wholeLog, witnesses } = report.summary;
+  const { origin, size, asOf, query, counts, withheld, wholeLog, witnesses, predecessor } = report.summary;
   const filters = Object.entries(query).map(([name, value]) => `${name}=${String(value)}`);
   const entries = Object.entries(counts).map(([kind, n]) => `${n} ${kind}`);
   const lines = table([
     ['  ledger', `${origin}, at size ${size}, as of ${asOf}`],
+    ...(predecessor ? [['  restored', describePredecessor(predecessor)]] : []),
     ['  scope', `${filters.join(', ') || 'no filter'}${wholeLog ? ' (the bundle holds the whole log)' : ''}`],
     ['  entries', `${entries.join(', ')}${withheld > 0 ? ` (${withheld} withheld)` : ''}`],
     ...report.summary.linkedEvidence

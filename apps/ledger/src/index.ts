@@ -1,7 +1,9 @@
 export { loadConfig, unknownVariables, type Config, type Setting } from './config/config.js';
 export { adminTokenFile } from './config/secrets.js';
-export { rebuild } from './rebuild.js';
-export { startLedger, type RunningLedger, type StartOptions } from './server.js';
 export { replayDeadLetters } from './kafka/replay-dead-letters.js';
-export { migrateStore } from './migrate-store.js';
-export { fsck } from './fsck.js';
+export { backup, type Backup } from './maintenance/backup.js';
+export { fsck } from './maintenance/fsck.js';
+export { migrateStore } from './maintenance/migrate-store.js';
+export { rebuild } from './maintenance/rebuild.js';
+export { lastCheckpointIn, restore, type Restored, type RestoreOptions } from './maintenance/restore.js';
+export { startLedger, type RunningLedger, type StartOptions } from './server.js';

@@ -10,7 +10,7 @@ import {
 } from '#evidence';
 import { Decision, Digest, Id, Mandate, Time } from '#hacp';
 import { Flag, Interaction, Outcome } from '#hcp';
-import { FeedItem, KeyState, LIMITS, Standing, Status } from '#rules';
+import { FeedItem, KeyState, LIMITS, Standing, Status, Predecessor } from '#rules';
 
 // The HTTP contract. Each schema gives a type, the server's validation and an entry in the OpenAPI document.
 
@@ -46,6 +46,7 @@ export const LedgerInfo = z.object({
   origin: Id,
   verifierKey: Id,
   freshnessWindowSeconds: z.int(),
+  predecessor: Predecessor.optional().describe('For a log that was restored under a new origin'),
   limits: z.record(z.string(), z.int()),
 });
 export type LedgerInfo = z.infer<typeof LedgerInfo>;

@@ -1,5 +1,5 @@
 import type { Receipt } from '#hacp';
-import type { Entry, Finding, KeyRecord, LinkedEvidence } from '#rules';
+import type { Entry, Finding, KeyRecord, LinkedEvidence, Predecessor } from '#rules';
 import type { VerifierKey } from '#tlog';
 import type { BundleStatement } from './bundle-format.js';
 import type { StatusStatement } from './status-statement.js';
@@ -22,6 +22,8 @@ export interface BundleOptions {
 export interface BundleSummary {
   origin: string;
   verifierKey: string;
+  /** Present if the log was restored from a backup of another, whose later entries it may lack. */
+  predecessor?: Predecessor;
   checkpoint: string;
   size: number;
   asOf: string;
@@ -51,3 +53,7 @@ export interface Fault {
 export type BundleReport =
   | { authentic: true; passed: boolean; findings: Finding[]; summary: BundleSummary }
   | { authentic: false; passed: false; findings: []; error: Fault };
+
+/** What a reader must know about a successor log. */
+export const describePredecessor = ({ verifierKey, size }: Predecessor): string =>
+  `from the first ${size} entries of ${verifierKey.split('+')[0]}; later ones may be missing`;

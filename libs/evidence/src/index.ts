@@ -2,6 +2,7 @@ export * from './bundle-format.js';
 export * from './bundle-report.js';
 export * from './bundle-writer.js';
 export * from './freshness-statement.js';
+export * from './gunzip.js';
 export * from './leaf.js';
 export * from './lines.js';
 export * from './record-query.js';

@@ -165,6 +165,7 @@ class BundleReader {
     const summary = {
       origin: key.name,
       verifierKey: key.text,
+      predecessor: facts.ledger.predecessor,
       checkpoint: note,
       size,
       asOf,

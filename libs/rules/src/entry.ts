@@ -14,11 +14,16 @@ export const Kind = z.enum([
 ]);
 export type Kind = z.infer<typeof Kind>;
 
+/** The log that a successor was restored from, at the size that the backup had. */
+export const Predecessor = z.looseObject({ verifierKey: Id, size: z.int().min(1), root: z.string() });
+export type Predecessor = z.infer<typeof Predecessor>;
+
 /** Entry 0 of every log. */
 export const LedgerRecord = z.looseObject({
   origin: Id,
   verifierKey: Id,
   freshnessWindowSeconds: z.int().min(1),
+  predecessor: Predecessor.optional(),
 });
 export type LedgerRecord = z.infer<typeof LedgerRecord>;
 

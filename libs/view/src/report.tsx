@@ -1,4 +1,4 @@
-import type { BundleReport, BundleSummary } from '#evidence';
+import { describePredecessor, type BundleReport, type BundleSummary } from '#evidence';
 import { DelegationTree } from './delegation-tree.js';
 import type { Dossier } from './dossier.js';
 import { Badge, counted, Facts, inWords, Note, number, Section, Table, Time } from './parts.js';
@@ -105,6 +105,7 @@ function Scope({ summary }: { summary: BundleSummary }) {
               'Log',
               <>
                 {summary.origin}, at size {number(summary.size)}, as of <Time at={summary.asOf} /> UTC
+                {summary.predecessor && `. Restored ${describePredecessor(summary.predecessor)}`}
               </>,
             ],
             [

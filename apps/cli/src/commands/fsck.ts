@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { count, JSON_OPTION, print, type OutputOptions } from '../output.js';
-import { Progress } from '../progress.js';
+import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
 export function fsck(program: Command): void {
@@ -14,10 +14,7 @@ export function fsck(program: Command): void {
     .option(...JSON_OPTION)
     .action(async (options: OutputOptions & { data?: string }) => {
       const { server, config } = await loadServer({ data: options.data });
-      const progress = new Progress('Checking', 'entries');
-      const check = await server
-        .fsck(config, { onProgress: (done, total) => progress.update(done, total) })
-        .finally(() => progress.clear());
+      const check = await counting('Checking', (onProgress) => server.fsck(config, { onProgress }));
       print(
         options,
         check,

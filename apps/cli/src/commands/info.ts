@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { describeLedger, LedgerClient } from '#client';
+import { describePredecessor } from '#evidence';
 import { urlOption } from '../connect.js';
 import { JSON_OPTION, print, table, type OutputOptions } from '../output.js';
 
@@ -16,6 +17,7 @@ export function info(program: Command): void {
         ['origin', about.origin],
         ['verifier key', about.verifierKey],
         ['entries', String(size)],
+        ...(about.predecessor ? [['restored', describePredecessor(about.predecessor)]] : []),
       ];
       print(options, { ...about, size, checkpoint: note }, ...table(rows));
     });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { count, JSON_OPTION, print, wrongCall, type OutputOptions } from '../output.js';
-import { Progress } from '../progress.js';
+import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
 interface Options extends OutputOptions {
@@ -38,10 +38,9 @@ export function migrateStore(program: Command): void {
           eventStream: config.eventStream,
         },
       );
-      const progress = new Progress('Copying', 'entries');
-      const { size, note } = await server
-        .migrateStore(config, to, { onProgress: (done, total) => progress.update(done, total) })
-        .finally(() => progress.clear());
+      const { size, note } = await counting('Copying', (onProgress) =>
+        server.migrateStore(config, to, { onProgress }),
+      );
       const done = `Moved ${count(size, 'entry', 'entries')}. Start the ledger on the new stores, with the same signing key. Their checkpoint:`;
       print(options, { size, checkpoint: note }, done, '', ...note.trimEnd().split('\n'));
     });

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { count, JSON_OPTION, print, type OutputOptions } from '../output.js';
-import { Progress } from '../progress.js';
+import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
 export function rebuild(program: Command): void {
@@ -14,10 +14,9 @@ export function rebuild(program: Command): void {
     .option(...JSON_OPTION)
     .action(async (options: OutputOptions & { data?: string }) => {
       const { server, config } = await loadServer({ data: options.data });
-      const progress = new Progress('Rebuilding', 'entries');
-      const { size, note } = await server
-        .rebuild(config, { onProgress: (done, total) => progress.update(done, total) })
-        .finally(() => progress.clear());
+      const { size, note } = await counting('Rebuilding', (onProgress) =>
+        server.rebuild(config, { onProgress }),
+      );
       print(
         options,
         { size, checkpoint: note },

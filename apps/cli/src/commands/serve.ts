@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
 import { say, warn } from '../output.js';
-import { Progress } from '../progress.js';
+import { counting } from '../progress.js';
 
 export const DATA_OPTION = ['--data <dir>', "the ledger's folder (default: ledger-data)"] as const;
 
@@ -38,10 +38,9 @@ export function serve(program: Command): void {
     .addHelpText('after', '\nThe LEDGER_* variables are in docs/configuration.md.')
     .action(async (options: ServeOptions) => {
       const { server, config } = await loadServer(options);
-      const progress = new Progress('Catching up', 'entries');
-      const ledger = await server
-        .startLedger(config, { onProgress: (done, total) => progress.update(done, total) })
-        .finally(() => progress.clear());
+      const ledger = await counting('Catching up', (onProgress) =>
+        server.startLedger(config, { onProgress }),
+      );
       const stop = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
       say(
         `HACP Ledger is listening on ${ledger.url}`,

@@ -18,6 +18,8 @@ export const newToken = (): string => `hlt_${randomBytes(32).toString('base64url
 
 export const adminTokenFile = (config: Config): string => join(config.dataDir, 'admin-token');
 
+export const signingKeyPath = (config: Config): string => join(config.dataDir, 'signing-key.pem');
+
 export function loadAdminToken(config: Config): string {
   const token = config.adminToken ?? readOrCreate(adminTokenFile(config), () => `${newToken()}\n`).trim();
   if (token.length < 16)
@@ -27,7 +29,7 @@ export function loadAdminToken(config: Config): string {
 
 /** A key is made only for a log that has not begun: any other key than its own is of no use to one that has. */
 export function loadSigningKey(config: Config, logExists: boolean): KeyPair {
-  const file = join(config.dataDir, 'signing-key.pem');
+  const file = signingKeyPath(config);
   if (config.signingKeyFile === undefined && logExists && !existsSync(file)) {
     throw badSetting(
       'signingKeyFile',

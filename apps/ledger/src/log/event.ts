@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Leaf, recordJsonIn } from '#evidence';
+import { Leaf, recordJsonIn, type Body } from '#evidence';
 import { canonicalJson, digestOf, digestOfBytes } from '#hacp';
 import { FeedItem, type Entry } from '#rules';
 import { leafHash, type Hash } from '#tlog';
@@ -67,46 +67,50 @@ export function decodeEvent(data: Uint8Array, index: number): StoredEvent {
   const leaf = decodeLine(Leaf, leafBytes, index);
 
   const body = bytes.subarray(bodyStart);
-  if (leaf.kind === 'coop') {
-    if (!header.coop || header.coop.check !== checkOf(header.coop, body))
-      throw corrupt(index, 'has a ciphertext that does not match its header');
-    const entry: Entry = {
-      kind: 'coop',
-      record: { session: header.coop.session },
-      index,
-      recordedAt: leaf.recordedAt,
-    };
-    return {
-      header,
-      leaf,
-      leafBytes,
-      leafHash: leafHash(leafBytes),
-      entry,
-      recordJson: '',
-      submitter: '',
-      salt: '',
-      ciphertext: body,
-    };
-  }
-  if (digestOfBytes(body) !== leaf.digest) throw corrupt(index, 'has a body that does not match its leaf');
-  const text = body.toString();
-  const { record, submitter, salt } = JSON.parse(text) as {
-    record: unknown;
-    submitter: string;
-    salt: string;
-  };
-  const entry = { kind: leaf.kind, record, index, recordedAt: leaf.recordedAt } as Entry;
+  const { entry, recordJson, submitter, salt, ciphertext } =
+    leaf.kind === 'coop' ? encryptedBody(body, header, leaf, index) : clearBody(body, leaf, index);
   return {
     header,
     leaf,
     leafBytes,
     leafHash: leafHash(leafBytes),
     entry,
+    recordJson,
+    submitter,
+    salt,
+    ciphertext,
+  };
+}
+
+type DecodedBody = Pick<StoredEvent, 'entry' | 'recordJson' | 'submitter' | 'salt' | 'ciphertext'>;
+
+function clearBody(body: Buffer, { kind, digest, recordedAt }: Leaf, index: number): DecodedBody {
+  if (digestOfBytes(body) !== digest) throw corrupt(index, 'has a body that does not match its leaf');
+  const text = body.toString();
+  const { record, submitter, salt } = JSON.parse(text) as Body;
+  return {
+    entry: { kind, record, index, recordedAt } as Entry,
     recordJson: recordJsonIn(text),
     submitter,
     salt,
   };
 }
+
+function encryptedBody(
+  ciphertext: Buffer,
+  { coop }: Header,
+  { recordedAt }: Leaf,
+  index: number,
+): DecodedBody {
+  if (!coop || coop.check !== checkOf(coop, ciphertext))
+    throw corrupt(index, 'has a ciphertext that does not match its header');
+  const entry: Entry = { kind: 'coop', record: { session: coop.session }, index, recordedAt };
+  return { entry, recordJson: '', submitter: '', salt: '', ciphertext };
+}
+
+/** The same leaf and body under another header. */
+export const withHeader = (data: Uint8Array, header: Header): Uint8Array =>
+  Buffer.concat([Buffer.from(canonicalJson(header)), data.subarray(data.indexOf(LF))]);
 
 export const decodeHeader = (data: Uint8Array, index: number): Header =>
   decodeLine(Header, Buffer.from(data.buffer, data.byteOffset, Math.max(0, data.indexOf(LF))), index);

@@ -209,5 +209,5 @@ export const rolledBack = (size: number, signed: number): Unavailable =>
   new Unavailable(
     'LOG_ROLLED_BACK',
     `the event store holds ${size} entries, but a checkpoint was signed at size ${signed}; ` +
-      'bring the missing entries back, or go on under a new origin',
+      'bring the missing entries back, or let hacp-ledger restore go on under a new origin',
   );

@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import type { LedgerRecord } from '#rules';
-import type { Stores } from '#storage';
+import type { KeyPair } from '#key-pair';
+import type { EventStore, Stores } from '#storage';
 import { verifierKey } from '#tlog';
 import { badSetting, type Config } from '../config/config.js';
 import { loadSigningKey } from '../config/secrets.js';
 import { Batch } from './batch.js';
 import { Clock } from './clock.js';
 import { decodeEvent } from './event.js';
-import { Log, rolledBack } from './log.js';
+import { Log, rolledBack, type Identity } from './log.js';
 import { SignedHistory } from './signed-history.js';
 import { submissionOf } from './submission.js';
 import { Trees } from './trees.js';
@@ -30,18 +31,23 @@ export async function openLog(
   const { size } = await stores.events.head();
   if (size < signed.size) throw rolledBack(size, signed.size);
 
-  const { publicKey, sign } = loadSigningKey(config, size > 0);
+  const keys = loadSigningKey(config, size > 0);
   if (size === 0) {
-    const origin = config.origin ?? `hacp-ledger.local/${randomBytes(6).toString('hex')}`;
+    const origin = config.origin ?? originUnder('hacp-ledger.local');
     const freshnessWindowSeconds = config.freshnessSeconds ?? DEFAULT_FRESHNESS_SECONDS;
-    const record = { origin, verifierKey: verifierKey(origin, publicKey).text, freshnessWindowSeconds };
-    const batch = new Batch(new Trees(), new Date(clock.now()).toISOString());
-    batch.add(submissionOf({ kind: 'ledger', record }, 'ledger'));
+    const record = { origin, verifierKey: verifierKey(origin, keys.publicKey).text, freshnessWindowSeconds };
     // A conflict means that another replica began the log first. Its entry is checked like any other.
-    await stores.events.append(0, batch.events());
+    await stores.events.append(0, firstBatch(record, clock.now()));
   }
 
-  const record = await readLedgerRecord(stores);
+  const record = await readLedgerRecord(stores.events);
+  const log = new Log(stores, identityOf(record, config, keys), clock);
+  await (await log.open(onProgress)).events([0]);
+  return log;
+}
+
+/** Refuses a key or settings other than those that the log began with. */
+export function identityOf(record: LedgerRecord, config: Config, { publicKey, sign }: KeyPair): Identity {
   const key = verifierKey(record.origin, publicKey);
   const fixed = (what: string | number) => `this log began with ${what}, which cannot change`;
   if ((config.origin ?? record.origin) !== record.origin) throw badSetting('origin', fixed(record.origin));
@@ -51,12 +57,20 @@ export async function openLog(
     throw badSetting('freshnessSeconds', fixed(record.freshnessWindowSeconds));
   }
 
-  const log = new Log(stores, { record, signer: { key, sign } }, clock);
-  await (await log.open(onProgress)).events([0]);
-  return log;
+  return { record, signer: { key, sign } };
 }
 
-async function readLedgerRecord({ events }: Stores): Promise<LedgerRecord> {
+/** A name that no other log has. */
+export const originUnder = (parent: string): string => `${parent}/${randomBytes(6).toString('hex')}`;
+
+/** Entry 0, which is a batch of its own. */
+export function firstBatch(record: LedgerRecord, now: number): Uint8Array[] {
+  const batch = new Batch(new Trees(), new Date(now).toISOString());
+  batch.add(submissionOf({ kind: 'ledger', record }, 'ledger'));
+  return batch.events();
+}
+
+export async function readLedgerRecord(events: EventStore): Promise<LedgerRecord> {
   const [first = new Uint8Array()] = await events.read([0]);
   const { entry } = decodeEvent(first, 0);
   if (entry.kind !== 'ledger') throw corrupt(0, 'is not a ledger entry');

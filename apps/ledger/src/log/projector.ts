@@ -1,15 +1,9 @@
-import { sameJson } from '#hacp';
-import { cutoffOf, feedItemOf } from '#rules';
-import { insertAll, range, run, type ReadModelTables, type Stores } from '#storage';
+import { insertAll, run, type ReadModelTables, type Stores } from '#storage';
 import { Frontier } from '#tlog';
-import { decodeEvent, decodeHeader, type StoredEvent } from './event.js';
+import { readBatches, replay } from './replay.js';
 import { NewRows, ROW_TABLES } from './rows.js';
-import { sameSeal, Trees } from './trees.js';
-import { corrupt, Unavailable } from './unavailable.js';
-
-const EVENTS_PER_READ = 256;
-const EVENTS_PER_COMMIT = 4096;
-const BYTES_PER_COMMIT = 8 * 1024 * 1024;
+import { Trees } from './trees.js';
+import { Unavailable } from './unavailable.js';
 
 /** How far the read models reach. `generation` changes when they are made anew. */
 export interface Progress {
@@ -50,7 +44,7 @@ export class Projector {
   async projectTo(size: number, onProgress?: (size: number) => void): Promise<Progress> {
     let progress = await this.progress();
     while (progress.trees.log.size < size) {
-      const events = await this.readBatches(progress.trees.log.size, size);
+      const events = await readBatches(this.stores.events, progress.trees.log.size, size);
       progress = (await this.project(progress, events)) ?? (await this.progress());
       onProgress?.(progress.trees.log.size);
     }
@@ -89,44 +83,4 @@ export class Projector {
     this.onRows(rows);
     return { generation: from.generation, trees };
   }
-
-  /** Reads from `start` to the end of some batch, at `end` at the latest. */
-  async readBatches(start: number, end: number): Promise<Uint8Array[]> {
-    const events: Uint8Array[] = [];
-    let bytes = 0;
-    while (start + events.length < end) {
-      const next = start + events.length;
-      for (const event of await this.stores.events.read(range(next, Math.min(end, next + EVENTS_PER_READ)))) {
-        bytes += event.length;
-        const enough = events.push(event) >= EVENTS_PER_COMMIT || bytes >= BYTES_PER_COMMIT;
-        if (enough && decodeHeader(event, start + events.length - 1).seal) return events;
-      }
-    }
-    return events;
-  }
-}
-
-/** Adds whole batches to the trees, recomputing from the stored bytes everything that the events claim. */
-export function replay(
-  trees: Trees,
-  events: readonly Uint8Array[],
-  each: (event: StoredEvent, nodes: Uint8Array[]) => void,
-): void {
-  let sealed = trees.log.size;
-  for (const data of events) {
-    const index = trees.log.size;
-    const event = decodeEvent(data, index);
-    const { feed, seal } = event.header;
-    const cutoff = cutoffOf(event.entry);
-    const expected = cutoff && feedItemOf(cutoff, trees.feed.size, feed?.standing ?? 'effective');
-    if ((feed ?? expected) && !sameJson(feed ?? null, expected ?? null)) {
-      throw corrupt(index, 'has a feed item that does not match its record');
-    }
-    each(event, trees.append(event.leafHash, feed));
-    if (!seal) continue;
-    if (!sameSeal(seal, trees.seal()))
-      throw corrupt(index, `closes a batch, from event ${sealed}, that does not give its root`);
-    sealed = trees.log.size;
-  }
-  if (sealed !== trees.log.size) throw corrupt(trees.log.size - 1, 'should close a batch and does not');
 }

@@ -3,7 +3,7 @@ import type { Checkpoint, TreeHead } from '#tlog';
 import { Unavailable } from './unavailable.js';
 
 /** The `size` of the row that takes the place of the next checkpoint, so that there can be none. */
-export const FENCE = -1;
+const FENCE = -1;
 
 export interface LastSigned extends TreeHead {
   /** The clock's high-water mark. */
@@ -57,6 +57,11 @@ export class SignedHistory {
       if (fence !== undefined) return fence;
       await this.extend(size, { size: FENCE, root: Buffer.alloc(0), note: reason }, Date.now());
     }
+  }
+
+  /** Gives the fence that stands another reason, with no moment at which there is none. */
+  async refence(reason: string): Promise<void> {
+    await this.state.updateTable('checkpoints').set({ note: reason }).where('size', '=', FENCE).execute();
   }
 
   async unfence(): Promise<void> {

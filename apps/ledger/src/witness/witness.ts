@@ -1,11 +1,7 @@
-import { toBase64 } from '#bytes';
-import { verifySignature } from '#ed25519';
-import { cosignedAt, parseNote, type VerifierKey } from '#tlog';
+import type { VerifierKey } from '#tlog';
 import type { Log } from '../log/log.js';
 import type { Snapshot } from '../log/snapshot.js';
-
-const TIMEOUT_MS = 3000;
-const MAX_ANSWER_BYTES = 64 * 1024;
+import { addCheckpoint } from './add-checkpoint.js';
 
 export interface Cosigned {
   snapshot: Snapshot;
@@ -21,7 +17,7 @@ export class Witness {
 
   constructor(
     readonly key: VerifierKey,
-    private readonly url: string,
+    readonly url: string,
     private readonly log: Log,
   ) {}
 
@@ -40,40 +36,14 @@ export class Witness {
         throw new Error(
           `it has cosigned size ${old}, which this log has not reached: the log has lost entries`,
         );
-      const { note } = snapshot.checkpoint;
-      const proof = (await snapshot.consistencyProof(old, snapshot.size))
-        .map((hash) => `${toBase64(hash)}\n`)
-        .join('');
-      const request = {
-        method: 'POST',
-        body: `old ${old}\n${proof}\n${note}`,
-        redirect: 'error',
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      } as const;
-      const response = await fetch(`${this.url}/add-checkpoint`, request);
-      const text = await readShort(response);
-      if (response.status === 409 && /^\d{1,15}\n?$/.test(text)) {
-        this.size = Number(text);
-        continue;
-      }
-      if (!response.ok)
-        throw new Error(
-          `it answered ${response.status}${response.status === 422 ? ': it has seen another history of this log' : ''}`,
-        );
-      for (const { line } of parseNote(note + text).signatures) {
-        if (!(await cosignedAt(`${note}${line}\n`, this.key, verifySignature))) continue;
-        [this.size, this.cosigned] = [snapshot.size, { snapshot, line: `${line}\n` }];
+      const proof = await snapshot.consistencyProof(old, snapshot.size);
+      const answer = await addCheckpoint(this, old, proof, snapshot.checkpoint.note);
+      if ('line' in answer) {
+        [this.size, this.cosigned] = [snapshot.size, { snapshot, line: answer.line }];
         return;
       }
-      throw new Error('its answer holds no cosignature by the configured key');
+      this.size = answer.held;
     }
     throw new Error('it keeps answering 409');
   }
-}
-
-async function readShort({ body }: Response): Promise<string> {
-  let bytes = Buffer.alloc(0);
-  for await (const chunk of body ?? [])
-    if ((bytes = Buffer.concat([bytes, chunk])).length > MAX_ANSWER_BYTES) break;
-  return bytes.toString();
 }

@@ -1,0 +1,50 @@
+import { sameJson } from '#hacp';
+import { cutoffOf, feedItemOf } from '#rules';
+import { range, type EventStore } from '#storage';
+import { decodeEvent, decodeHeader, type StoredEvent } from './event.js';
+import { sameSeal, type Trees } from './trees.js';
+import { corrupt } from './unavailable.js';
+
+const EVENTS_PER_READ = 256;
+const ENOUGH_EVENTS = 4096;
+const ENOUGH_BYTES = 8 * 1024 * 1024;
+
+/** Reads from `start` to the end of some batch, at `end` at the latest. */
+export async function readBatches(store: EventStore, start: number, end: number): Promise<Uint8Array[]> {
+  const events: Uint8Array[] = [];
+  let bytes = 0;
+  while (start + events.length < end) {
+    const next = start + events.length;
+    for (const event of await store.read(range(next, Math.min(end, next + EVENTS_PER_READ)))) {
+      bytes += event.length;
+      const enough = events.push(event) >= ENOUGH_EVENTS || bytes >= ENOUGH_BYTES;
+      if (enough && decodeHeader(event, start + events.length - 1).seal) return events;
+    }
+  }
+  return events;
+}
+
+/** Adds whole batches to the trees, recomputing from the stored bytes everything that the events claim. */
+export function replay(
+  trees: Trees,
+  events: readonly Uint8Array[],
+  each: (event: StoredEvent, nodes: Uint8Array[]) => void,
+): void {
+  let sealed = trees.log.size;
+  for (const data of events) {
+    const index = trees.log.size;
+    const event = decodeEvent(data, index);
+    const { feed, seal } = event.header;
+    const cutoff = cutoffOf(event.entry);
+    const expected = cutoff && feedItemOf(cutoff, trees.feed.size, feed?.standing ?? 'effective');
+    if ((feed ?? expected) && !sameJson(feed ?? null, expected ?? null)) {
+      throw corrupt(index, 'has a feed item that does not match its record');
+    }
+    each(event, trees.append(event.leafHash, feed));
+    if (!seal) continue;
+    if (!sameSeal(seal, trees.seal()))
+      throw corrupt(index, `closes a batch, from event ${sealed}, that does not give its root`);
+    sealed = trees.log.size;
+  }
+  if (sealed !== trees.log.size) throw corrupt(trees.log.size - 1, 'should close a batch and does not');
+}

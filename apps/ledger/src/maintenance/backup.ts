@@ -1,0 +1,50 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { Refusal } from '#hacp';
+import { Stores } from '#storage';
+import type { Config } from '../config/config.js';
+import { copySecrets } from '../config/secrets.js';
+import { readLedgerRecord, type OpenOptions } from '../log/open-log.js';
+import { SignedHistory } from '../log/signed-history.js';
+import { copyEvents, copyState } from './copy.js';
+import { checkStores } from './fsck.js';
+import { requireLog, using } from './stores.js';
+
+/** The fence on a whole backup, which keeps a server from starting on it and forking the log. Backups store this text. */
+export const BACKUP_FENCE = 'they are a backup; use hacp-ledger restore';
+const UNFINISHED = 'they are a backup that was not finished; take another';
+
+export interface Backup {
+  verifierKey: string;
+  size: number;
+  root: string;
+}
+
+/**
+ * Copies a ledger, running or not and on any stores, to a new folder of SQLite files, and checks the copy as `fsck`
+ * does. The copy holds everything that was acknowledged before the call.
+ */
+export async function backup(config: Config, folder: string, options: OpenOptions = {}): Promise<Backup> {
+  await requireLog(config);
+  if (existsSync(folder) && (!statSync(folder).isDirectory() || readdirSync(folder).length > 0))
+    throw new Refusal('TARGET_IN_USE', `${folder} is not an empty folder`);
+
+  return using(Stores.open(config), async (source) => {
+    // Refuses stores that the log has left.
+    await new SignedHistory(source.state).last();
+    return using(Stores.open({ dataDir: folder }), async (copy) => {
+      const history = new SignedHistory(copy.state);
+      await history.fence(UNFINISHED);
+      await copyEvents(source.events, copy.events, options);
+      // The state is taken after the events, for their Co-Op keys. The events then catch up with its last checkpoint.
+      await copyState(source.state, copy.state, { fence: UNFINISHED });
+      const size = Math.min((await history.inspect()).size, (await source.events.head()).size);
+      await copyEvents(source.events, copy.events, { size });
+      copySecrets(config, folder);
+
+      const check = await checkStores(copy, options);
+      await history.refence(BACKUP_FENCE);
+      const { verifierKey } = await readLedgerRecord(copy.events);
+      return { verifierKey, size: check.size, root: check.root };
+    });
+  });
+}

@@ -1,0 +1,77 @@
+import { sql } from 'kysely';
+import { equalBytes } from '#bytes';
+import { Refusal } from '#hacp';
+import { insertAll, range, STATE_TABLES, type EventStore, type State, type StateTables } from '#storage';
+import type { OpenOptions } from '../log/open-log.js';
+import { SignedHistory } from '../log/signed-history.js';
+
+const PAGE = 2048;
+
+/** Copies the events that the target lacks, up to `size` or else the source's head. */
+export async function copyEvents(
+  source: EventStore,
+  target: EventStore,
+  { onProgress, size: wanted }: OpenOptions & { size?: number },
+): Promise<void> {
+  const { size: copied, last } = await target.head();
+  const { size: available } = await source.head();
+  const [expected] = last && copied <= available ? await source.read([copied - 1]) : [];
+  if (last && !(expected && equalBytes(expected, last)))
+    throw new Refusal('TARGET_IN_USE', "the target's event store holds another log");
+
+  for (let next = copied, size = wanted ?? available; next < size;) {
+    const events = await source.read(range(next, Math.min(size, next + 256)));
+    await appendAll(target, next, events);
+    next += events.length;
+    onProgress?.(next, size);
+  }
+}
+
+/** Appends in as many parts as the store needs. Nothing else may be writing to it. */
+export async function appendAll(
+  target: EventStore,
+  size: number,
+  events: readonly Uint8Array[],
+): Promise<void> {
+  for (let start = 0, end = 0; start < events.length; start = end) {
+    let room = target.maxAppendBytes;
+    while (end < events.length && ((room -= (events[end]?.length ?? 0) + 100) >= 0 || end === start)) end++;
+    if ((await target.append(size + start, events.slice(start, end))) === 'conflict')
+      throw new Refusal('TARGET_IN_USE', 'something else is writing to the target');
+  }
+}
+
+export interface StateCopy {
+  /** The reason of a fence to leave on the target. Without it the target can sign afterwards. */
+  fence?: string;
+  except?: (keyof StateTables)[];
+}
+
+/**
+ * Replaces the target's state, in one transaction. Checkpoints go first, so that even from a running ledger the copy
+ * has the Co-Op key of every entry that they cover.
+ */
+export function copyState(
+  source: State,
+  target: State,
+  { fence, except = [] }: StateCopy = {},
+): Promise<void> {
+  return target.transaction().execute(async (tx) => {
+    for (const [table, key] of Object.entries(STATE_TABLES)) {
+      if (except.some((name) => name === table)) continue;
+      await sql`delete from ${sql.table(table)}`.execute(tx);
+      for (let after = sql`true`; ;) {
+        const page = sql<
+          Record<string, unknown>
+        >`select * from ${sql.table(table)} where ${after} order by ${sql.ref(key)} limit ${PAGE}`;
+        const { rows } = await page.execute(source);
+        await insertAll(tx, table, rows);
+        if (rows.length < PAGE) break;
+        after = sql`${sql.ref(key)} > ${rows.at(-1)?.[key]}`;
+      }
+    }
+    const history = new SignedHistory(tx);
+    await history.unfence();
+    if (fence !== undefined) await history.fence(fence);
+  });
+}

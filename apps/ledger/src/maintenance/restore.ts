@@ -1,0 +1,152 @@
+import { existsSync } from 'node:fs';
+import { decodeHash } from '#evidence';
+import { Refusal } from '#hacp';
+import type { LedgerRecord, Predecessor } from '#rules';
+import { openDatabase, sqliteFile, STATE_MIGRATIONS, Stores, type StateTables } from '#storage';
+import { signCheckpoint, verifierKey, type Checkpoint } from '#tlog';
+import type { Config } from '../config/config.js';
+import { copySecrets, loadSigningKey, signingKeyPath } from '../config/secrets.js';
+import { identityOf, originUnder, readLedgerRecord, type OpenOptions } from '../log/open-log.js';
+import { SignedHistory } from '../log/signed-history.js';
+import { BACKUP_FENCE } from './backup.js';
+import { copyEvents, copyState } from './copy.js';
+import { checkStores, type StoreCheck } from './fsck.js';
+import { Comparison, type HeldCheckpoint, type Sighting } from './known-outside.js';
+import { rebuild } from './rebuild.js';
+import { holdsLog, using } from './stores.js';
+import { writeSuccessor } from './successor.js';
+
+export interface RestoreOptions extends OpenOptions {
+  /** The newest checkpoints that others hold. The configured witnesses are asked as well. */
+  checkpoints?: readonly HeldCheckpoint[];
+  /** Start a successor log under this name, without asking anybody. */
+  newOrigin?: string;
+}
+
+export interface Restored {
+  checkpoint: Checkpoint;
+  sightings: Sighting[];
+  /** Present if this is a successor log. */
+  predecessor?: Predecessor;
+}
+
+/** A backup that has been checked. */
+interface Source extends StoreCheck {
+  folder: string;
+  stores: Stores;
+  record: LedgerRecord;
+}
+
+/**
+ * Fills the empty stores that `config` names from a backup. The log keeps its origin only if the backup contains
+ * every checkpoint known outside, and one at least. Otherwise it goes on as a successor, so that it cannot fork.
+ */
+export async function restore(
+  config: Config,
+  folder: string,
+  options: RestoreOptions = {},
+): Promise<Restored> {
+  if (!(await holdsLog({ dataDir: folder }))) throw new Refusal('WRONG_CALL', `${folder} holds no backup`);
+  if (await holdsLog(config)) throw inUse();
+  const { origin, ...outcome } = await using(Stores.open({ dataDir: folder }), async (stores) => {
+    const source = await checkBackup(folder, stores, options);
+    const sightings = options.newOrigin === undefined ? await compare(source, config, options) : [];
+    const origin =
+      options.newOrigin ??
+      (sightings.every(({ reached }) => reached) ? undefined : originUnder(source.record.origin));
+    if (options.newOrigin === source.record.origin)
+      throw new Refusal('WRONG_CALL', 'the new origin must differ from the old one');
+    const record = await using(Stores.open(config), (target) =>
+      fill(target, source, config, origin, options),
+    );
+    return {
+      origin: record.origin,
+      sightings,
+      predecessor: origin === undefined ? undefined : record.predecessor,
+    };
+  });
+  return { ...outcome, checkpoint: await rebuild({ ...config, origin }, options) };
+}
+
+/** The last checkpoint that the ledger in a data folder signed. Its event store may be gone. */
+export async function lastCheckpointIn(dataDir: string): Promise<string | undefined> {
+  const file = sqliteFile({ dataDir }, 'state');
+  if (!existsSync(file)) return undefined;
+  const state = await openDatabase<StateTables>(file, 'state', STATE_MIGRATIONS);
+  try {
+    const history = new SignedHistory(state);
+    return (await history.page(Math.max(0, (await history.inspect()).size - 1), 1))[0]?.note;
+  } finally {
+    await state.destroy();
+  }
+}
+
+async function checkBackup(folder: string, stores: Stores, options: OpenOptions): Promise<Source> {
+  const { fence = BACKUP_FENCE } = await new SignedHistory(stores.state).inspect();
+  if (fence !== BACKUP_FENCE)
+    throw new Refusal('BACKUP_UNUSABLE', `the stores in ${folder} cannot be restored: ${fence}`);
+  return {
+    ...(await checkStores(stores, options)),
+    folder,
+    stores,
+    record: await readLedgerRecord(stores.events),
+  };
+}
+
+async function compare(
+  { folder, stores, record, size, root }: Source,
+  config: Config,
+  { checkpoints = [] }: RestoreOptions,
+): Promise<Sighting[]> {
+  const keysIn = existsSync(signingKeyPath(config)) ? config : { ...config, dataDir: folder };
+  const { key, sign } = identityOf(record, config, loadSigningKey(keysIn, true)).signer;
+  const comparison = new Comparison(stores.events, size);
+  const sightings: Sighting[] = [];
+  for (const held of checkpoints) sightings.push(await comparison.withCheckpoint(held, key));
+  // A copy that is known to be behind or different gets no signature, and is shown to no witness.
+  for (const witness of config.witnesses) {
+    if (sightings.some(({ reached }) => !reached)) break;
+    const sighting = await comparison.withWitness(
+      witness,
+      await signCheckpoint({ size, root: decodeHash(root) }, key, sign),
+    );
+    if (sighting) sightings.push(sighting);
+  }
+  if (sightings.length > 0) return sightings;
+  throw new Refusal(
+    'WRONG_CALL',
+    'nothing shows that the backup is up to date: give the newest checkpoint held elsewhere (--checkpoint), or a witness that has seen the log (LEDGER_WITNESSES), or start a successor log (--new-origin)',
+  );
+}
+
+/** Gives the restored log's first record. A crash in here leaves the target fenced. */
+async function fill(
+  target: Stores,
+  { folder, stores, record: old, size, root }: Source,
+  config: Config,
+  origin: string | undefined,
+  { onProgress }: OpenOptions,
+): Promise<LedgerRecord> {
+  const history = new SignedHistory(target.state);
+  if ((await history.inspect()).size > 0) throw inUse();
+  await history.fence('a restore into them was not finished; empty them and run it again');
+  copySecrets({ ...config, dataDir: folder }, config.dataDir);
+
+  if (origin === undefined) {
+    await copyEvents(stores.events, target.events, { onProgress, size });
+    await copyState(stores.state, target.state);
+    return old;
+  }
+  const record = {
+    origin,
+    verifierKey: verifierKey(origin, loadSigningKey(config, false).publicKey).text,
+    freshnessWindowSeconds: config.freshnessSeconds ?? old.freshnessWindowSeconds,
+    predecessor: { verifierKey: old.verifierKey, size, root },
+  };
+  await writeSuccessor(stores.events, target.events, record, { onProgress, size });
+  await copyState(stores.state, target.state, { except: ['checkpoints', 'bookmarks'] });
+  return record;
+}
+
+const inUse = (): Refusal =>
+  new Refusal('TARGET_IN_USE', 'the stores to restore into hold a ledger, or part of one: name empty ones');

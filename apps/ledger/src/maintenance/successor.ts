@@ -1,0 +1,38 @@
+import type { LedgerRecord } from '#rules';
+import type { EventStore } from '#storage';
+import { withHeader } from '../log/event.js';
+import { firstBatch, type OpenOptions } from '../log/open-log.js';
+import { readBatches, replay } from '../log/replay.js';
+import { Trees } from '../log/trees.js';
+import { appendAll } from './copy.js';
+
+/**
+ * Writes a log that begins with `record` and then has the source's entries, each with its own index, leaf and body.
+ * Only the roots differ, so records keep their recorded times, feed items their bytes and Co-Op entries their keys.
+ */
+export async function writeSuccessor(
+  source: EventStore,
+  target: EventStore,
+  record: LedgerRecord,
+  { onProgress, size }: OpenOptions & { size: number },
+): Promise<void> {
+  const [old, trees] = [new Trees(), new Trees()];
+  const first = firstBatch(record, Date.now());
+  replay(old, await source.read([0]), () => undefined);
+  replay(trees, first, () => undefined);
+  await appendAll(target, 0, first);
+
+  while (old.log.size < size) {
+    const start = old.log.size;
+    const events = await readBatches(source, start, size);
+    const resealed = [...events];
+    replay(old, events, ({ header, leafHash, entry: { index } }) => {
+      trees.append(leafHash, header.feed);
+      const event = events[index - start];
+      if (event && header.seal)
+        resealed[index - start] = withHeader(event, { ...header, seal: trees.seal() });
+    });
+    await appendAll(target, start, resealed);
+    onProgress?.(old.log.size, size);
+  }
+}
