@@ -1,4 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, randomBytes, sign } from 'node:crypto';
+import { jest } from '@jest/globals';
 import { Point } from '@noble/ed25519';
 import fc from 'fast-check';
 import * as nodeBytes from './bytes.node.js';
@@ -7,6 +8,10 @@ import * as node from './ed25519.node.js';
 import * as portable from './ed25519.portable.js';
 import { keyPair } from './key-pair.node.js';
 import { isStrongPublicKey } from './signature.js';
+
+jest.resetModules();
+jest.unstable_mockModule('./sodium.node.js', () => ({ sodium: undefined }));
+const withoutSodium = { ...(await import('./ed25519.node.js')), ...(await import('./key-pair.node.js')) };
 
 const hex = (bytes) => bytes && Buffer.from(bytes).toString('hex');
 
@@ -47,7 +52,7 @@ function craft(r, R, extra = 0n) {
 
 describe.each([
   ['node', node.verifySignature],
-  ['node, in parallel', node.verifySignatureInParallel],
+  ['node, without libsodium', withoutSodium.verifySignature],
   ['portable', portable.verifySignature],
 ])('the %s checker', (_, verify) => {
   test.each([
@@ -61,6 +66,12 @@ describe.each([
   ])('%s', async (_name, signature, valid) => {
     expect(await verify(publicKey, message, signature)).toBe(valid);
   });
+});
+
+test('libsodium and node:crypto make the same signature', () => {
+  const { privateKey } = keyPair();
+  for (const wrap of [keyPair, withoutSodium.keyPair])
+    expect(hex(wrap(privateKey).sign(message))).toBe(hex(sign(null, message, privateKey)));
 });
 
 test('only keys of prime order are strong', () => {

@@ -19,5 +19,3 @@ export const verifySignature: VerifySignature = (publicKey, message, signature) 
     return false;
   }
 };
-
-export const verifySignatureInParallel = verifySignature;

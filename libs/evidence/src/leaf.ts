@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { fromBase64 } from '#bytes';
 import { canonicalJson, Digest, digestOf, Refusal, Time } from '#hacp';
 import { Kind } from '#rules';
-import { leafHash, verifyInclusion, type Hash, type TreeHead } from '#tlog';
+import { leafHash, rememberingJoin, verifyInclusion, type Hash, type TreeHead } from '#tlog';
 
 export const Count = z.int().min(0);
 export const Base64Hash = z.string().regex(/^[A-Za-z0-9+/]{43}=$/, 'expected 32 bytes as base64');
@@ -29,13 +29,21 @@ export const recordJsonIn = (body: string): string =>
 export const decodeHash = (text: string): Hash => fromBase64(text) ?? new Uint8Array();
 
 /** Checks that a leaf is at its index in a tree. */
-export function checkInclusion({ index, leaf, inclusion }: Inclusion, tree: TreeHead): void {
-  if (!verifyInclusion(leafHash(canonicalJson(leaf)), index, inclusion.map(decodeHash), tree)) {
+export const checkInclusion = (proof: Inclusion, tree: TreeHead): void => inclusionChecker()(proof, tree);
+
+/** `checkInclusion` for a run of proofs. What one shares with the one before is decoded and hashed once. */
+export function inclusionChecker(): (proof: Inclusion, tree: TreeHead) => void {
+  const join = rememberingJoin();
+  let last = { texts: [] as string[], hashes: [] as Hash[] };
+  return ({ index, leaf, inclusion: texts }, tree) => {
+    const hashes = texts.map((text, i) => (text === last.texts[i] && last.hashes[i]) || decodeHash(text));
+    last = { texts: [...texts], hashes };
+    if (verifyInclusion(leafHash(canonicalJson(leaf)), index, hashes, tree, join)) return;
     throw new Refusal(
       'INCLUSION_INVALID',
       `the proof of entry ${index} does not lead to the checkpoint's root`,
     );
-  }
+  };
 }
 
 /** Checks that a body is the one that a leaf commits to. */

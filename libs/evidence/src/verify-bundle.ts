@@ -27,7 +27,7 @@ import { BundleFacts } from './bundle-facts.js';
 import { BundleStatement, BundleTally, CheckpointLine, EntryLine } from './bundle-format.js';
 import type { BundleOptions, BundleReport, BundleSummary, Fault } from './bundle-report.js';
 import { gunzipIfPacked } from './gunzip.js';
-import { checkBody, checkInclusion } from './leaf.js';
+import { checkBody, inclusionChecker } from './leaf.js';
 import { splitLines, type Line } from './lines.js';
 import { openStatement, type Trust } from './statement.js';
 import { StatusStatement } from './status-statement.js';
@@ -73,6 +73,7 @@ class BundleReader {
   private auditor?: Auditor;
   private witnesses: BundleSummary['witnesses'] = [];
   private readonly tally = new BundleTally();
+  private readonly checkInclusion = inclusionChecker();
   private readonly checks: Promise<unknown>[] = [];
   private earliest?: { error: unknown; line: number };
   private checkpoint?: Checkpoint;
@@ -195,7 +196,7 @@ class BundleReader {
 
   private readEntry(line: EntryLine, checkpoint: Checkpoint): void {
     const { index, leaf, body } = line;
-    checkInclusion(line, checkpoint);
+    this.checkInclusion(line, checkpoint);
     if (this.facts.indexes.has(index)) throw altered(`entry ${index} appears twice`);
     this.facts.indexes.add(index);
     if (line.selected) this.selected++;

@@ -1,9 +1,11 @@
-import canonicalize from 'canonicalize';
+import { configure } from 'safe-stable-stringify';
 import { sha256Base64Url } from '#bytes';
+
+const stringifySorted = configure({ strict: true });
 
 /** RFC 8785, except that lone surrogates are escaped rather than refused, as the reference SDK does. */
 export function canonicalJson(value: unknown): string {
-  const text = canonicalize(value);
+  const text = stringifySorted(value);
   if (text === undefined) throw new TypeError(`${typeof value} has no JSON form`);
   return text;
 }

@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { checkAs, Digest, HACP_TYPES, Id, parseRecord, Time, type HacpRecord, type HacpType } from '#hacp';
+import {
+  checkAs,
+  Digest,
+  HACP_TYPES,
+  Id,
+  parseRecord,
+  Refusal,
+  Time,
+  type HacpRecord,
+  type HacpType,
+} from '#hacp';
 import { LogEntry } from '#hcp';
 import { KeyChange, KeyRecord } from './keys.js';
 
@@ -80,7 +90,8 @@ export function parseContent(kind: Kind, record: unknown): Content {
   const schema = UNSIGNED_SCHEMAS[kind];
   if (schema) return { kind, record: checkAs(schema, record, 'MALFORMED_RECORD') } as Content;
   const content = contentOf(parseRecord(record));
-  checkAs(z.literal(kind), content.kind, 'MALFORMED_RECORD');
+  if (content.kind !== kind)
+    throw new Refusal('MALFORMED_RECORD', `the leaf says ${kind}, and the record is a ${content.kind}`);
   return content;
 }
 

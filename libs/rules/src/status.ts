@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { revokersOf } from './authority.js';
 import { isWhole, linksOf, type Chain } from './chain.js';
 import { target, type Cutoff } from './feed-item.js';
-import { unique } from './group.js';
 
 export const Status = z.enum(['NOT_REVOKED', 'REVOKED', 'UNKNOWN']);
 export type Status = z.infer<typeof Status>;
@@ -45,15 +44,13 @@ export function cutoffsOf(chain: Chain, cutoffsAt: CutoffsAt): Cutoff[] {
 
 /** Everything whose cutoff would end this chain. */
 export function targetsOf(chain: Chain): string[] {
-  return unique(
-    linksOf(chain).flatMap((link) => [
-      target('revocation', link.id),
-      target('key-compromise', link.key),
-      ...(link.kind === 'decision' ? [link.principal] : [link.issuer, link.subject]).map((party) =>
-        target('party-revocation', party),
-      ),
-    ]),
-  );
+  const targets = new Set<string>();
+  for (const link of linksOf(chain)) {
+    targets.add(target('revocation', link.id)).add(target('key-compromise', link.key));
+    for (const party of link.kind === 'decision' ? [link.principal] : [link.issuer, link.subject])
+      targets.add(target('party-revocation', party));
+  }
+  return [...targets];
 }
 
 /** A cutoff that is not scheduled applies to the present at once, whatever any clock says. */

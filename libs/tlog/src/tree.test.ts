@@ -4,6 +4,7 @@ import {
   Frontier,
   leafHash,
   parseTilePath,
+  rememberingJoin,
   sizeNeededFor,
   StoredTree,
   tileNodes,
@@ -66,6 +67,20 @@ test('proofs made together are the proofs made one by one', async () => {
     expect(await new StoredTree(size, read).inclusionProofs(indexes)).toEqual(
       indexes.map((i) => path(i, leaves.slice(0, size))),
     );
+  }
+});
+
+test('a join that remembers accepts and refuses the same proofs', async () => {
+  const head = { size: 700, root: roots[700] };
+  const proofs = await new StoredTree(700, read).inclusionProofs([...leaves.keys()]);
+  const join = rememberingJoin();
+  for (const [index, proof] of proofs.entries()) {
+    expect(verifyInclusion(leaves[index], index, proof, head, join)).toBe(true);
+    expect(verifyInclusion(leafHash('other'), index, proof, head, join)).toBe(false);
+    expect(verifyInclusion(leaves[index], index, proof, head, join)).toBe(true);
+    expect(verifyInclusion(leaves[index], index ^ 1, proof, head, join)).toBe(false);
+    const altered = proof.with(index % proof.length, head.root);
+    expect(verifyInclusion(leaves[index], index, altered, head, join)).toBe(false);
   }
 });
 

@@ -7,10 +7,35 @@ export interface TreeHead {
 }
 
 /** RFC 9162 §2.1.3.2. */
-export function verifyInclusion(leaf: Hash, index: number, proof: readonly Hash[], tree: TreeHead): boolean {
+export function verifyInclusion(
+  leaf: Hash,
+  index: number,
+  proof: readonly Hash[],
+  tree: TreeHead,
+  join: Join = nodeHash,
+): boolean {
   if (!isCount(index) || !isCount(tree.size) || index >= tree.size) return false;
-  const roots = climb(leaf, index, tree.size - 1, proof, false);
+  const roots = climb(leaf, index, tree.size - 1, proof, false, join);
   return roots !== undefined && equalBytes(roots.whole, tree.root);
+}
+
+/** Gives the node above two others. `step` is the position in the proof. */
+export type Join = (left: Hash, right: Hash, step: number) => Hash;
+
+/**
+ * A `join` for many proofs in a row. Neighbouring leaves share all but their lowest nodes, so it remembers each step's
+ * last result. It knows hashes by identity: hand it the same object for the same bytes, and never change one.
+ */
+export function rememberingJoin(): Join {
+  const steps: { left: Hash; right: Hash; node: Hash }[] = [];
+  return (left, right, step) => {
+    const last = steps[step];
+    if (last?.left === left && last.right === right) return last.node;
+    const fresh = nodeHash(left, right);
+    const node = last && equalBytes(fresh, last.node) ? last.node : fresh;
+    steps[step] = { left, right, node };
+    return node;
+  };
 }
 
 /** RFC 9162 §2.1.4.2. Nothing is proved from size 0: a caller with no earlier tree has nothing to check. */
@@ -27,17 +52,24 @@ export function verifyConsistency(older: TreeHead, newer: TreeHead, proof: reado
 }
 
 /** Folds a proof upwards: all of it into `whole` and, if asked, its left-hand hashes into `prefix`. */
-function climb(start: Hash, node: number, last: number, proof: readonly Hash[], withPrefix: boolean) {
+function climb(
+  start: Hash,
+  node: number,
+  last: number,
+  proof: readonly Hash[],
+  withPrefix: boolean,
+  join: Join = nodeHash,
+) {
   if (start.length !== HASH_BYTES) return undefined;
   let [whole, prefix] = [start, start];
-  for (const sibling of proof) {
+  for (const [step, sibling] of proof.entries()) {
     if (last === 0 || sibling.length !== HASH_BYTES) return undefined;
     if (node % 2 === 1 || node === last) {
-      whole = nodeHash(sibling, whole);
+      whole = join(sibling, whole, step);
       if (withPrefix) prefix = nodeHash(sibling, prefix);
       while (node % 2 === 0 && node !== 0) [node, last] = [half(node), half(last)];
     } else {
-      whole = nodeHash(whole, sibling);
+      whole = join(whole, sibling, step);
     }
     [node, last] = [half(node), half(last)];
   }

@@ -4,12 +4,12 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type { Command } from 'commander';
 import type { LedgerClient } from '#client';
-import { verifySignatureInParallel } from '#ed25519';
 import { BundleQuery, verifyBundle, type BundleSummary } from '#evidence';
 import { parseAs, Refusal } from '#hacp';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { count, print } from '../output.js';
 import { Progress } from '../progress.js';
+import { verifySignatureInParallel } from '../signature-pool.js';
 
 export function exportBundle(program: Command): void {
   clientCommand(program, 'export')

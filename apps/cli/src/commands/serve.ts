@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { say, warn } from '../output.js';
 import { counting } from '../progress.js';
@@ -37,6 +38,8 @@ export function serve(program: Command): void {
     .option('--tls-key <file>', "the certificate's PEM key")
     .addHelpText('after', '\nThe LEDGER_* variables are in docs/configuration.md.')
     .action(async (options: ServeOptions) => {
+      // On a large machine V8 otherwise lets the heap reach four times what is live before it collects.
+      setFlagsFromString('--heap-growing-percent=50');
       const { server, config } = await loadServer(options);
       const ledger = await counting('Catching up', (onProgress) =>
         server.startLedger(config, { onProgress }),

@@ -2,7 +2,6 @@ import { writeFile } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { trustIn } from '#client';
-import { verifySignatureInParallel } from '#ed25519';
 import { verifyBundle, type BundleOptions, type BundleReport } from '#evidence';
 import { parseJson, parseRecord, Refusal, type Receipt } from '#hacp';
 import { parseWitnessKey } from '#tlog';
@@ -13,6 +12,7 @@ import { Progress } from '../progress.js';
 import { recordTexts } from '../record-file.js';
 import { reportCsv } from '../report-csv.js';
 import { reportLines, verdictOf } from '../report-text.js';
+import { verifySignatureInParallel } from '../signature-pool.js';
 import { keysIn } from './keys.js';
 
 interface Options extends OutputOptions {
