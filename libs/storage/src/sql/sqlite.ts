@@ -41,6 +41,13 @@ export function deleteSqlite(file: string): void {
   for (const suffix of ['-wal', '-shm', '']) rmSync(file + suffix, { force: true });
 }
 
+/**
+ * With `or rollback` a failed insert ends its transaction, as it does in Postgres. Otherwise SQLite copies each page
+ * that an insert touches to a journal first, which takes longer than the insert.
+ */
+const inSqlite = (sql: string): string =>
+  sql.replace(/\$\d+/g, '?').replace(/^\s*insert into/, 'insert or rollback into');
+
 /** SQLite can roll back schema changes, so a crash never leaves half a migration. */
 class TransactionalAdapter extends SqliteAdapter {
   override get supportsTransactionalDdl(): boolean {
@@ -113,7 +120,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
     let statement = this.statements.get(sql);
     if (!statement) {
       if (!this.sqlite) throw new Error('not open');
-      this.statements.set(sql, (statement = this.sqlite.prepare(sql.replace(/\$\d+/g, '?'))));
+      this.statements.set(sql, (statement = this.sqlite.prepare(inSqlite(sql))));
     }
     return statement;
   }
