@@ -93,6 +93,24 @@ test('a stranger cannot mark a Decision superseded', async () => {
   expect((await ledger.client.status(decision.id)).supersededBy).toBeUndefined();
 });
 
+test('a chain that was asked about before shows each later mark at once', async () => {
+  const { alice, decision, root, child } = await loaded();
+  const askTwice = async () => (await ledger.client.status(child.id), ledger.client.status(child.id));
+  expect((await askTwice()).supersededBy).toBeUndefined();
+  const successor = await decide(alice, { supersedes: [decision.id] });
+  await ledger.load({}, successor);
+  expect(await ledger.client.status(child.id)).toMatchObject({
+    status: 'NOT_REVOKED',
+    supersededBy: [successor.id],
+  });
+
+  const other = await loaded();
+  expect(await ledger.statusOf(other.child)).toBe('NOT_REVOKED');
+  await ledger.client.record(await revoke(root, alice));
+  await ledger.client.record(await revoke(other.decision, other.alice));
+  expect([await ledger.statusOf(other.child), (await askTwice()).status]).toEqual(['REVOKED', 'REVOKED']);
+});
+
 test('a cycle, or a tenth Mandate, is never NOT_REVOKED', async () => {
   const { alice, agent, decision, root } = await loaded();
   const chain = [root];

@@ -1,4 +1,5 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { sha256 } from '#bytes';
 import type { IssuedToken, TokenInfo, TokenRequest } from '#client';
@@ -7,6 +8,7 @@ import { run, Stores } from '#storage';
 import { CONFIG, type Config } from '../config/config.js';
 import { loadAdminToken, newToken } from '../config/secrets.js';
 import type { Caller } from '../http/route.js';
+import { keyText } from '../log/lookup-key.js';
 
 const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 
@@ -14,6 +16,8 @@ const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 @Injectable()
 export class Tokens {
   private readonly adminHash: Uint8Array;
+  /** Look-ups that have not begun. Requests share one, but never one that began before they came. */
+  private readonly due = new Map<string, Promise<Caller>>();
 
   constructor(
     private readonly stores: Stores,
@@ -22,9 +26,22 @@ export class Tokens {
     this.adminHash = sha256(loadAdminToken(config));
   }
 
-  async authenticate(token: string): Promise<Caller> {
+  authenticate(token: string): Promise<Caller> {
     const hash = sha256(token);
-    if (timingSafeEqual(hash, this.adminHash)) return ADMIN;
+    if (timingSafeEqual(hash, this.adminHash)) return Promise.resolve(ADMIN);
+    const name = keyText(hash);
+    let caller = this.due.get(name);
+    if (!caller) {
+      caller = nextTurn().then(() => {
+        this.due.delete(name);
+        return this.lookUp(hash);
+      });
+      this.due.set(name, caller);
+    }
+    return caller;
+  }
+
+  private async lookUp(hash: Uint8Array): Promise<Caller> {
     const { rows } = await run<{ details: string }>(
       this.stores.state,
       'select details from tokens where hash = $1',

@@ -47,10 +47,10 @@ export class GetImpactHandler implements IQueryHandler<GetImpact> {
       );
       const links = await confirmed.snapshot.facts.linksByKey(rows.flatMap(({ ref }) => (ref ? [ref] : [])));
       links.sort((a, b) => a.index - b.index);
-      const findings = await this.statuses.judge(confirmed, links);
+      const findings = await this.statuses.findings.of(confirmed, links);
       const items = links.map((link, i): Affected => {
         const holder = link.kind === 'decision' ? link.principal : link.subject;
-        return { id: link.id, kind: link.kind, holder, status: findings[i]?.status ?? 'UNKNOWN' };
+        return { id: link.id, kind: link.kind, holder, status: findings[i]?.[1].status ?? 'UNKNOWN' };
       });
       return { items, next };
     });

@@ -3,28 +3,22 @@ import { MAX_CHAIN_LENGTH } from '#hacp';
 import {
   applyKeyChange,
   Groups,
-  linksOf,
-  owners,
-  targetOf,
-  targetsOf,
   unique,
   walkChain,
   type Chain,
-  type CutoffsAt,
-  type FeedItem,
   type KeyChange,
   type KeyRecord,
   type KeyState,
   type Link,
 } from '#rules';
 import { selectIn, slices, type LookupKey, type MentionRole, type ReadModels } from '#storage';
-import { keyText, lookupKey, OPERATOR, supersessionOf } from './lookup-key.js';
-import type { Supersession } from './rows.js';
+import { keyFromText, keyText, lookupKey, lookupText } from './lookup-key.js';
+import { marksFrom, markScopeOf, type Marks, type MarkScope } from './marks.js';
 
 export type IndexedLink = Link & { index: number };
 export type LinkCache = LRUCache<string, IndexedLink>;
 
-export const linkCache = (): LinkCache => new LRUCache({ maxSize: 48 * 1024 * 1024 });
+export const linkCache = (): LinkCache => new LRUCache({ maxSize: 16 * 1024 * 1024 });
 
 export interface KeyHistory {
   state: KeyState;
@@ -32,14 +26,13 @@ export interface KeyHistory {
   indexes: number[];
 }
 
-export interface Marks {
-  cutoffsAt: CutoffsAt;
-  /** Later Decisions, of a Decision's own principal or organization, that supersede it. */
-  supersessionsOf: (chain: Chain) => Supersession[];
-}
-
 interface FactRow {
   idx: number;
+  fact: string;
+}
+
+interface MarkRow {
+  target: LookupKey;
   fact: string;
 }
 
@@ -90,40 +83,18 @@ export class Facts {
     return (id) => walkChain(id, (ref) => known.get(ref));
   }
 
-  /** What bears on these chains. Only their own parties' marks are read, so strangers cannot slow a status down. */
+  /** What bears on these chains. */
   async marks(chains: readonly Chain[]): Promise<Marks> {
-    const cutoffs = new Groups<string, FeedItem>();
-    const supersessions = new Groups<string, Supersession>();
-    const seen = new Set<string>();
-    for (const some of slices(chains, 16)) {
-      const links = some.flatMap(linksOf);
-      const parties = links.flatMap((link) =>
-        link.kind === 'decision' ? owners(link) : [link.issuer, link.subject],
-      );
-      const targets = some.flatMap((chain) => [
-        ...targetsOf(chain),
-        ...chain.decisions.map(({ id }) => supersessionOf(id)),
-      ]);
-      const issuers = unique([OPERATOR, ...parties]).map(lookupKey);
-      const text = (list: string) =>
-        `select fact from marks where idx < $1 and issuer in (${issuers.map((_, i) => `$${i + 2}`).join()}) and target in ${list}`;
-      for (const { fact } of await this.select<FactRow>(text, unique(targets).map(lookupKey), issuers)) {
-        if (seen.has(fact)) continue;
-        seen.add(fact);
-        const mark = JSON.parse(fact) as FeedItem | Supersession;
-        if (mark.cause === 'supersession') supersessions.add(mark.superseded, mark);
-        else cutoffs.add(targetOf(mark), mark);
-      }
-    }
-    return {
-      cutoffsAt: (target) => cutoffs.of(target),
-      supersessionsOf: ({ decisions }) =>
-        decisions
-          .flatMap((decision) =>
-            supersessions.of(decision.id).filter(({ principal }) => owners(decision).includes(principal)),
-          )
-          .sort((a, b) => a.index - b.index),
-    };
+    const facts = new Set<string>();
+    await this.eachMark(chains.map(markScopeOf), ({ fact }) => facts.add(fact));
+    return marksFrom(facts);
+  }
+
+  /** The targets in these scopes that have a mark. */
+  async markedTargets(scopes: readonly MarkScope[]): Promise<Set<string>> {
+    const marked = new Set<string>();
+    await this.eachMark(scopes, ({ target }) => marked.add(keyText(target)));
+    return marked;
   }
 
   /** Keys by id. */
@@ -172,7 +143,7 @@ export class Facts {
 
   /** The entries that mention these names in a role, in log order. */
   async mentioning(role: MentionRole, names: readonly string[]): Promise<Groups<string, number>> {
-    const byKey = new Map(names.map((name) => [keyText(lookupKey(name)), name]));
+    const byKey = new Map(names.map((name) => [lookupText(name), name]));
     const text = (list: string) =>
       `select idx, name from mentions where idx < $1 and role = $2 and name in ${list}`;
     const found = new Groups<string, number>();
@@ -191,6 +162,20 @@ export class Facts {
     fixed: readonly unknown[] = [],
   ): Promise<Row[]> {
     return selectIn<Row>(this.db, text, values, [this.size, ...fixed]);
+  }
+
+  private async eachMark(scopes: readonly MarkScope[], see: (row: MarkRow) => void): Promise<void> {
+    for (const some of slices(scopes, 16)) {
+      const keysOf = (column: keyof MarkScope) => {
+        const texts = new Set<string>();
+        for (const scope of some) for (const text of scope[column]) texts.add(text);
+        return [...texts].map(keyFromText);
+      };
+      const issuers = keysOf('issuers');
+      const text = (list: string) =>
+        `select target, fact from marks where idx < $1 and issuer in (${issuers.map((_, i) => `$${i + 2}`).join()}) and target in ${list}`;
+      for (const row of await this.select<MarkRow>(text, keysOf('targets'), issuers)) see(row);
+    }
   }
 
   private rows(table: 'links' | 'keys', column: string, keys: readonly LookupKey[]): Promise<FactRow[]> {

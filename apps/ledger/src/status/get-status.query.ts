@@ -3,7 +3,8 @@ import type { StatusOptions } from '#client';
 import type { StatusStatement } from '#evidence';
 import { Slots } from '../http/slots.js';
 import { Log, type Confirmed } from '../log/log.js';
-import { Statuses, type Question } from './statuses.js';
+import type { Question } from './findings.js';
+import { Statuses } from './statuses.js';
 
 interface Round {
   confirmation: Promise<Confirmed>;
