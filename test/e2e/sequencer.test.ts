@@ -132,3 +132,32 @@ test('while the clock has jumped, revocations are taken and no statement is sign
   offset.ms = 0;
   expect(await jumpy.statusOf(cast.root)).toBe('REVOKED');
 });
+
+test('with writes refused for overload, status is answered and a revocation goes first', async () => {
+  const own = await story();
+  await ledger.load(own);
+  const flood = await Promise.all(
+    Array.from({ length: 150 }, () => act(own.child, own.sub, { text: 'x'.repeat(250_000) })),
+  );
+  const revocation = await revoke(own.child, own.agent);
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  nextAppend((append) => held.then(append));
+
+  const writes = flood.map((record) => ledger.post(record));
+  const refused = await Promise.race(writes);
+  expect([refused.status, refused.json.code, refused.headers.get('retry-after')]).toEqual([
+    429,
+    'OVERLOADED',
+    '1',
+  ]);
+  const revoking = ledger.post(revocation);
+  expect(await ledger.statusOf(own.child)).toBe('NOT_REVOKED');
+  await sleep(1000);
+  release();
+
+  const { status, json } = await revoking;
+  const later = (await Promise.all(writes)).filter((write) => write.json.index > json.index);
+  expect([status, await ledger.statusOf(own.child)]).toEqual([201, 'REVOKED']);
+  expect(later.length).toBeGreaterThan(75);
+});

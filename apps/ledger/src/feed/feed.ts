@@ -1,18 +1,14 @@
 import { EventEmitter, once } from 'node:events';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { signStatement, type FreshnessStatement } from '#evidence';
-import { run } from '#storage';
 import { Problems } from '../http/problem.js';
 import { Log } from '../log/log.js';
 import type { Snapshot } from '../log/snapshot.js';
-import { Unavailable } from '../log/unavailable.js';
+import { readPage } from './page.js';
 
 const HEARTBEAT_MS = 5000;
 /** How often followers look for items that other replicas have acknowledged. */
 const POLL_MS = 40;
-const PAGE_ITEMS = 1000;
-/** With one more item of the largest size, still under the 1 MiB that Kafka takes at once. */
-const PAGE_BYTES = 400_000;
 
 /** A confirmed log, and the statement that vouches for its feed. */
 export interface Pulse {
@@ -76,28 +72,8 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
     };
   }
 
-  async page({ snapshot, freshness }: Pulse, from: number): Promise<string[]> {
-    const end = Math.min(freshness.count, from + PAGE_ITEMS);
-    const items: string[] = [];
-    for (let bytes = 0; from + items.length < end && bytes < PAGE_BYTES;) {
-      const [start, stop] = [from + items.length, Math.min(end, from + items.length + 125)];
-      const { rows } = await run<{ fact: string }>(
-        snapshot.db,
-        'select fact from marks where seq >= $1 and seq < $2 order by seq',
-        start,
-        stop,
-      );
-      if (rows.length !== stop - start)
-        throw new Unavailable(
-          'READ_MODELS_DAMAGED',
-          'the read models lack feed items: run hacp-ledger rebuild',
-        );
-      for (const { fact } of rows) {
-        if (bytes < PAGE_BYTES) items.push(fact);
-        bytes += Buffer.byteLength(fact);
-      }
-    }
-    return items;
+  page({ snapshot, freshness }: Pulse, from: number): Promise<string[]> {
+    return readPage(snapshot.db, from, freshness.count);
   }
 
   /** A pulse now, and then each new one. A slow follower skips to the newest, so nothing piles up for it. */

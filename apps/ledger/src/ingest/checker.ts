@@ -9,6 +9,7 @@ import { builtFile } from '../config/package-files.js';
 import { Log } from '../log/log.js';
 import type { Submission } from '../log/submission.js';
 import type { CheckResult, CheckTask } from './check.worker.js';
+import { URGENT, UrgentFirst } from './urgent-first.js';
 
 // Always the compiled file: a worker cannot load TypeScript.
 const WORKER = builtFile('apps/ledger/src/ingest/check.worker.js');
@@ -52,12 +53,18 @@ export class Checker implements OnApplicationShutdown {
       maxThreads: threads,
       concurrentTasksPerWorker: 2,
       recordTiming: false,
+      taskQueue: new UrgentFirst(),
+      stricterFIFO: true,
+      // The main thread is the one that sequences and answers status, so it goes first when cores are short.
+      niceIncrement: process.platform === 'linux' ? 5 : 0,
+      resourceLimits: { maxYoungGenerationSizeMb: 6 },
     });
   }
 
   async check(
     records: readonly (Incoming | Refusal)[],
     submitter: string,
+    { urgent = false } = {},
   ): Promise<(Submission | Refusal)[]> {
     const readable = records.filter((record): record is Incoming => !(record instanceof Refusal));
     const ids = readable.map(({ value }) => claimedProof(value)?.verificationMethod);
@@ -67,6 +74,7 @@ export class Checker implements OnApplicationShutdown {
       records: readable.map(({ text }, i) => ({ text, key: positions.get(ids[i]) })),
       keys,
       submitter,
+      ...(urgent && URGENT),
     };
     const results = (await this.pool.run(task)).values();
 

@@ -3,9 +3,13 @@ import type { Line } from '#evidence';
 import { Refusal } from '#hacp';
 import { LIMITS } from '#rules';
 
-const MAX_LINES_AHEAD = 4096;
-const MAX_BYTES_AHEAD = 3 * 1024 * 1024;
 const MAX_GROUP = 128;
+const MAX_BYTES_AHEAD = 3 * 1024 * 1024;
+/** A line counts as at least this many bytes, which also bounds how many are under way. */
+const MIN_WEIGHT = 768;
+
+/** What all pipelines together have read and not yet settled. Past the bound, each goes on one group at a time. */
+let unsettled = 0;
 
 /** Checks some lines, waits for `turn`, queues their records for the log, and then resolves. It never rejects. */
 export type StartGroup = (lines: Line[], turn: Promise<unknown>) => Promise<Promise<LineResult>[]>;
@@ -19,22 +23,20 @@ export async function* pipeline(
   start: StartGroup,
 ): AsyncGenerator<LineResult[]> {
   const input = limited(source);
-  const underWay: { lines: number; bytes: number; results: Promise<LineResult[]> }[] = [];
-  const ahead = { lines: 0, bytes: 0 };
+  const underWay: { bytes: number; results: Promise<LineResult[]> }[] = [];
+  let ahead = 0;
   let turn: Promise<unknown> = Promise.resolve();
   const pull = () => input.next().catch((error: unknown) => ({ error }));
   let next: ReturnType<typeof pull> | undefined = pull();
 
   while (next ?? underWay[0]) {
-    const hasRoom = ahead.lines < MAX_LINES_AHEAD && ahead.bytes < MAX_BYTES_AHEAD;
+    const hasRoom = ahead === 0 || Math.max(ahead, unsettled) < MAX_BYTES_AHEAD;
     const event = await Promise.race([
       ...(underWay[0] ? [underWay[0].results] : []),
       ...(next && hasRoom ? [next] : []),
     ]);
     if (Array.isArray(event)) {
-      const done = underWay.shift();
-      ahead.lines -= done?.lines ?? 0;
-      ahead.bytes -= done?.bytes ?? 0;
+      ahead -= underWay.shift()?.bytes ?? 0;
       yield event;
     } else if ('error' in event) {
       throw new Refusal('REQUEST_INCOMPLETE', 'the request ended before its body did', {
@@ -42,14 +44,14 @@ export async function* pipeline(
       });
     } else if (event.done) {
       next = undefined;
-      if (event.value) underWay.push({ lines: 0, bytes: 0, results: Promise.resolve([event.value]) });
+      if (event.value) underWay.push({ bytes: 0, results: Promise.resolve([event.value]) });
     } else {
       const queued = start(event.value, turn);
-      const results = queued.then((each) => Promise.all(each));
-      const bytes = event.value.reduce((sum, line) => sum + (line.bytes?.length ?? 0), 0);
-      underWay.push({ lines: event.value.length, bytes, results });
-      ahead.lines += event.value.length;
-      ahead.bytes += bytes;
+      const bytes = event.value.reduce((sum, line) => sum + Math.max(MIN_WEIGHT, line.bytes?.length ?? 0), 0);
+      const results = queued.then((each) => Promise.all(each)).finally(() => (unsettled -= bytes));
+      underWay.push({ bytes, results });
+      ahead += bytes;
+      unsettled += bytes;
       [turn, next] = [queued, pull()];
     }
   }

@@ -34,7 +34,7 @@ export class RecordOneHandler implements ICommandHandler<RecordOne> {
     const given = incoming(bytes);
     const urgent = isRevocation(given);
     const write = async (): Promise<Written> => {
-      const [submission] = await this.checker.check([given], submitter);
+      const [submission] = await this.checker.check([given], submitter, { urgent });
       if (!submission || submission instanceof Refusal) throw submission as Refusal;
       const outcome = await this.sequencer.submit(submission, { urgent });
       if (outcome instanceof Refusal) throw outcome;
