@@ -16,8 +16,9 @@ export async function writes({ postgres }) {
 
   for (const connections of [1, 64, 512]) {
     const measure = async (url, [warmUp, files], token) => {
-      await wrk(url, { connections, token, lua: postEach(warmUp) });
-      return wrk(url, { connections, token, lua: postEach(files) });
+      // Rekor may refuse writes during its first second.
+      await wrk(url, { connections, token, lua: postEach(warmUp), tolerant: true });
+      return wrk(url, { connections, token, lua: postEach(files), seconds: 10 });
     };
     const ledger = await Ledger.start({ postgres });
     const result = await measure(`${ledger.url}/v1/records`, ours, ledger.token);
