@@ -1,5 +1,4 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import { sha256 } from '#bytes';
 import type { IssuedToken, TokenInfo, TokenRequest } from '#client';
@@ -8,7 +7,8 @@ import { run, Stores } from '#storage';
 import { CONFIG, type Config } from '../config/config.js';
 import { loadAdminToken, newToken } from '../config/secrets.js';
 import type { Caller } from '../http/route.js';
-import { keyText } from '../log/lookup-key.js';
+import { keyFromText, keyText } from '../log/lookup-key.js';
+import { gathering } from '../turns/gathering.js';
 
 const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 
@@ -16,8 +16,10 @@ const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 @Injectable()
 export class Tokens {
   private readonly adminHash: Uint8Array;
-  /** Look-ups that have not begun. Requests share one, but never one that began before they came. */
-  private readonly due = new Map<string, Promise<Caller>>();
+  private readonly lookUpShared = gathering(async (requests: undefined[], hash) => {
+    const caller = await this.lookUp(keyFromText(hash));
+    return requests.map(() => caller);
+  });
 
   constructor(
     private readonly stores: Stores,
@@ -29,16 +31,7 @@ export class Tokens {
   authenticate(token: string): Promise<Caller> {
     const hash = sha256(token);
     if (timingSafeEqual(hash, this.adminHash)) return Promise.resolve(ADMIN);
-    const name = keyText(hash);
-    let caller = this.due.get(name);
-    if (!caller) {
-      caller = nextTurn().then(() => {
-        this.due.delete(name);
-        return this.lookUp(hash);
-      });
-      this.due.set(name, caller);
-    }
-    return caller;
+    return this.lookUpShared(keyText(hash), undefined);
   }
 
   private async lookUp(hash: Uint8Array): Promise<Caller> {

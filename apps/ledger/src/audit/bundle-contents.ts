@@ -4,12 +4,13 @@ import { cutoffsOf } from '#rules';
 import { list, type LookupKey } from '#storage';
 import { refsOf, type KeyHistory } from '../log/facts.js';
 import { keyText, lookupKey } from '../log/lookup-key.js';
+import { spareTime } from '../turns/spare-time.js';
 import { anyOf, filtersOf, referringTo, type Subquery } from './filters.js';
 import { IndexSet } from './index-set.js';
 import type { Reader } from './reader.js';
 import type { Row } from './scope.js';
 
-const SLICE = 512;
+const SLICE = 128;
 
 /** Lookup keys that are each followed up once. */
 class Agenda {
@@ -23,8 +24,11 @@ class Agenda {
   }
 
   /** Includes the keys that are added while it runs. */
-  *takeAll(): Generator<LookupKey[]> {
-    while (this.pending.length > 0) yield this.pending.splice(-SLICE);
+  async *takeAll(): AsyncGenerator<LookupKey[]> {
+    while (this.pending.length > 0) {
+      await spareTime();
+      yield this.pending.splice(-SLICE);
+    }
   }
 }
 
@@ -95,7 +99,7 @@ export class BundleContents {
   /** Each object referred to, the chain above it, and whatever ends or supersedes that chain. */
   private async addChains(): Promise<void> {
     const { facts } = this.reader.snapshot;
-    for (const keys of this.refs.takeAll()) {
+    for await (const keys of this.refs.takeAll()) {
       const named = await facts.linksByKey(keys);
       await this.add(
         await this.reader.lookUp(
@@ -129,7 +133,7 @@ export class BundleContents {
   private async addEarlierAllows(): Promise<void> {
     const { index, time } = this.lastAllow;
     if (index < 0) return;
-    for (const keys of [...this.decisions.takeAll()]) {
+    for await (const keys of this.decisions.takeAll()) {
       const mandates: Subquery = ({ size }) =>
         sql`select id from links where decision in ${list(keys)} and idx < ${size}`;
       const isEarlierAllow = () => sql`verdict = 'ALLOW' and (idx < ${index} or claimed_at <= ${time})`;
@@ -140,7 +144,7 @@ export class BundleContents {
 
   private async addKeys(): Promise<void> {
     const { facts } = this.reader.snapshot;
-    for (const controllers of this.signers.takeAll())
+    for await (const controllers of this.signers.takeAll())
       this.addKeyHistories(await facts.keysByLookupKey('controller', controllers));
   }
 

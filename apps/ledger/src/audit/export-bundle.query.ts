@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { writeBundle, type BundleLine, type EntryLine, type BundleQuery } from '#evidence';
 import { groupBy, idOf } from '#rules';
@@ -9,6 +8,7 @@ import { Log, type Confirmed } from '../log/log.js';
 import { keyText } from '../log/lookup-key.js';
 import type { Snapshot } from '../log/snapshot.js';
 import { Statuses } from '../status/statuses.js';
+import { spareTime } from '../turns/spare-time.js';
 import { Witnesses } from '../witness/witnesses.js';
 import { BundleContents } from './bundle-contents.js';
 import { IndexSet } from './index-set.js';
@@ -79,10 +79,11 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
         confirmed,
         (await snapshot.events(indexes)).map(({ entry }) => ({ id: idOf(entry), at })),
       );
-      await nextTurn();
+      await spareTime();
     }
     const sent = new IndexSet(snapshot.size);
     for (const some of contents.activity.slices(512)) {
+      await spareTime();
       const related = await byAction(
         snapshot,
         some.filter((index) => !sent.has(index)),
@@ -100,7 +101,7 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
     indexes: number[],
     discloseTo?: Caller,
   ): Promise<EntryLine[]> {
-    await nextTurn();
+    await spareTime();
     const events = await snapshot.provenEvents(indexes);
     const disclosed = discloseTo && (await this.sessions.decrypt(snapshot, events, discloseTo));
     return events.map(({ entry: { index, kind, record }, leaf, inclusion, ...event }) => {

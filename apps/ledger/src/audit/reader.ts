@@ -1,10 +1,10 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { LoggedRecord } from '#client';
 import { standingOf } from '#rules';
 import type { LookupKey } from '#storage';
 import { loggedRecordOf } from '../log/acknowledge.js';
 import type { Snapshot } from '../log/snapshot.js';
+import { spareTime } from '../turns/spare-time.js';
 import { where, type Filter } from './filters.js';
 import { ROW_COLUMNS, scopeOf, type Row, type Scope } from './scope.js';
 
@@ -45,7 +45,7 @@ export class Reader {
       if (up) low = stoppedAt === undefined ? end : stoppedAt + 1;
       else high = stoppedAt ?? start;
       if (rows.length > 0) yield await this.scope.visible(rows);
-      await nextTurn();
+      if (low < high) await spareTime();
     }
   }
 

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { InteractionQuery, LoggedInteraction } from '#client';
 import { interactionOf, messageOf } from '#hcp';
@@ -8,6 +7,7 @@ import { equals, filtersOf } from '../audit/filters.js';
 import { Reader } from '../audit/reader.js';
 import type { Caller } from '../http/route.js';
 import type { Snapshot } from '../log/snapshot.js';
+import { spareTime } from '../turns/spare-time.js';
 import { sessionDigestOf } from './seal-entry.js';
 import { Sessions } from './sessions.js';
 
@@ -57,7 +57,7 @@ export class Interactions {
           indexes.includes(each.entries[0]?.index ?? -1),
         );
         yield { items: items.filter(matches), cursor: indexes.at(-1) ?? 0 };
-        await nextTurn();
+        await spareTime();
       }
     }
   }

@@ -12,6 +12,9 @@ const SSE = 'text/event-stream';
 /** A stream ends after this long and its client resumes it, so a deleted token does not listen for ever. */
 const STREAM_LIFE_MS = 10 * 60_000;
 
+/** Small, since a part stays in memory for each follower that stalls. */
+const PART_BYTES = 32 * 1024;
+
 const LastEventId = z.object({ 'last-event-id': Decimal.optional() });
 
 @Controller()
@@ -59,7 +62,7 @@ export class FeedController {
   private async *events(from: number, signal: AbortSignal): AsyncGenerator<string> {
     let next = from;
     for await (const pulse of this.feed.follow(signal)) {
-      for await (const part of this.feed.parts(pulse, next)) yield eventsOf(part);
+      for await (const part of this.feed.parts(pulse, next, PART_BYTES)) yield eventsOf(part);
       next = Math.max(next, pulse.freshness.count);
     }
   }

@@ -4,11 +4,14 @@ import { signStatement, type FreshnessStatement } from '#evidence';
 import { Problems } from '../http/problem.js';
 import { Log } from '../log/log.js';
 import type { Snapshot } from '../log/snapshot.js';
+import { spareTime } from '../turns/spare-time.js';
 import { readPage } from './page.js';
 
 const HEARTBEAT_MS = 5000;
 /** How often followers look for items that other replicas have acknowledged. */
 const POLL_MS = 40;
+/** A follower that lacks more items than this gives way to other work. */
+const CATCHING_UP = 32;
 
 /** A confirmed log, and the statement that vouches for its feed. */
 export interface Pulse {
@@ -72,8 +75,8 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
     };
   }
 
-  page({ snapshot, freshness }: Pulse, from: number): Promise<string[]> {
-    return readPage(snapshot.db, from, freshness.count);
+  page({ snapshot, freshness }: Pulse, from: number, bytes?: number): Promise<string[]> {
+    return readPage(snapshot.db, from, freshness.count, bytes);
   }
 
   /** A pulse now, and then each new one. A slow follower skips to the newest, so nothing piles up for it. */
@@ -94,9 +97,10 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   /** What takes a follower from `from` to a pulse. */
-  async *parts(pulse: Pulse, from: number): AsyncGenerator<FeedPart> {
+  async *parts(pulse: Pulse, from: number, bytes?: number): AsyncGenerator<FeedPart> {
     for (let next = from; ;) {
-      const items = await this.page(pulse, next);
+      if (pulse.freshness.count - next > CATCHING_UP) await spareTime();
+      const items = await this.page(pulse, next, bytes);
       const isLast = next + items.length >= pulse.freshness.count;
       yield { from: next, items, freshness: isLast ? pulse.freshness : undefined };
       if (isLast) return;

@@ -6,6 +6,7 @@ import type { FastifyReply } from 'fastify';
 import { HACP_VERSION } from '#hacp';
 import { badSetting, type Config } from '../config/config.js';
 import type { Logger } from '../config/logger.js';
+import { noteConnection } from '../turns/arrivals.js';
 import { HttpRefusal, PROBLEM_TYPE, problemJson, type Problems } from './problem.js';
 
 const MAX_HEADER_BYTES = 16 * 1024;
@@ -23,6 +24,7 @@ export function createAdapter(config: Config, logger: Logger, problems: Problems
     ? new FastifyAdapter({ ...options, https: tlsOf(config) })
     : new FastifyAdapter(options);
   const fastify = adapter.getInstance();
+  fastify.server.on('connection', noteConnection);
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser('*', (_request, _payload, done) => done(null));
   fastify.decorateRequest('caller');

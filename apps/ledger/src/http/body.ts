@@ -31,7 +31,7 @@ export function readBody(request: FastifyRequest, maxBytes: number = LIMITS.reco
         if (length <= maxBytes) chunks.push(chunk);
         else if (length - chunk.length <= maxBytes) reject(tooLarge(maxBytes));
       })
-      .on('end', () => resolve(Buffer.concat(chunks)))
+      .on('end', () => resolve(Buffer.concat(chunks.splice(0))))
       .on('error', cutOff);
   });
 }

@@ -76,6 +76,8 @@ export function problemOf(error: unknown): Problem {
   };
 }
 
+const MAX_PACE_MS = 5000;
+
 export const PROBLEM_TYPE = 'application/problem+json';
 
 /** RFC 9457. */
@@ -87,6 +89,7 @@ export class Problems {
   /** By code, since this process started. */
   readonly refusals = new Map<string, number>();
   private readonly lastLogged = new Map<string, number>();
+  private paced = 0;
 
   constructor(private readonly logger: Logger) {}
 
@@ -114,11 +117,19 @@ export class Problems {
     if (reply.raw.headersSent) return void reply.raw.destroy();
     if (isTransient(problem)) reply.header('retry-after', '1');
     if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
-    reply
-      .status(problem.status)
-      .header('cache-control', 'no-store')
-      .type(PROBLEM_TYPE)
-      .send(problemJson(problem));
+    reply.status(problem.status).header('cache-control', 'no-store').type(PROBLEM_TYPE);
+    const answer = () => void reply.send(problemJson(problem));
+    if (problem.status === 429) this.pace(answer);
+    else answer();
+  }
+
+  /** Clients that try again at once would keep the ledger busy refusing them. The more there are, the later they hear. */
+  private pace(answer: () => void): void {
+    const delay = Math.min(MAX_PACE_MS, this.paced++);
+    setTimeout(() => {
+      this.paced--;
+      answer();
+    }, delay);
   }
 }
 

@@ -8,6 +8,7 @@ import { CONFIG, type Config } from '../config/config.js';
 import { builtFile } from '../config/package-files.js';
 import { Log } from '../log/log.js';
 import type { Submission } from '../log/submission.js';
+import { shuttingDown } from '../log/unavailable.js';
 import type { CheckResult, CheckTask } from './check.worker.js';
 import { URGENT, UrgentFirst } from './urgent-first.js';
 
@@ -41,6 +42,7 @@ export class Checker implements OnApplicationShutdown {
   private readonly pool: Piscina<CheckTask, CheckResult[]>;
   /** What a key id stands for never changes. Whether the key still counts is for the sequencer to decide. */
   private readonly keys = new LRUCache<string, KeyRecord>({ max: 10_000 });
+  private closed = false;
 
   constructor(
     private readonly log: Log,
@@ -76,6 +78,7 @@ export class Checker implements OnApplicationShutdown {
       submitter,
       ...(urgent && URGENT),
     };
+    if (this.closed) throw shuttingDown();
     const results = (await this.pool.run(task)).values();
 
     return records.map((record) => {
@@ -87,7 +90,8 @@ export class Checker implements OnApplicationShutdown {
   }
 
   onApplicationShutdown(): Promise<void> {
-    return this.pool.destroy();
+    this.closed = true;
+    return this.pool.close();
   }
 
   private async findKeys(ids: string[]): Promise<KeyRecord[]> {

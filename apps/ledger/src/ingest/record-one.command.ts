@@ -4,11 +4,13 @@ import { HttpRefusal } from '../http/problem.js';
 import { Slots } from '../http/slots.js';
 import { acknowledge, type Written } from '../log/acknowledge.js';
 import { Sequencer } from '../log/sequencer.js';
-import { Checker, incoming, isRevocation } from './checker.js';
+import { gathering } from '../turns/gathering.js';
+import { Checker, incoming, isRevocation, type Incoming } from './checker.js';
 import { VOID_REVOCATION } from './void-revocation.js';
 
 /** Each write counts as at least this many bytes, which also bounds how many are under way. */
 const MIN_WEIGHT = 16 * 1024;
+const CHECKED_TOGETHER = 128;
 
 export class RecordOne extends Command<Written> {
   constructor(
@@ -25,6 +27,9 @@ export class RecordOneHandler implements ICommandHandler<RecordOne> {
   /** Room of their own, so that a flood of Receipts cannot keep a revocation out. */
   private readonly revocations = new Slots(1024 * MIN_WEIGHT, 'revocations');
 
+  private readonly checkOrdinary = this.checking({ urgent: false });
+  private readonly checkUrgent = this.checking({ urgent: true });
+
   constructor(
     private readonly checker: Checker,
     private readonly sequencer: Sequencer,
@@ -34,8 +39,8 @@ export class RecordOneHandler implements ICommandHandler<RecordOne> {
     const given = incoming(bytes);
     const urgent = isRevocation(given);
     const write = async (): Promise<Written> => {
-      const [submission] = await this.checker.check([given], submitter, { urgent });
-      if (!submission || submission instanceof Refusal) throw submission as Refusal;
+      const submission = await (urgent ? this.checkUrgent : this.checkOrdinary)(submitter, given);
+      if (submission instanceof Refusal) throw submission;
       const outcome = await this.sequencer.submit(submission, { urgent });
       if (outcome instanceof Refusal) throw outcome;
 
@@ -51,5 +56,13 @@ export class RecordOneHandler implements ICommandHandler<RecordOne> {
       };
     };
     return (urgent ? this.revocations : this.ordinary).hold(write, Math.max(MIN_WEIGHT, bytes.length));
+  }
+
+  /** A thread takes few tasks in a turn, so one task for each write would starve them under load. */
+  private checking(options: { urgent: boolean }) {
+    return gathering(
+      (records: (Incoming | Refusal)[], submitter) => this.checker.check(records, submitter, options),
+      CHECKED_TOGETHER,
+    );
   }
 }

@@ -3,12 +3,13 @@ import { equalBytes } from '#bytes';
 import { Refusal } from '#hacp';
 import { AppendRefused, type EventStore } from '#storage';
 import type { Logger } from '../config/logger.js';
+import { afterArrivals } from '../turns/arrivals.js';
 import { Batch, weightOf } from './batch.js';
 import { Decider, type Accepted } from './decide.js';
 import type { Log } from './log.js';
 import type { Snapshot } from './snapshot.js';
 import type { Submission } from './submission.js';
-import { Unavailable } from './unavailable.js';
+import { shuttingDown, Unavailable } from './unavailable.js';
 
 const MAX_BATCH = 2048;
 const WRITE_DEADLINE_MS = 10_000;
@@ -47,7 +48,7 @@ export class Sequencer {
   /** Resolves once the record is durable and covered by a checkpoint, or is refused. Rejects if it cannot tell. */
   submit(submission: Submission, { urgent = false } = {}): Promise<Outcome | Refusal> {
     return new Promise((resolve, reject) => {
-      if (this.stopped) return reject(new Unavailable('SHUTTING_DOWN', 'the ledger is shutting down'));
+      if (this.stopped) return reject(shuttingDown());
       (urgent ? this.urgent : this.ordinary).push({ submission, since: performance.now(), resolve, reject });
       this.draining ??= this.drain();
     });
@@ -69,7 +70,7 @@ export class Sequencer {
         this.log.distrust();
         for (const { reject } of batch) reject(error);
       }
-      await nextTurn();
+      await afterArrivals();
     }
     clearInterval(watch);
     this.draining = undefined;

@@ -18,3 +18,6 @@ export function withDeadline<T>(work: Promise<T>, ms: number, what: string): Pro
     void work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
+
+export const shuttingDown = (): Unavailable =>
+  new Unavailable('SHUTTING_DOWN', 'the ledger is shutting down');
