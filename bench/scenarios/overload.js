@@ -1,3 +1,4 @@
+import { once, setMaxListeners } from 'node:events';
 import { get } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { number, quantile, report, timed } from '../harness.js';
@@ -15,14 +16,15 @@ export async function overload({ postgres }) {
   const revocations = await workload('revocations', 20_000);
   await ledger.ingest([...(await workload('chains', 5000)), ...revocations, ...receipts.splice(0, 4)]);
 
+  // The probes' connections are open before the flood begins.
+  await Promise.all([ledger.client.status('leaf-0'), ledger.client.status('leaf-1')]);
+
   const ending = new AbortController();
+  setMaxListeners(0, ending.signal);
   const ignore = () => undefined;
+  const alone = { headers: { authorization: `Bearer ${ledger.token}` }, agent: false };
   const stall = (path) =>
-    get(
-      ledger.url + path,
-      { headers: { authorization: `Bearer ${ledger.token}` }, agent: false },
-      (response) => response.pause().on('error', ignore),
-    ).on('error', ignore);
+    get(ledger.url + path, alone, (response) => response.pause().on('error', ignore)).on('error', ignore);
   const stalled = [
     ...Array.from({ length: 80 }, () => stall('/v1/bundles')),
     ...Array.from({ length: 200 }, () => stall('/v1/feed/stream')),
@@ -43,17 +45,27 @@ export async function overload({ postgres }) {
     tolerant: true,
   }).finally(() => ending.abort());
 
-  const delays = { Revocations: [], Status: [] };
-  for (let n = 0; !ending.signal.aborted; n++, await sleep(50)) {
-    const record = await revocation(n);
-    delays.Revocations.push(1000 * (await timed(() => ledger.client.record(record))));
-    delays.Status.push(1000 * (await timed(() => ledger.client.status(`leaf-${n}`))));
-  }
+  const probes = {
+    Revocations: async (n) => ledger.client.record(await revocation(n)),
+    Status: (n) => ledger.client.status(`leaf-${n}`),
+    'Status on a new connection': async (n) => {
+      const [response] = await once(get(`${ledger.url}/v1/status/leaf-${n}`, alone), 'response');
+      if (response.resume().statusCode !== 200) throw new Error(`status was answered ${response.statusCode}`);
+    },
+  };
+  const delays = await Promise.all(
+    Object.entries(probes).map(async ([name, probe]) => {
+      const each = [];
+      for (let n = 0; !ending.signal.aborted; n++, await sleep(50))
+        each.push(1000 * (await timed(() => probe(n))));
+      return [name, each];
+    }),
+  );
   const { answers, refused } = await flood;
   report(
     `${number(answers)} single writes answered, ${number(refused)} of them refused. Peak memory ${number(ledger.peakMemory())} MB`,
   );
-  for (const [name, each] of Object.entries(delays))
+  for (const [name, each] of delays)
     report(
       `${name}: median ${number(quantile(each, 0.5))} ms, slowest ${number(quantile(each, 1))} ms, of ${each.length}`,
     );

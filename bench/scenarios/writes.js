@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { number, report } from '../harness.js';
 import { Ledger } from '../ledger.js';
 import { rekorEntries, startRekor } from '../rekor.js';
@@ -16,8 +17,9 @@ export async function writes({ postgres }) {
 
   for (const connections of [1, 64, 512]) {
     const measure = async (url, [warmUp, files], token) => {
-      // Rekor may refuse writes during its first second.
-      await wrk(url, { connections, token, lua: postEach(warmUp), tolerant: true });
+      await wrk(url, { connections, token, lua: postEach(warmUp) });
+      // Rekor refuses writes for up to a second after a client hangs up on one.
+      await sleep(2000);
       return wrk(url, { connections, token, lua: postEach(files), seconds: 10 });
     };
     const ledger = await Ledger.start({ postgres });
