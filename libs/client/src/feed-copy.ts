@@ -1,8 +1,9 @@
-import { toBase64 } from '#bytes';
+import { toBase64, utf8 } from '#bytes';
 import { MAX_CLOCK_LEAD_MS, validUntil, type FreshnessStatement } from '#evidence';
-import { canonicalJson } from '#hacp';
+import { canonicalJson, decodeUtf8 } from '#hacp';
 import { Groups, targetOf, type Cutoff, type FeedItem } from '#rules';
 import { Frontier, leafHash } from '#tlog';
+import { Sieve } from './sieve.js';
 
 /** Why a mirror gives no answers. `FORKED` is for good: the ledger has signed two different feeds. */
 export type Closure = 'CATCHING_UP' | 'STALE' | 'GAP' | 'FORGED' | 'FORKED';
@@ -23,6 +24,7 @@ export class FeedCopy {
   private readonly proven = new Map<string, string | string[]>();
   private readonly unproven = new Map<number, { target: string; json: string }>();
   private readonly unprovenAt = new Groups<string, string>();
+  private readonly sieve = new Sieve();
   private readonly roots = new Map<number, string>();
   /** The statement with the highest count that is waiting for its items. */
   private awaited?: FreshnessStatement;
@@ -60,15 +62,21 @@ export class FeedCopy {
   /** Items that have arrived and that no statement covers yet. */
   readonly rumoursAt = (target: string): Cutoff[] => this.unprovenAt.of(target).map(parse);
 
-  /** Whether any item, proven or not, is aimed at a target. */
-  mentions(target: string): boolean {
-    return this.proven.has(target) || this.unprovenAt.has(target);
+  /** Whether any item, proven or not, is aimed at one of these targets. `places` holds the `placeOf` of each. */
+  mentions(targets: readonly string[], places: readonly number[]): boolean {
+    return places.some((place, i) => {
+      if (!this.sieve.mayHold(place)) return false;
+      const target = targets[i] ?? '';
+      return this.proven.has(target) || this.unprovenAt.has(target);
+    });
   }
 
   addItem(item: FeedItem): void {
     if (item.seq < this.count || this.unproven.has(item.seq)) return;
     if (this.unproven.size >= Math.max(MAX_UNPROVEN, this.awaited?.count ?? 0)) return this.forged();
-    const [target, json] = [targetOf(item), canonicalJson(item)];
+    // By way of bytes: a string that was built in pieces keeps them all, at several times its size.
+    const [target, json] = [targetOf(item), decodeUtf8(utf8(canonicalJson(item)))];
+    this.sieve.add(target);
     this.unproven.set(item.seq, { target, json });
     this.unprovenAt.add(target, json);
     while (this.unproven.has(this.next)) this.next++;

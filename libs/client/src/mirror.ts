@@ -24,6 +24,7 @@ import { FeedPage } from './api.js';
 import { trustIn } from './client.js';
 import { FeedCopy, type Clocks, type Closure } from './feed-copy.js';
 import { sseFeed, type FeedSource } from './feed-source.js';
+import { placeOf } from './sieve.js';
 import { Transport, type TransportOptions } from './transport.js';
 
 const CHECK_EVERY_MS = 250;
@@ -60,6 +61,7 @@ export class WatchedChain {
   readonly chain: Chain;
   readonly envelopeKey?: string;
   readonly targets: string[];
+  readonly places: number[];
 
   constructor(held: (HeldChain & { envelope?: ActionEnvelope }) | { chain: Chain; envelope?: undefined }) {
     this.chain = 'chain' in held ? held.chain : chainOfHeld(held);
@@ -68,6 +70,7 @@ export class WatchedChain {
     }
     this.envelopeKey = held.envelope && target('key-compromise', held.envelope.proof.verificationMethod);
     this.targets = [...targetsOf(this.chain), ...(this.envelopeKey ? [this.envelopeKey] : [])];
+    this.places = this.targets.map(placeOf);
   }
 }
 
@@ -140,7 +143,7 @@ export class RevocationMirror {
     const closure = copy.closure();
     if (closure) throw new MirrorClosed(closure);
     const watched = held instanceof WatchedChain ? held : new WatchedChain(held);
-    if (!watched.targets.some((aimedAt) => copy.mentions(aimedAt)))
+    if (!copy.mentions(watched.targets, watched.places))
       return { status: isWhole(watched.chain) ? 'NOT_REVOKED' : 'UNKNOWN' };
 
     const now = Math.max(copy.now(), at?.getTime() ?? 0);

@@ -59,7 +59,7 @@ export class Checker implements OnApplicationShutdown {
       stricterFIFO: true,
       // The main thread is the one that sequences and answers status, so it goes first when cores are short.
       niceIncrement: process.platform === 'linux' ? 5 : 0,
-      resourceLimits: { maxYoungGenerationSizeMb: 6 },
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });
   }
 
