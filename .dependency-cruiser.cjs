@@ -1,4 +1,5 @@
-const PURE = '^libs/(hacp|hcp|tlog|rules|evidence)/';
+const PURE = '^libs/(hacp|hcp|tlog|rules|evidence|api)/';
+const LEDGER = '^apps/ledger/src';
 
 /** What each lib may import besides itself. */
 const LAYERS = {
@@ -8,11 +9,14 @@ const LAYERS = {
   tlog: ['crypto'],
   rules: ['crypto', 'hacp', 'hcp'],
   evidence: ['crypto', 'hacp', 'hcp', 'tlog', 'rules'],
-  client: ['crypto', 'hacp', 'hcp', 'tlog', 'rules', 'evidence'],
+  api: ['hacp', 'hcp', 'rules', 'evidence'],
+  client: ['crypto', 'hacp', 'hcp', 'tlog', 'rules', 'evidence', 'api'],
+  service: ['hacp', 'rules', 'api', 'sql'],
   kafka: ['client'],
-  receiver: ['crypto', 'hacp', 'rules', 'evidence', 'client', 'storage'],
+  receiver: ['crypto', 'hacp', 'rules', 'evidence', 'client', 'sql', 'storage'],
   view: ['crypto', 'hacp', 'rules', 'evidence'],
-  storage: [],
+  sql: [],
+  storage: ['sql'],
 };
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
@@ -42,11 +46,50 @@ module.exports = {
       { path: '^apps/ledger/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
     ),
     forbid(
-      'log-knows-no-feature',
-      { path: '^apps/ledger/src/log/' },
+      'core-knows-no-feature-and-no-nest',
+      { path: `${LEDGER}/core/` },
       {
-        path: '^apps/ledger/src/(ingest|status|feed|witness|console|kafka|health|audit|coop|access|registry|http)/',
+        path: `${LEDGER}/(?!core/|config/)|^libs/service/src/(?!scheduling/)|node_modules/(@nestjs|fastify)/`,
       },
+    ),
+    forbid(
+      'core-is-used-through-its-index',
+      // A worker thread loads only the one file that it needs, so that it starts quickly.
+      { path: `${LEDGER}/(?!core/|maintenance/)`, pathNot: '\\.worker\\.ts$' },
+      { path: `${LEDGER}/core/(?!index\\.ts)` },
+    ),
+    forbid(
+      'modules-are-used-through-their-index',
+      { path: `${LEDGER}/(access|(?:features|adapters)/[^/]+|maintenance)/` },
+      { path: `${LEDGER}/(access|(features|adapters)/[^/]+)/(?!index\\.ts)`, pathNot: `${LEDGER}/$1/` },
+    ),
+    {
+      ...forbid(
+        'no-cycles-among-modules',
+        { path: `${LEDGER}/(features|adapters)/[^/]+$` },
+        { circular: true },
+      ),
+      scope: 'folder',
+    },
+    forbid(
+      'features-know-no-adapter',
+      { path: `${LEDGER}/features/` },
+      { path: `${LEDGER}/(adapters|maintenance)/` },
+    ),
+    forbid(
+      'access-knows-no-feature',
+      { path: `${LEDGER}/access/` },
+      { path: `${LEDGER}/(features|adapters|maintenance)/` },
+    ),
+    forbid(
+      'only-the-core-opens-the-read-models',
+      { path: `${LEDGER}/`, pathNot: `${LEDGER}/(core/read-model|maintenance)/` },
+      { path: 'node_modules/kysely/' },
+    ),
+    forbid(
+      'the-decider-is-pure',
+      { path: `${LEDGER}/core/sequence/decide\\.ts$` },
+      { pathNot: '^libs/(hacp|rules)/', dependencyTypesNot: ['type-only'] },
     ),
   ],
   options: {

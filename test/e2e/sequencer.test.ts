@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadConfig, startLedger } from '#ledger';
 import { StorageError, Stores } from '#storage';
-import { Clock } from '../../apps/ledger/src/log/clock.js';
+import { Clock } from '../../apps/ledger/src/core/sign/clock.js';
 import { act, fromNow, HOUR, mandate, revoke, story } from '../support/cast.js';
 import { ADMIN, handleOf, newPlace } from '../support/ledger.js';
 import { expectWholeLog } from '../support/load.js';
@@ -51,10 +51,16 @@ test.each([
 const LATER_STEPS = {
   projection(fault) {
     const { readModels } = ledger.stores;
-    readModels.transaction = () => {
-      delete readModels.transaction;
-      return { execute: (work) => fault(() => readModels.transaction().execute(work)) };
-    };
+    // SQLite projects in a transaction, and Postgres in one statement.
+    const [execute, transaction] = [readModels.executeQuery, readModels.transaction].map((method) =>
+      method.bind(readModels),
+    );
+    const restore = () => [delete readModels.transaction, delete readModels.executeQuery];
+    if (globalThis.BACKEND !== 'postgres')
+      readModels.transaction = () =>
+        restore() && { execute: (work) => fault(() => transaction().execute(work)) };
+    readModels.executeQuery = (query) =>
+      query.sql.startsWith('with moved') ? restore() && fault(() => execute(query)) : execute(query);
   },
   checkpoint(fault) {
     const { state } = ledger.stores;

@@ -15,7 +15,7 @@ test('right after a bulk load, with no statistics, every export and search reads
   const place = await newPlace('postgres');
   const url = place.LEDGER_EVENT_STORE_URL;
   const ledger = await serve(place);
-  for (const table of ['entries', 'links', 'mentions', 'aliases', 'marks', 'keys'])
+  for (const table of ['entries', 'links', 'mentions', 'aliases', 'status_facts', 'keys', 'terms'])
     await query(url, `alter table ledger_read.${table} set (autovacuum_enabled = off)`);
   const cast = await story();
   const mandates = await Promise.all(

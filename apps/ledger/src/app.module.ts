@@ -1,20 +1,21 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { CqrsModule } from '@nestjs/cqrs';
-import { AccessModule } from './access/access.module.js';
-import { AuditModule } from './audit/audit.module.js';
-import { ConsoleModule } from './console/console.controller.js';
-import { CoopModule } from './coop/coop.module.js';
-import { FeedModule } from './feed/feed.module.js';
-import { HealthModule } from './health/health.module.js';
-import type { Problems } from './http/problem.js';
-import { ProblemsModule } from './http/problems.module.js';
-import { IngestModule } from './ingest/ingest.module.js';
-import { KafkaModule } from './kafka/kafka.module.js';
-import { LogModule, type Core } from './log/log.module.js';
-import { MetaModule } from './meta/meta.module.js';
-import { RegistryModule } from './registry/registry.module.js';
-import { StatusModule } from './status/status.module.js';
-import { TransparencyModule } from './transparency/transparency.module.js';
+import { ProblemsModule, RoutesModule, type Problems } from '#service';
+import { AccessModule } from './access/index.js';
+import { HealthModule } from './adapters/health/index.js';
+import { KafkaModule } from './adapters/kafka/index.js';
+import { MetricsModule } from './adapters/metrics/index.js';
+import { CoreModule, type Opened } from './core.module.js';
+import { BundlesModule } from './features/bundles/index.js';
+import { ConsoleModule } from './features/console/index.js';
+import { CoopModule } from './features/coop/index.js';
+import { DiscoveryModule } from './features/discovery/index.js';
+import { FeedModule } from './features/feed/index.js';
+import { IngestModule } from './features/ingest/index.js';
+import { RecordsModule } from './features/records/index.js';
+import { RegistryModule } from './features/registry/index.js';
+import { StatusModule } from './features/status/index.js';
+import { TransparencyModule } from './features/transparency/index.js';
 
 @Module({
   imports: [
@@ -24,17 +25,19 @@ import { TransparencyModule } from './transparency/transparency.module.js';
     FeedModule,
     KafkaModule,
     HealthModule,
-    AuditModule,
+    MetricsModule,
+    RecordsModule,
+    BundlesModule,
     CoopModule,
     ConsoleModule,
     RegistryModule,
-    AccessModule,
+    RoutesModule.guardedBy(AccessModule),
     TransparencyModule,
-    MetaModule,
+    DiscoveryModule,
   ],
 })
 export class AppModule {
-  static around(core: Core, problems: Problems): DynamicModule {
-    return { module: AppModule, imports: [LogModule.around(core), ProblemsModule.around(problems)] };
+  static around(opened: Opened, problems: Problems): DynamicModule {
+    return { module: AppModule, imports: [CoreModule.around(opened), ProblemsModule.around(problems)] };
   }
 }

@@ -1,16 +1,13 @@
 import 'reflect-metadata';
-import type { AddressInfo } from 'node:net';
-import { isIPv6 } from 'node:net';
+import { isIPv6, type AddressInfo } from 'node:net';
+import { createSecureContext } from 'node:tls';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { createAdapter, createLogger, Problems, type TlsFiles } from '#service';
 import { Stores } from '#storage';
 import { AppModule } from './app.module.js';
-import { badSetting, type Config } from './config/config.js';
-import { createLogger } from './config/logger.js';
-import { createAdapter } from './http/adapter.js';
-import { Problems } from './http/problem.js';
-import { openLog, type OpenOptions } from './log/open-log.js';
-import { Sequencer } from './log/sequencer.js';
+import { badSetting, serves, type Config } from './config/config.js';
+import { openCore, type Core, type OpenOptions } from './core/index.js';
 
 const SHUTDOWN_GRACE_MS = 10_000;
 
@@ -34,12 +31,12 @@ export interface StartOptions extends OpenOptions {
  * await ledger.close();
  */
 export async function startLedger(config: Config, options: StartOptions = {}): Promise<RunningLedger> {
-  const logger = createLogger(config);
+  const logger = createLogger(config.logLevel);
   const problems = new Problems(logger);
-  const adapter = createAdapter(config, logger, problems);
+  const adapter = createAdapter(tlsOf(config), logger, problems);
   const stores = options.stores ?? (await Stores.open(config));
   let app: NestFastifyApplication | undefined;
-  let sequencer: Sequencer | undefined;
+  let core: Core | undefined;
 
   const close = async (): Promise<void> => {
     const server = adapter.getHttpServer();
@@ -48,14 +45,14 @@ export async function startLedger(config: Config, options: StartOptions = {}): P
     await app?.close();
     clearInterval(sweep);
     clearTimeout(cutOff);
-    await sequencer?.stop();
+    await core?.stop();
     await stores.close();
   };
 
   try {
-    const log = await openLog(stores, config, options);
-    sequencer = new Sequencer(log, stores.events, logger);
-    const module = AppModule.around({ config, logger, stores, log, sequencer }, problems);
+    const projects = serves(config, 'ingest') || serves(config, 'audit');
+    core = await openCore(stores, config, { ...options, logger, projects });
+    const module = AppModule.around({ config, logger, state: stores.state, core }, problems);
     app = await NestFactory.create<NestFastifyApplication>(module, adapter, {
       logger: false,
       bodyParser: false,
@@ -63,8 +60,11 @@ export async function startLedger(config: Config, options: StartOptions = {}): P
     });
     await app.init();
     const url = await listen(app, config);
-    const { verifierKey } = log.identity.record;
-    logger.info({ url, verifierKey, size: (await log.latest()).size }, 'listening');
+    const { verifierKey } = core.ledger.record;
+    logger.info(
+      { url, verifierKey, size: (await core.ledger.readSigned(0)).size, roles: config.roles },
+      'listening',
+    );
     return { url, verifierKey, close: () => close().then(() => logger.info('stopped')) };
   } catch (error) {
     await close();
@@ -80,4 +80,14 @@ async function listen(app: NestFastifyApplication, { host, port, tlsCert }: Conf
   });
   const bound = app.getHttpServer().address() as AddressInfo;
   return `${tlsCert ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${bound.port}`;
+}
+
+function tlsOf({ tlsCert: cert, tlsKey: key }: Config): TlsFiles | undefined {
+  if (!cert) return undefined;
+  try {
+    createSecureContext({ cert, key });
+    return { cert, key };
+  } catch (error) {
+    throw badSetting('tlsCert', `not a PEM certificate that matches the key (${(error as Error).message})`);
+  }
 }

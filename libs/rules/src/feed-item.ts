@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Id, Time } from '#hacp';
 import { Standing } from './authority.js';
 import type { Entry } from './entry.js';
+import { definitionOf } from './kinds/registry.js';
 
 export const Cause = z.enum(['revocation', 'key-compromise', 'party-revocation']);
 export type Cause = z.infer<typeof Cause>;
@@ -25,21 +26,8 @@ export const FeedItem = z.discriminatedUnion('cause', [
 export type FeedItem = z.infer<typeof FeedItem>;
 
 export function cutoffOf(entry: Entry): Cutoff | undefined {
-  const { index, recordedAt } = entry;
-  if (entry.kind === 'revocation') {
-    const { id, objectRef, issuer, effectiveAt, createdAt } = entry.record;
-    return { cause: 'revocation', id, objectRef, issuer, index, effectiveAt, createdAt, recordedAt };
-  }
-  // An operator's cutoff is never scheduled: with `createdAt` equal to `effectiveAt` it applies at once.
-  const atOnce = (effectiveAt: string) => ({ index, effectiveAt, createdAt: effectiveAt, recordedAt });
-  if (entry.kind === 'key-change' && entry.record.change === 'compromised') {
-    const { verificationMethod, effectiveAt } = entry.record;
-    return { cause: 'key-compromise', verificationMethod, ...atOnce(effectiveAt) };
-  }
-  if (entry.kind === 'party-revocation') {
-    return { cause: 'party-revocation', party: entry.record.party, ...atOnce(entry.record.effectiveAt) };
-  }
-  return undefined;
+  const terms = definitionOf(entry).cutoff?.(entry.record);
+  return terms && { ...terms, index: entry.index, recordedAt: entry.recordedAt };
 }
 
 export const feedItemOf = (cutoff: Cutoff, seq: number, standing: Standing): FeedItem => ({

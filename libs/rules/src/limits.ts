@@ -1,6 +1,7 @@
 import { utf8 } from '#bytes';
 import { MAX_DEPTH, proofOf, Refusal } from '#hacp';
 import { isHacp, type Content } from './entry.js';
+import { definitionOf } from './kinds/registry.js';
 
 /** What one request may hold. The discovery document publishes these. */
 export const LIMITS = {
@@ -37,7 +38,7 @@ export const isOverlongId = (id: string): boolean =>
  * if (excess) throw excess.refusal;
  */
 export function excessesOf(content: Content): Excess[] {
-  const { ids = {}, names = {}, lists = {}, times = {} } = limitedMembersOf(content);
+  const { ids = {}, names = {}, lists = {}, times = {} } = definitionOf(content).limited(content.record);
   if (isHacp(content)) {
     const proof = proofOf(content.record);
     [ids.id, times['proof.createdAt']] = [content.record.id, proof.createdAt];
@@ -55,65 +56,4 @@ export function excessesOf(content: Content): Excess[] {
     for (const name of typeof value === 'string' ? [value] : value)
       if (isOverlongId(name)) add(member, `${LIMITS.idBytes} bytes for an id`, name);
   return excesses;
-}
-
-interface LimitedMembers {
-  /** Ids that the record brings into being. */
-  ids?: Record<string, string>;
-  /** Ids that it refers to. */
-  names?: Record<string, string | readonly string[] | undefined>;
-  lists?: Record<string, readonly unknown[] | undefined>;
-  times?: Record<string, string | undefined>;
-}
-
-function limitedMembersOf({ kind, record }: Content): LimitedMembers {
-  switch (kind) {
-    case 'decision': {
-      const { principal, supersedes, evidence, createdAt } = record;
-      const [constraints, parameters] = [
-        Object.keys(record.constraints),
-        Object.keys(record.intent.parameters ?? {}),
-      ];
-      return {
-        names: { 'principal.id': principal.id, 'principal.organization': principal.organization, supersedes },
-        lists: { supersedes, evidence, constraints, 'intent.parameters': parameters },
-        times: { createdAt },
-      };
-    }
-    case 'mandate': {
-      const { subject, decisionRef, parentMandateRef, audience, permissions, validFrom, notAfter } = record;
-      return {
-        names: { subject, decisionRef, parentMandateRef, audience },
-        lists: { audience, permissions, constraints: Object.keys(record.constraints) },
-        times: { validFrom, notAfter },
-      };
-    }
-    case 'action-envelope':
-      return { names: { mandateRef: record.mandateRef }, times: { createdAt: record.createdAt } };
-    case 'receipt':
-      return { names: { mandateRef: record.mandateRef }, times: { evaluatedAt: record.evaluatedAt } };
-    case 'revocation':
-      return {
-        names: { objectRef: record.objectRef },
-        times: { effectiveAt: record.effectiveAt, createdAt: record.createdAt },
-      };
-    case 'key': {
-      const { verificationMethod, controller, audiences, attestsFor, activatedAt } = record;
-      return {
-        ids: { verificationMethod },
-        names: { controller, audiences, attestsFor },
-        lists: { audiences, attestsFor },
-        times: { activatedAt },
-      };
-    }
-    case 'key-change':
-      return { times: { effectiveAt: record.effectiveAt } };
-    case 'party-revocation':
-      return { names: { party: record.party }, times: { effectiveAt: record.effectiveAt } };
-    case 'coop':
-      return { times: { timestamp: record.entry?.timestamp } };
-    case 'ledger':
-    case 'coop-erasure':
-      return {};
-  }
 }

@@ -1,6 +1,7 @@
-import { MAX_CHAIN_LENGTH, signerOf } from '#hacp';
+import { MAX_CHAIN_LENGTH } from '#hacp';
 import { decisionIdOf, type Link } from './chain.js';
-import { chainRefOf, claimedTimeOf, idOf, isHacp, type Content, type Entry } from './entry.js';
+import { chainRefOf, claimedTimeOf, idOf, type Content, type Entry } from './entry.js';
+import { definitionOf } from './kinds/registry.js';
 
 /** The filters that follow references from one record to another. */
 export interface ChainFilters {
@@ -89,13 +90,11 @@ export function leadsTo(
 }
 
 /** Who signed a record or, for the operator's, whom it is about. */
-export function partyOf(content: Content): string | undefined {
-  if (isHacp(content)) return signerOf(content.record);
-  if (content.kind === 'key') return content.record.controller;
-  return content.kind === 'party-revocation' ? content.record.party : undefined;
-}
+export const partyOf = (content: Content): string | undefined =>
+  definitionOf(content).party?.(content.record);
 
-function namedParties({ kind, record }: Content): (string | undefined)[] {
-  if (kind === 'decision') return [record.principal.organization];
-  return kind === 'mandate' ? [record.subject, ...record.audience] : [];
+/** A principal is left out, since it is the record's signer. */
+function namedParties(content: Content): (string | undefined)[] {
+  const { mentions = [] } = definitionOf(content).indexed(content.record);
+  return mentions.filter(([role]) => role !== 'principal').map(([, party]) => party);
 }

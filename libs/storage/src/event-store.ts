@@ -1,3 +1,11 @@
+import { StorageError } from '#sql';
+
+/** The store turned an append down outright, so this attempt stored nothing. */
+export class AppendRefused extends StorageError {}
+
+/** The append is over a limit that the store's server sets, so sending it again is of no use. */
+export class AppendTooLarge extends AppendRefused {}
+
 export interface Head {
   size: number;
   /** The event at `size - 1`. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { sql, type Kysely } from 'kysely';
-import type { Migrations } from './sql/database.js';
+import type { Migrations } from '#sql';
 
 /**
  * Stands for an id, a party or a digest in an index. Ids can be any length and hold any character, U+0000 and lone
@@ -8,13 +8,19 @@ import type { Migrations } from './sql/database.js';
  */
 export type LookupKey = Uint8Array;
 
-/** A party; a Co-Op entry's own digest, or an interaction that it bears on; an erasure. */
+/** A party; a Co-Op entry's own digest, or an interaction that it is part of. `erasure` is no longer written. */
 export type MentionRole =
   'principal' | 'organization' | 'subject' | 'audience' | 'coop' | 'interaction' | 'erasure';
 
-/** Apart from `progress`, rows are only ever added, and `idx` is the log index that added them. */
-export interface ReadModelTables {
-  /** One row: how far projection has got, with the right edges of the log's tree and the feed's. */
+/** The tables are no API, and change between releases. `idx` is the index of a log entry. */
+export interface ReadModelTables extends CoreTables, SearchTables {
+  /** How many entries each projection other than core has taken in. */
+  projections: { name: string; size: number };
+}
+
+/** Written before a record is acknowledged. Apart from `progress`, rows are only ever added. */
+interface CoreTables {
+  /** One row: how far the core projection has got, with the right edges of the log's tree and the feed's. */
   progress: { generation: string; size: number; edge: Uint8Array; feed_count: number; feed_edge: Uint8Array };
   entries: {
     idx: number;
@@ -32,8 +38,6 @@ export interface ReadModelTables {
     /** The tree nodes that this leaf completed, by level. */
     hashes: Uint8Array;
   };
-  /** Receipts whose envelope names another Mandate than they do. */
-  aliases: { idx: number; receipt: number; ref: LookupKey };
   links: { idx: number; id: LookupKey; decision: LookupKey; parent: LookupKey | null; fact: string };
   mentions: { idx: number; name: LookupKey; role: MentionRole };
   /** Keys, and changes to them, which have no `material`. */
@@ -45,7 +49,23 @@ export interface ReadModelTables {
     fact: string;
   };
   /** What bears on a chain's status: feed items, and supersessions, which have no `seq` and an empty `fact`. */
-  marks: { idx: number; target: LookupKey; issuer: LookupKey; seq: number | null; fact: string };
+  status_facts: { idx: number; target: LookupKey; issuer: LookupKey; seq: number | null; fact: string };
+}
+
+/** Written in bulk, after the acknowledgement. */
+interface SearchTables {
+  /** An inverted index. `since` is the entry that made the row true, if that can be another than `idx`. */
+  terms: { field: number; term: LookupKey; idx: number; since: number | null };
+  /** Receipts whose envelope names another Mandate than they do. `idx` is whichever of the two came later. */
+  aliases: { idx: number; receipt: number; ref: LookupKey };
+  /** The range of times in each block of consecutive entries, so that a search by time can skip whole blocks. */
+  periods: {
+    block: number;
+    min_recorded: number;
+    max_recorded: number;
+    min_claimed: number;
+    max_claimed: number;
+  };
 }
 
 export type ReadModels = Kysely<ReadModelTables>;
@@ -92,5 +112,21 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
     sql`update marks set fact = '' where seq is null`,
     sql`create index marks_idx on marks (idx)`,
     sql`create index mentions_idx on mentions (idx)`,
+  ],
+  // The search projection starts at 0, and fills its tables from the rows that are already there.
+  '003-search': ({ bytes, count, clustered = sql`` }) => [
+    ...['id', 'digest', 'signer', 'ref', 'action'].map(
+      (column) => sql`drop index ${sql.id(`entries_${column}`)}`,
+    ),
+    sql`create index entries_erasure on entries (id) where kind = 'coop-erasure'`,
+    sql`create index aliases_idx on aliases (idx)`,
+    sql`delete from mentions where role = 'erasure'`,
+    sql`alter table marks rename to status_facts`,
+    sql`create table projections (name text primary key, size ${count} not null)`,
+    sql`insert into projections values ('search', 0)`,
+    sql`create table terms (field smallint not null, term ${bytes} not null, idx ${count} not null, since ${count},
+      primary key (field, term, idx)) ${clustered}`,
+    sql`create table periods (block ${count} primary key, min_recorded ${count} not null,
+      max_recorded ${count} not null, min_claimed ${count} not null, max_claimed ${count} not null)`,
   ],
 };

@@ -1,7 +1,5 @@
 import { sql, type Kysely } from 'kysely';
-import { StorageError } from './error.js';
-import type { Migrations } from './sql/database.js';
-import { isSqlite } from './sql/index-join.js';
+import { isSqlite, StorageError, type Migrations } from '#sql';
 
 /** What the log cannot give back, and `rebuild` therefore never touches. */
 export interface StateTables {
@@ -15,10 +13,14 @@ export interface StateTables {
   bookmarks: { name: string; value: string };
   /** A Co-Op session by the digest of its id. Erasing it sets `secret` to null. `owner` is JSON. */
   coop_sessions: { session: string; secret: Uint8Array | null; owner: string };
+  /** Which replica runs each subscription. `renewal` is a random value that changes while the holder is alive. */
+  leases: { name: string; holder: string; renewal: string };
 }
 
-/** Each table, with the column that orders it. A copy of the state is a copy of these. */
-export const STATE_TABLES: { [Table in keyof StateTables]: keyof StateTables[Table] & string } = {
+/** The tables that a copy of the state takes along, each with the column that orders it. Leases end with their replicas. */
+export const STATE_TABLES: {
+  [Table in Exclude<keyof StateTables, 'leases'>]: keyof StateTables[Table] & string;
+} = {
   checkpoints: 'size',
   clock: 'reached',
   tokens: 'id',
@@ -60,5 +62,8 @@ export const STATE_MIGRATIONS: Migrations = {
   '002-bookmarks': () => [sql`create table bookmarks (name text primary key, value text not null)`],
   '003-coop': ({ bytes }) => [
     sql`create table coop_sessions (session text primary key, secret ${bytes}, owner text not null)`,
+  ],
+  '004-leases': () => [
+    sql`create table leases (name text primary key, holder text not null, renewal text not null)`,
   ],
 };

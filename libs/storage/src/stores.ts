@@ -1,13 +1,11 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Kysely } from 'kysely';
-import type { Dependency } from './error.js';
+import { isPostgresUrl, openDatabase, type Dependency, type Migrations } from '#sql';
 import type { EventStore } from './event-store.js';
 import { READ_MODEL_MIGRATIONS, type ReadModels } from './read-models.js';
-import type { Migrations } from './sql/database.js';
 import { PostgresEventStore } from './sql/postgres-event-store.js';
 import { EVENT_MIGRATIONS, SqlEventStore } from './sql/sql-event-store.js';
-import { deleteSqlite, openSqlite } from './sql/sqlite.js';
 import { STATE_MIGRATIONS, type State } from './state.js';
 
 /** Whatever has no URL is a SQLite file in `dataDir`. */
@@ -56,7 +54,7 @@ export class Stores {
 
 export async function openEventStore(at: StoreLocations): Promise<EventStore> {
   const { eventStoreUrl: url, eventStream = 'hacp-ledger' } = at;
-  if (url && !isPostgres(url))
+  if (url && !isPostgresUrl(url))
     return new (await import('./esdb/esdb-event-store.js')).EsdbEventStore(url, eventStream);
   return new (url ? PostgresEventStore : SqlEventStore)(
     await openSql(url, at, 'event store', EVENT_MIGRATIONS),
@@ -70,22 +68,9 @@ export async function openState(at: StoreLocations): Promise<State | undefined> 
 }
 
 const databaseUrlOf = ({ databaseUrl, eventStoreUrl }: StoreLocations): string | undefined =>
-  databaseUrl ?? (isPostgres(eventStoreUrl) ? eventStoreUrl : undefined);
+  databaseUrl ?? (isPostgresUrl(eventStoreUrl) ? eventStoreUrl : undefined);
 
 export const sqliteFile = ({ dataDir }: StoreLocations, role: Role): string => join(dataDir, FILES[role]);
-
-/** Opens and migrates one SQLite file, or one schema at a Postgres URL. */
-export async function openDatabase<T>(
-  fileOrUrl: string,
-  role: Dependency,
-  migrations: Migrations,
-): Promise<Kysely<T>> {
-  return isPostgres(fileOrUrl)
-    ? (await import('./sql/postgres.js')).openPostgres(fileOrUrl, role, migrations)
-    : openSqlite(fileOrUrl, role, migrations);
-}
-
-const isPostgres = (url?: string): boolean => /^postgres(ql)?:/.test(url ?? '');
 
 async function openSql<T>(
   url: string | undefined,
@@ -94,8 +79,6 @@ async function openSql<T>(
   migrations: Migrations,
   discard = false,
 ): Promise<Kysely<T>> {
-  if (url) return (await import('./sql/postgres.js')).openPostgres(url, role, migrations, discard);
-  mkdirSync(at.dataDir, { recursive: true, mode: 0o700 });
-  if (discard) deleteSqlite(sqliteFile(at, role));
-  return openSqlite(sqliteFile(at, role), role, migrations);
+  if (!url) mkdirSync(at.dataDir, { recursive: true, mode: 0o700 });
+  return openDatabase(url || sqliteFile(at, role), role, migrations, { discard });
 }

@@ -53,7 +53,7 @@ test('read models that go back under a running server give no answer, and then t
   edit(
     dir,
     'read-models.db',
-    `attach '${join(beforeRevocation, 'read-models.db')}' as old; delete from marks;
+    `attach '${join(beforeRevocation, 'read-models.db')}' as old; delete from status_facts;
     delete from entries where idx = ${index}; delete from progress; insert into progress select * from old.progress`,
   );
   await expect(running.statusOf(cast.child)).rejects.toMatchObject({
@@ -71,7 +71,7 @@ test.each([
   ],
   ['events.db', `delete from events where revision = ${index}`, 'LOG_ROLLED_BACK'],
   ['state.db', 'update checkpoints set root = zeroblob(32) where size = 1', 'LOG_DIVERGED'],
-  ['read-models.db', 'delete from marks', 'READ_MODELS_DAMAGED'],
+  ['read-models.db', 'delete from status_facts', 'READ_MODELS_DAMAGED'],
 ])('fsck names damage to %s (%#)', async (name, sql, code) => {
   const dir = copyOf(original);
   edit(dir, name, sql);

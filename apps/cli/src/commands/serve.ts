@@ -10,6 +10,7 @@ interface ServeOptions {
   data?: string;
   port?: string;
   host?: string;
+  roles?: string;
   origin?: string;
   tlsCert?: string;
   tlsKey?: string;
@@ -33,6 +34,10 @@ export function serve(program: Command): void {
     .option(...DATA_OPTION)
     .option('--port <n>', 'the port, or 0 for any free one (default: 8470)')
     .option('--host <host>', 'the address to bind (default: 127.0.0.1)')
+    .option(
+      '--roles <list>',
+      'take on only some of ingest, status, audit and publish, with commas (default: all)',
+    )
     .option('--origin <name>', "the log's name, such as ledger.example.com/log; fixed at the first start")
     .option('--tls-cert <file>', 'serve HTTPS with this PEM certificate')
     .option('--tls-key <file>', "the certificate's PEM key")

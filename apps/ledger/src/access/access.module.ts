@@ -1,11 +1,12 @@
 import { Module } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
-import { AccessGuard } from './access.guard.js';
+import { Authorizer } from '#service';
+import { TokenAuthorizer } from './authorizer.js';
 import { TokensController } from './tokens.controller.js';
 import { Tokens } from './tokens.js';
 
 @Module({
   controllers: [TokensController],
-  providers: [Tokens, { provide: APP_GUARD, useClass: AccessGuard }],
+  providers: [Tokens, { provide: Authorizer, useClass: TokenAuthorizer }],
+  exports: [Authorizer],
 })
 export class AccessModule {}

@@ -1,10 +1,8 @@
 import { Controller, Inject, Req } from '@nestjs/common';
+import type { Logger } from 'pino';
 import { z } from 'zod';
-import { IssuedToken, TokenInfo, TokenRequest } from '#client';
-import { LOGGER, type Logger } from '../config/logger.js';
-import { bodyOf } from '../http/body.js';
-import { notFound } from '../http/problem.js';
-import { PathId, Route, type Request } from '../http/route.js';
+import { IssuedToken, notFound, TokenInfo, TokenRequest } from '#api';
+import { bodyOf, LOGGER, PathId, Route, type Request } from '#service';
 import { Tokens } from './tokens.js';
 
 /** Tokens are state beside the log, not entries in it, so these routes need no command. */

@@ -1,14 +1,15 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { Inject, Injectable } from '@nestjs/common';
+import type { IssuedToken, TokenInfo, TokenRequest } from '#api';
 import { sha256 } from '#bytes';
-import type { IssuedToken, TokenInfo, TokenRequest } from '#client';
 import { Refusal } from '#hacp';
-import { run, Stores } from '#storage';
+import { coalesce } from '#scheduling';
+import type { Caller } from '#service';
+import { run } from '#sql';
+import type { State } from '#storage';
 import { CONFIG, type Config } from '../config/config.js';
 import { loadAdminToken, newToken } from '../config/secrets.js';
-import type { Caller } from '../http/route.js';
-import { keyFromText, keyText } from '../log/lookup-key.js';
-import { gathering } from '../turns/gathering.js';
+import { STATE } from '../config/state.js';
 
 const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 
@@ -16,27 +17,26 @@ const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 @Injectable()
 export class Tokens {
   private readonly adminHash: Uint8Array;
-  private readonly lookUpShared = gathering(async (requests: undefined[], hash) => {
-    const caller = await this.lookUp(keyFromText(hash));
+  private readonly lookUpShared = coalesce(async (requests: undefined[], token) => {
+    const caller = await this.lookUp(sha256(token));
     return requests.map(() => caller);
   });
 
   constructor(
-    private readonly stores: Stores,
+    @Inject(STATE) private readonly state: State,
     @Inject(CONFIG) config: Config,
   ) {
     this.adminHash = sha256(loadAdminToken(config));
   }
 
   authenticate(token: string): Promise<Caller> {
-    const hash = sha256(token);
-    if (timingSafeEqual(hash, this.adminHash)) return Promise.resolve(ADMIN);
-    return this.lookUpShared(keyText(hash), undefined);
+    return this.lookUpShared(token, undefined);
   }
 
   private async lookUp(hash: Uint8Array): Promise<Caller> {
+    if (timingSafeEqual(hash, this.adminHash)) return ADMIN;
     const { rows } = await run<{ details: string }>(
-      this.stores.state,
+      this.state,
       'select details from tokens where hash = $1',
       hash,
     );
@@ -57,7 +57,7 @@ export class Tokens {
       ...request,
       createdAt: new Date().toISOString(),
     };
-    await this.stores.state
+    await this.state
       .insertInto('tokens')
       .values({ id: info.id, hash: sha256(token), details: JSON.stringify(info) })
       .execute();
@@ -65,7 +65,7 @@ export class Tokens {
   }
 
   async list(): Promise<TokenInfo[]> {
-    const rows = await this.stores.state.selectFrom('tokens').select('details').execute();
+    const rows = await this.state.selectFrom('tokens').select('details').execute();
     return rows
       .map(({ details }) => JSON.parse(details) as TokenInfo)
       .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
@@ -74,10 +74,7 @@ export class Tokens {
   /** False if there is no such token. */
   async delete(id: string): Promise<boolean> {
     if (!/^\w+$/.test(id)) return false;
-    return (
-      (await this.stores.state.deleteFrom('tokens').where('id', '=', id).executeTakeFirst()).numDeletedRows >
-      0
-    );
+    return (await this.state.deleteFrom('tokens').where('id', '=', id).executeTakeFirst()).numDeletedRows > 0;
   }
 }
 

@@ -44,11 +44,22 @@ function parseWitnesses(text: string, context: z.RefinementCtx): { key: Verifier
 
 const name = z.string().regex(/^\w[\w.-]{0,199}$/, 'expected letters, digits, dots and dashes');
 
+/** The parts of the work that a replica can take on. */
+export const ReplicaRole = z.enum(['ingest', 'status', 'audit', 'publish'], {
+  error: 'expected some of ingest, status, audit and publish, with commas',
+});
+export type ReplicaRole = z.infer<typeof ReplicaRole>;
+
 /** Each setting's variable is its name in capitals after `LEDGER_`: `dataDir` is `LEDGER_DATA_DIR`. */
 const Settings = z.object({
   dataDir: z.string().default('ledger-data'),
   host: z.string().default('127.0.0.1'),
   port: whole(0, 65535).default(8470),
+  roles: z
+    .string()
+    .transform((text) => text.split(',').map((role) => role.trim()))
+    .pipe(z.array(ReplicaRole))
+    .optional(),
   origin: z.string().max(255).refine(isKeyName, 'expected a name with no space or +').optional(),
   freshnessSeconds: whole(1, 3600).optional(),
   tlsCert: file.optional(),
@@ -107,6 +118,7 @@ const FLAGS: Partial<Record<Setting, string>> = {
   dataDir: '--data',
   host: '--host',
   port: '--port',
+  roles: '--roles',
   origin: '--origin',
   tlsCert: '--tls-cert',
   tlsKey: '--tls-key',
@@ -142,6 +154,10 @@ export function loadConfig(env: NodeJS.ProcessEnv, overrides: Partial<Record<Set
   }
   return result.data;
 }
+
+/** Whether this replica takes on a part of the work. With no roles set, it takes on all. */
+export const serves = ({ roles }: Config, role: string): boolean =>
+  roles?.some((each) => each === role) ?? true;
 
 export function badSetting(setting: Setting, why: string): Refusal {
   const flag = FLAGS[setting];

@@ -3,8 +3,9 @@ import { Refusal } from '#hacp';
 import { Stores } from '#storage';
 import type { Config } from '../config/config.js';
 import { copySecrets } from '../config/secrets.js';
-import { readLedgerRecord, type OpenOptions } from '../log/open-log.js';
-import { SignedHistory } from '../log/signed-history.js';
+import { readLedgerRecord } from '../core/first-entry.js';
+import type { OpenOptions } from '../core/open.js';
+import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 import { copyEvents, copyState } from './copy.js';
 import { checkStores } from './fsck.js';
 import { requireLog, using } from './stores.js';
@@ -30,9 +31,9 @@ export async function backup(config: Config, folder: string, options: OpenOption
 
   return using(Stores.open(config), async (source) => {
     // Refuses stores that the log has left.
-    await new SignedHistory(source.state).last();
+    await new CheckpointStore(source.state).last();
     return using(Stores.open({ dataDir: folder }), async (copy) => {
-      const history = new SignedHistory(copy.state);
+      const history = new CheckpointStore(copy.state);
       await history.fence(UNFINISHED);
       await copyEvents(source.events, copy.events, options);
       // The state is taken after the events, for their Co-Op keys. The events then catch up with its last checkpoint.

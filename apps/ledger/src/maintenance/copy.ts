@@ -1,9 +1,10 @@
 import { sql } from 'kysely';
 import { equalBytes } from '#bytes';
 import { Refusal } from '#hacp';
-import { insertAll, readFrom, STATE_TABLES, type EventStore, type State, type StateTables } from '#storage';
-import type { OpenOptions } from '../log/open-log.js';
-import { SignedHistory } from '../log/signed-history.js';
+import { insertAll } from '#sql';
+import { readFrom, STATE_TABLES, type EventStore, type State, type StateTables } from '#storage';
+import type { OpenOptions } from '../core/open.js';
+import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 
 const PAGE = 2048;
 
@@ -70,7 +71,7 @@ export function copyState(
         after = sql`${sql.ref(key)} > ${rows.at(-1)?.[key]}`;
       }
     }
-    const history = new SignedHistory(tx);
+    const history = new CheckpointStore(tx);
     await history.unfence();
     if (fence !== undefined) await history.fence(fence);
   });

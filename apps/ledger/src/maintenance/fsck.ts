@@ -1,14 +1,17 @@
+import { Unavailable } from '#api';
 import { equalBytes, toBase64 } from '#bytes';
-import { run, Stores } from '#storage';
+import { Stores } from '#storage';
 import type { Config } from '../config/config.js';
-import { rolledBack } from '../log/log.js';
-import type { OpenOptions } from '../log/open-log.js';
-import { Projector } from '../log/projector.js';
-import { readBatches, replay } from '../log/replay.js';
-import { ROW_TABLES, rowsOf, type NewRows, type PlacedEvent } from '../log/rows.js';
-import { SignedHistory } from '../log/signed-history.js';
-import { Trees } from '../log/trees.js';
-import { Unavailable } from '../log/unavailable.js';
+import { readModelsDamaged, rolledBack } from '../core/format/damage.js';
+import { readBatches, replay, type PlacedEvent } from '../core/format/replay.js';
+import { Trees } from '../core/format/trees.js';
+import type { OpenOptions } from '../core/open.js';
+import { rowsOf } from '../core/project/rows.js';
+import { textOfRow } from '../core/read-model/compare-search.js';
+import { CORE_TABLES, readCoreRows, type CoreRows } from '../core/read-model/core-tables.js';
+import { readProgress } from '../core/read-model/progress.js';
+import { CheckpointStore } from '../core/sign/checkpoint-store.js';
+import { checkSearch } from './check-search.js';
 import { requireLog, using } from './stores.js';
 
 export interface StoreCheck {
@@ -29,12 +32,13 @@ export async function fsck(config: Config, options: OpenOptions = {}): Promise<S
 }
 
 export async function checkStores(stores: Stores, { onProgress }: OpenOptions): Promise<StoreCheck> {
-  const history = new SignedHistory(stores.state);
+  const history = new CheckpointStore(stores.state);
   const signed = await history.inspect();
-  const projected = (await new Projector(stores).progress()).trees.log.size;
+  const projected = (await readProgress(stores.readModels)).trees.log.size;
   const { size } = await stores.events.head();
   if (size < signed.size) throw rolledBack(size, signed.size);
-  if (size < projected) throw damaged(`reach entry ${projected - 1}, which the event store does not hold`);
+  if (size < projected)
+    throw readModelsDamaged(`reach entry ${projected - 1}, which the event store does not hold`);
 
   const trees = new Trees();
   let checkpoints = 0;
@@ -53,37 +57,19 @@ export async function checkStores(stores: Stores, { onProgress }: OpenOptions): 
     for (const rows of rowsOf(placed)) await compareRows(stores, rows);
     onProgress?.(trees.log.size, size);
   }
+  await checkSearch(stores, onProgress);
   return { size, root: toBase64(trees.log.root()), checkpoints, projected };
 }
 
-async function compareRows({ readModels }: Stores, expected: NewRows): Promise<void> {
+async function compareRows({ readModels }: Stores, expected: CoreRows): Promise<void> {
   const start = expected.entries[0]?.idx ?? 0;
   const end = start + expected.entries.length;
-  const textOf = (rows: readonly object[]) =>
-    rows
-      .map((row) =>
-        JSON.stringify(
-          Object.entries(row)
-            .map(([name, value]: [string, unknown]) => [
-              name,
-              value instanceof Uint8Array ? toBase64(value) : value,
-            ])
-            .sort(),
-        ),
-      )
-      .sort()
-      .join();
-  for (const table of ROW_TABLES) {
-    const { rows } = await run<object>(
-      readModels,
-      `select * from ${table} where idx >= $1 and idx < $2`,
-      start,
-      end,
-    );
+  const textOf = (rows: readonly object[]) => rows.map(textOfRow).sort().join();
+  for (const table of CORE_TABLES) {
+    const rows = await readCoreRows(readModels, table, { start, end });
     if (textOf(rows) !== textOf(expected[table]))
-      throw damaged(`differ from the log in the table ${table}, between entries ${start} and ${end - 1}`);
+      throw readModelsDamaged(
+        `differ from the log in the table ${table}, between entries ${start} and ${end - 1}`,
+      );
   }
 }
-
-const damaged = (how: string): Unavailable =>
-  new Unavailable('READ_MODELS_DAMAGED', `the read models ${how}: run hacp-ledger rebuild`);

@@ -10,9 +10,9 @@ import {
   type ReadNodes,
   type VerifierKey,
 } from '#tlog';
-import { readBatches, replay } from '../log/replay.js';
-import { Trees } from '../log/trees.js';
-import { addCheckpoint, type WitnessAddress } from '../witness/add-checkpoint.js';
+import { readBatches, replay } from '../core/format/replay.js';
+import { Trees } from '../core/format/trees.js';
+import { addCheckpoint, type WitnessAddress } from '../features/transparency/index.js';
 
 /** A checkpoint that somebody holds, and whether a copy of the log contains the tree that it names. */
 export interface Sighting {

@@ -5,9 +5,10 @@ import { readBookmark, Stores, writeBookmark, type State, type StoreLocations } 
 import type { Checkpoint } from '#tlog';
 import type { Config } from '../config/config.js';
 import { copySecrets, loadSigningKey } from '../config/secrets.js';
-import { openLog, type OpenOptions } from '../log/open-log.js';
-import { SignedHistory } from '../log/signed-history.js';
+import type { OpenOptions } from '../core/open.js';
+import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 import { copyEvents, copyState } from './copy.js';
+import { catchUp } from './rebuild.js';
 import { requireLog, using } from './stores.js';
 
 /**
@@ -25,13 +26,13 @@ export async function migrateStore(
     using(Stores.open(to), async (target) => {
       await move(source, target, `migrate-store moved the log to ${fingerprint(to)}`, options);
       copySecrets(config, to.dataDir);
-      return (await (await openLog(target, config, options)).latest()).checkpoint;
+      return catchUp(target, config, options);
     }),
   );
 }
 
 async function move(source: Stores, target: Stores, reason: string, options: OpenOptions): Promise<void> {
-  const [from, to] = [new SignedHistory(source.state), new SignedHistory(target.state)];
+  const [from, to] = [new CheckpointStore(source.state), new CheckpointStore(target.state)];
   const sharesState = await isSameState(source.state, target.state);
   const { fence = reason } = await from.inspect();
   if (fence !== reason) throw new Refusal('LOG_MOVED', `a second copy would be a fork: ${fence}`);

@@ -6,8 +6,10 @@ import { openState, Stores } from '#storage';
 import { signCheckpoint, verifierKey, type Checkpoint } from '#tlog';
 import type { Config } from '../config/config.js';
 import { copySecrets, loadSigningKey, signingKeyPath } from '../config/secrets.js';
-import { identityOf, originUnder, readLedgerRecord, type OpenOptions } from '../log/open-log.js';
-import { SignedHistory } from '../log/signed-history.js';
+import { originUnder, readLedgerRecord } from '../core/first-entry.js';
+import type { OpenOptions } from '../core/open.js';
+import { CheckpointStore } from '../core/sign/checkpoint-store.js';
+import { ledgerSignerOf } from '../core/sign/identity.js';
 import { BACKUP_FENCE } from './backup.js';
 import { copyEvents, copyState } from './copy.js';
 import { checkStores, type StoreCheck } from './fsck.js';
@@ -73,7 +75,7 @@ export async function lastCheckpointIn(dataDir: string): Promise<string | undefi
   const state = await openState({ dataDir });
   if (!state) return undefined;
   try {
-    const history = new SignedHistory(state);
+    const history = new CheckpointStore(state);
     return (await history.page(Math.max(0, (await history.inspect()).size - 1), 1))[0]?.note;
   } finally {
     await state.destroy();
@@ -81,7 +83,7 @@ export async function lastCheckpointIn(dataDir: string): Promise<string | undefi
 }
 
 async function checkBackup(folder: string, stores: Stores, options: OpenOptions): Promise<Source> {
-  const { fence = BACKUP_FENCE } = await new SignedHistory(stores.state).inspect();
+  const { fence = BACKUP_FENCE } = await new CheckpointStore(stores.state).inspect();
   if (fence !== BACKUP_FENCE)
     throw new Refusal('BACKUP_UNUSABLE', `the stores in ${folder} cannot be restored: ${fence}`);
   return {
@@ -98,7 +100,7 @@ async function compare(
   { checkpoints = [] }: RestoreOptions,
 ): Promise<Sighting[]> {
   const keysIn = existsSync(signingKeyPath(config)) ? config : { ...config, dataDir: folder };
-  const { key, sign } = identityOf(record, config, loadSigningKey(keysIn, true)).signer;
+  const { key, sign } = ledgerSignerOf(record, config, loadSigningKey(keysIn, true));
   const comparison = new Comparison(stores.events, size);
   const sightings: Sighting[] = [];
   for (const held of checkpoints) sightings.push(await comparison.withCheckpoint(held, key));
@@ -126,7 +128,7 @@ async function fill(
   origin: string | undefined,
   { onProgress }: OpenOptions,
 ): Promise<LedgerRecord> {
-  const history = new SignedHistory(target.state);
+  const history = new CheckpointStore(target.state);
   if ((await history.inspect()).size > 0) throw inUse();
   await history.fence('a restore into them was not finished; empty them and run it again');
   copySecrets({ ...config, dataDir: folder }, config.dataDir);

@@ -1,9 +1,10 @@
 import type { LedgerRecord } from '#rules';
 import type { EventStore } from '#storage';
-import { withHeader } from '../log/event.js';
-import { firstBatch, type OpenOptions } from '../log/open-log.js';
-import { readBatches, replay } from '../log/replay.js';
-import { Trees } from '../log/trees.js';
+import { firstBatch } from '../core/first-entry.js';
+import { withHeader } from '../core/format/event.js';
+import { readBatches, replay } from '../core/format/replay.js';
+import { Trees } from '../core/format/trees.js';
+import type { OpenOptions } from '../core/open.js';
 import { appendAll } from './copy.js';
 
 /**
@@ -30,7 +31,7 @@ export async function writeSuccessor(
       trees.append(leafHash, header.feed);
       const event = events[index - start];
       if (event && header.seal)
-        resealed[index - start] = withHeader(event, { ...header, seal: trees.seal() });
+        resealed[index - start] = withHeader(event, { ...header, seal: trees.roots() });
     });
     await appendAll(target, start, resealed);
     onProgress?.(old.log.size, size);

@@ -5,7 +5,7 @@ import {
   NotLeaderError,
   TimeoutError,
 } from '@eventstore/db-client';
-import { StorageError, storageFault } from '../error.js';
+import { StorageError, storageFault } from '#sql';
 
 /** The client's own defaults let one discovery run for minutes while nodes are frozen. `gossipTimeout` is in seconds. */
 const DISCOVERY_DEFAULTS = { gossipTimeout: '2', maxDiscoverAttempts: '2' };

@@ -8,9 +8,8 @@ import {
   type EventStoreDBClient,
   type ReadStreamOptions,
 } from '@eventstore/db-client';
-import { AppendRefused, AppendTooLarge, storageFault } from '../error.js';
-import { range, type EventStore, type Head } from '../event-store.js';
-import { slices } from '../sql/statements.js';
+import { slices, storageFault } from '#sql';
+import { AppendRefused, AppendTooLarge, range, type EventStore, type Head } from '../event-store.js';
 import { adviceOn, Connection, Silence } from './connection.js';
 
 /** Reading a few unwanted events costs less than another call. */

@@ -1,6 +1,5 @@
-import type { StorageError } from '../error.js';
+import { run, type StorageError } from '#sql';
 import { SqlEventStore } from './sql-event-store.js';
-import { run } from './statements.js';
 
 const UNIQUE_VIOLATION = '23505';
 

@@ -1,8 +1,6 @@
 import { sql, type Kysely } from 'kysely';
-import { StorageError } from '../error.js';
+import { insertAll, run, selectIn, StorageError, type Migrations } from '#sql';
 import { range, type EventStore, type Head } from '../event-store.js';
-import type { Migrations } from './database.js';
-import { insertAll, run, selectIn } from './statements.js';
 
 interface EventRow {
   revision: number;

@@ -1,0 +1,31 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { Unavailable } from '#api';
+import { Refusal } from '#hacp';
+import { requireRole, type Authorizer, type Request, type RouteSpec } from '#service';
+import { CONFIG, serves, type Config } from '../config/config.js';
+import { Tokens } from './tokens.js';
+
+/** Checks that this replica serves a route, and that the caller's token has the route's role. */
+@Injectable()
+export class TokenAuthorizer implements Authorizer {
+  constructor(
+    private readonly tokens: Tokens,
+    @Inject(CONFIG) private readonly config: Config,
+  ) {}
+
+  async authorize(request: Request, route?: RouteSpec): Promise<void> {
+    const { role = 'admin', servedBy } = route ?? {};
+    // Not 404, which a receiver would take to mean that a key or a Mandate does not exist.
+    if (servedBy !== undefined && !serves(this.config, servedBy))
+      throw new Unavailable(
+        'ROLE_NOT_SERVED',
+        `this route needs a replica with the role ${servedBy}, and this one has only ${this.config.roles?.join(', ')}`,
+      );
+    if (role === 'public') return;
+
+    const [, token] = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '') ?? [];
+    if (!token) throw new Refusal('UNAUTHENTICATED', 'send a token, as Authorization: Bearer');
+    request.caller = await this.tokens.authenticate(token);
+    requireRole(request.caller, role);
+  }
+}

@@ -1,0 +1,2 @@
+export { AccessModule } from './access.module.js';
+export { hidesSuperseders, Reader, type Leads, type Search } from './reader.js';

@@ -1,0 +1,156 @@
+import type { LoggedRecord } from '#api';
+import type { RecordQuery } from '#evidence';
+import { leadsTo, standingOf, unique, walkChain, type Chain } from '#rules';
+import { yieldToRequests } from '#scheduling';
+import type { LookupKey } from '#storage';
+import {
+  filtersOf,
+  keyText,
+  loggedRecordOf,
+  lookupText,
+  type EntryRow,
+  type Filter,
+  type IndexedLink,
+  type Scan,
+  type Snapshot,
+} from '../core/index.js';
+import { scopeOf, type Scope } from './scope.js';
+
+/** What to search for. The filters follow references through the whole log, so `confirm` has the last word. */
+export interface Search {
+  filters: readonly Filter[];
+  /** Keeps the rows that match by what the reader may see alone. Otherwise a match would tell of a hidden record. */
+  confirm?: (rows: EntryRow[]) => Promise<EntryRow[]>;
+}
+
+/** Asks of a row's references whether they lead somewhere, by the Decisions and Mandates that `find` gives. */
+export type Leads = (refs: string[], find: (id: string) => IndexedLink | undefined) => boolean;
+
+/** Searches one snapshot on behalf of one reader. Whatever it returns, the reader may see. */
+export class Reader {
+  private constructor(
+    readonly snapshot: Snapshot,
+    readonly isLimited: boolean,
+    private readonly scope: Scope,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** Await this between steps of long work. It throws once nobody waits for the answer any more. */
+  pause(): Promise<void> {
+    return yieldToRequests(this.signal);
+  }
+
+  static async of(snapshot: Snapshot, parties?: readonly string[], signal?: AbortSignal): Promise<Reader> {
+    return new Reader(snapshot, parties !== undefined, await scopeOf(snapshot, parties), signal);
+  }
+
+  searchFor(query: RecordQuery, ...more: Filter[]): Search {
+    const filters = [...filtersOf(query), ...more];
+    const ids = [query.decision, query.mandate, query.under].filter((id) => id !== undefined);
+    if (ids.length === 0 || !this.isLimited) return { filters };
+    return {
+      filters,
+      confirm: (rows) => this.leading(rows, (refs, find) => leadsTo(query, refs, find), ids),
+    };
+  }
+
+  async *scan({ filters, confirm }: Search, scan: Scan = {}): AsyncGenerator<EntryRow[]> {
+    const index = await this.snapshot.search();
+    for await (const rows of index.scan([...filters, ...this.scope.candidates], {
+      ...scan,
+      signal: this.signal,
+    })) {
+      const visible = await this.scope.visible(rows);
+      yield confirm ? await confirm(visible) : visible;
+    }
+  }
+
+  /** The first `count` entries that match. */
+  async first(count: number, search: Search, { cursor, order }: Scan = {}): Promise<EntryRow[]> {
+    const found: EntryRow[] = [];
+    for await (const rows of this.scan(search, { cursor, order, rowsPerQuery: Math.max(count, 32) })) {
+      if (found.push(...rows) >= count) break;
+    }
+    return found.slice(0, count);
+  }
+
+  /** The rows whose references pass a test. It is also given those of `ids` that a row names, recorded or not. */
+  async leading(rows: EntryRow[], leads: Leads, ids: readonly string[] = []): Promise<EntryRow[]> {
+    const envelopes = (await this.envelopesOf(rows)).visible;
+    const refByAction = new Map(envelopes.map(({ digest, ref }) => [keyText(digest), ref]));
+    const keysOf = ({ ref, action }: EntryRow) =>
+      [ref, action && refByAction.get(keyText(action))].flatMap((key) => key ?? []);
+    const named = await this.onlyVisible(await this.snapshot.facts.linksBy('id', rows.flatMap(keysOf)));
+    const links = await this.ancestry(named.map(({ id }) => id));
+    const names = new Map([...ids, ...links.keys()].map((id) => [lookupText(id), id]));
+    const refsOf = (row: EntryRow) => keysOf(row).flatMap((key) => names.get(keyText(key)) ?? []);
+    return rows.filter((row) => leads(refsOf(row), (id) => links.get(id)));
+  }
+
+  /** The chains of these ids, each as far up as the reader can follow it. */
+  async chains(ids: readonly string[]): Promise<(id: string) => Chain<IndexedLink>> {
+    const links = await this.ancestry(ids);
+    return (id) => walkChain(id, (ref) => links.get(ref));
+  }
+
+  async onlyVisible(links: readonly IndexedLink[]): Promise<IndexedLink[]> {
+    if (!this.isLimited) return [...links];
+    const { visible } = await this.lookUp('idx', unique(links.map(({ index }) => index)));
+    const shown = new Set(visible.map(({ idx }) => idx));
+    return links.filter(({ index }) => shown.has(index));
+  }
+
+  /** The envelopes that these Receipts answer. A Receipt may give the digest of any record, and only an envelope counts. */
+  async envelopesOf(rows: readonly EntryRow[]): Promise<{ visible: EntryRow[]; hidden: EntryRow[] }> {
+    const { visible, hidden } = await this.lookUp(
+      'digest',
+      rows.flatMap(({ action }) => action ?? []),
+    );
+    const isEnvelope = ({ kind }: EntryRow) => kind === 'action-envelope';
+    return { visible: visible.filter(isEnvelope), hidden: hidden.filter(isEnvelope) };
+  }
+
+  /** Entries by an indexed column, in log order: those that the reader may see, and the rest. */
+  async lookUp(
+    column: 'idx' | 'id' | 'digest' | 'action',
+    values: readonly (number | LookupKey)[],
+  ): Promise<{ visible: EntryRow[]; hidden: EntryRow[] }> {
+    if (values.length === 0) return { visible: [], hidden: [] };
+    const rows =
+      column === 'idx'
+        ? await this.snapshot.facts.entries(values as number[])
+        : await (await this.snapshot.search()).lookUp(column, values as LookupKey[]);
+    const visible = await this.scope.visible(rows.sort((a, b) => a.idx - b.idx));
+    const shown = new Set(visible);
+    return { visible, hidden: rows.filter((row) => !shown.has(row)) };
+  }
+
+  /** Whole records, with their proofs. */
+  async records(rows: readonly EntryRow[]): Promise<LoggedRecord[]> {
+    const events = await this.snapshot.provenEvents(rows.map(({ idx }) => idx));
+    const revoked = events.flatMap(({ entry }) =>
+      entry.kind === 'revocation' ? [entry.record.objectRef] : [],
+    );
+    const chainOf = await this.snapshot.facts.chains(revoked);
+    return events.map((event) => {
+      const { kind, record } = event.entry;
+      return loggedRecordOf(
+        event,
+        this.snapshot,
+        kind === 'revocation' ? standingOf(record, chainOf(record.objectRef)) : undefined,
+      );
+    });
+  }
+
+  private ancestry(ids: readonly string[]): Promise<Map<string, IndexedLink>> {
+    const { facts } = this.snapshot;
+    return facts.ancestry(ids, async (some) => {
+      const links = await this.onlyVisible([...(await facts.links(some)).values()]);
+      return new Map(links.map((link) => [link.id, link]));
+    });
+  }
+}
+
+/** Whether a status must name no superseding Decision, given as much of its chain as the reader can follow. */
+export const hidesSuperseders = (reader: Reader, chain: Chain): boolean =>
+  reader.isLimited && chain.missing.length > 0;

@@ -1,0 +1,44 @@
+import type { Stores } from '#storage';
+import { SEARCH } from './read-model/fields.js';
+import { readCheckpoints } from './read-model/progress.js';
+import type { Sequencer } from './sequence/sequencer.js';
+import { CheckpointStore } from './sign/checkpoint-store.js';
+
+/** What health checks and metrics ask of the core. */
+export class Diagnostics {
+  constructor(
+    private readonly stores: Stores,
+    private readonly sequencer: Sequencer,
+  ) {}
+
+  /** Records that this replica has taken since it started. */
+  get totals(): Record<'recorded' | 'duplicate', number> {
+    return this.sequencer.totals;
+  }
+
+  /** A setting of the event store's that keeps some records out. */
+  get warning(): string | undefined {
+    return this.stores.events.warning;
+  }
+
+  /** Throws why a write would fail now, if that is known. */
+  checkWritable(): Promise<void> {
+    return this.sequencer.checkWritable();
+  }
+
+  /** Entries in the event store. */
+  async storedSize(): Promise<number> {
+    return (await this.stores.events.head()).size;
+  }
+
+  /** Entries that the core and search projections hold. */
+  async projectedSizes(): Promise<{ core: number; search: number }> {
+    const { core, other } = await readCheckpoints(this.stores.readModels, SEARCH);
+    return { core, search: other };
+  }
+
+  /** Entries that the last stored checkpoint covers. */
+  async signedSize(): Promise<number> {
+    return (await new CheckpointStore(this.stores.state).inspect()).size;
+  }
+}

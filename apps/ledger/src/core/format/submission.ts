@@ -1,0 +1,50 @@
+import { randomBytes } from 'node:crypto';
+import { tooLarge } from '#api';
+import { bodyJson } from '#evidence';
+import { canonicalJson, digestOfBytes } from '#hacp';
+import { LIMITS, type Content } from '#rules';
+import type { CoopHeader } from './event.js';
+
+/** A record made ready for the log. Everything here is independent of the log, so workers can compute it. */
+export interface Prepared {
+  bodyJson: string;
+  bodyDigest: string;
+  recordDigest: string;
+  submitter: string;
+  salt: string;
+}
+
+export interface Submission extends Prepared {
+  content: Content;
+  /** For a Co-Op entry: what is stored in place of `bodyJson`. */
+  encrypted?: { header: CoopHeader; ciphertext: Uint8Array };
+}
+
+const SALT_BYTES = 16;
+let entropy = Buffer.alloc(0);
+
+export function prepare(record: unknown, submitter: string, maxBytes: number = LIMITS.recordBytes): Prepared {
+  const recordJson = canonicalJson(record);
+  if (Buffer.byteLength(recordJson) > maxBytes) throw tooLarge(maxBytes);
+  const salt = newSalt();
+  const body = bodyJson(recordJson, submitter, salt);
+  return {
+    bodyJson: body,
+    bodyDigest: digestOfBytes(body),
+    recordDigest: digestOfBytes(recordJson),
+    submitter,
+    salt,
+  };
+}
+
+export const submissionOf = (content: Content, submitter: string, maxBytes?: number): Submission => ({
+  content,
+  ...prepare(content.record, submitter, maxBytes),
+});
+
+function newSalt(): string {
+  if (entropy.length === 0) entropy = randomBytes(256 * SALT_BYTES);
+  const salt = entropy.toString('base64url', 0, SALT_BYTES);
+  entropy = entropy.subarray(SALT_BYTES);
+  return salt;
+}

@@ -1,0 +1,178 @@
+import { setImmediate as nextIteration } from 'node:timers/promises';
+import { Unavailable } from '#api';
+import { equalBytes } from '#bytes';
+import { withDeadline } from '#scheduling';
+import type { State } from '#storage';
+import { StoredTree, verifyConsistency, type TreeHead } from '#tlog';
+import { rolledBack } from './format/damage.js';
+import { decodeHeader } from './format/event.js';
+import { sameRoots } from './format/trees.js';
+import { CoreProjection, type CoreChange } from './project/core-projection.js';
+import type { ProjectionRunner } from './project/projection.js';
+import type { Sources } from './read-model/log-view.js';
+import type { Progress } from './read-model/progress.js';
+import { CheckpointStore } from './sign/checkpoint-store.js';
+import type { Clock } from './sign/clock.js';
+import type { Notary } from './sign/notary.js';
+import { Snapshot } from './snapshot.js';
+
+const CONFIRM_DEADLINE_MS = 5000;
+
+/** Follows the event store's head, and has a checkpoint signed only for a tree that extends every one signed before. */
+export class HeadTracker {
+  readonly checkpoints: CheckpointStore;
+  /** Told of each new snapshot. A listener must not throw. */
+  readonly listeners = new Set<(snapshot: Snapshot) => void>();
+  private readonly core: CoreProjection;
+  /** The newest snapshot. Unset at start and after any failure, so that the next step checks everything afresh. */
+  private trusted?: Snapshot;
+  private highest?: TreeHead;
+  private moving: Promise<unknown> = Promise.resolve();
+  private runningRound: Promise<unknown> = Promise.resolve();
+  private nextRound?: Promise<Confirmation>;
+
+  constructor(
+    private readonly sources: Sources,
+    state: State,
+    private readonly notary: Notary,
+    private readonly search: ProjectionRunner,
+    readonly clock: Clock,
+  ) {
+    this.core = new CoreProjection(sources);
+    this.checkpoints = new CheckpointStore(state);
+  }
+
+  /** Catches up however long it takes. For start-up. */
+  async open(onProgress?: (done: number, total: number) => void): Promise<Snapshot> {
+    const { size } = await this.sources.events.head();
+    await this.core.projectTo(size, (done) => onProgress?.(done, size));
+    return (await this.readHead()).snapshot;
+  }
+
+  /** The newest snapshot that this replica knows. It is signed, but others may have moved on. */
+  async latest(): Promise<Snapshot> {
+    return this.trusted ?? (await this.confirm()).snapshot;
+  }
+
+  /** The last checkpoint that any replica has stored. It covers every acknowledged write, and costs no read of the head. */
+  async lastSigned(): Promise<Snapshot> {
+    const [known, signed] = [await this.latest(), await this.checkpoints.last()];
+    return equalBytes(signed.root, known.checkpoint.root) ? known : this.advance(known, signed.size);
+  }
+
+  /**
+   * Concurrent callers share one read of the head. None joins a read that has already begun, since it could miss a
+   * write that was acknowledged before their request.
+   */
+  confirm(): Promise<Confirmation> {
+    return (this.nextRound ??= this.startRound());
+  }
+
+  distrust(): void {
+    this.trusted = undefined;
+  }
+
+  /** Takes in a batch that this replica has just stored on top of `base`. */
+  appended(base: Snapshot, change: CoreChange): Promise<Snapshot> {
+    return this.move(async () => {
+      const projected = this.trusted === base ? await this.core.project(base.progress, change) : undefined;
+      return (projected && (await this.sign(projected, base.size))) ?? this.catchUp(change.trees.log.size);
+    });
+  }
+
+  private async startRound(): Promise<Confirmation> {
+    await this.runningRound;
+    await nextIteration();
+    this.nextRound = undefined;
+    const round = withDeadline(this.readHead(), CONFIRM_DEADLINE_MS, "confirming the event store's head");
+    this.runningRound = round.catch(() => this.distrust());
+    return round;
+  }
+
+  private async readHead(): Promise<Confirmation> {
+    // The time comes first, so that whatever was acknowledged before `asOf` is in the head that is read afterwards.
+    const asOf = this.clock.now();
+    const [known, highest] = [this.trusted, this.highest?.size ?? 0];
+    const { events } = this.sources;
+    const [signed, first] = await Promise.all([this.checkpoints.last(), events.head()]);
+    const promised = Math.max(signed.size, highest);
+    // A checkpoint may have been signed between the two reads. Only a head read after it shows that entries are lost.
+    const head = first.size < promised ? await events.head() : first;
+    if (!head.last || head.size < promised) throw rolledBack(head.size, promised);
+
+    const unchanged =
+      known?.size === head.size &&
+      sameRoots(decodeHeader(head.last, head.size - 1).seal, known.roots) &&
+      equalBytes(signed.root, known.checkpoint.root);
+    const snapshot = unchanged ? known : await this.advance(known, head.size);
+    return { snapshot, asOf, highWaterMark: signed.highWaterMark };
+  }
+
+  /** Moves on from `known` to at least `size`. A step that was already under way may have got there. */
+  private advance(known: Snapshot | undefined, size: number): Promise<Snapshot> {
+    return this.move(async () => {
+      const { trusted } = this;
+      return known && trusted && trusted.size > known.size && trusted.size >= size
+        ? trusted
+        : this.catchUp(size);
+    });
+  }
+
+  private async catchUp(size: number): Promise<Snapshot> {
+    for (;;) {
+      const signed = await this.checkpoints.last();
+      const progress = await this.core.projectTo(Math.max(size, signed.size, this.highest?.size ?? 0));
+      await this.checkAgainstStore(progress);
+      for (const earlier of [signed, this.highest])
+        if (earlier?.size) await this.checkExtends(earlier, progress);
+      const snapshot = await this.sign(progress, signed.size);
+      if (snapshot) return snapshot;
+    }
+  }
+
+  private async checkAgainstStore({ trees }: Progress): Promise<void> {
+    const index = trees.log.size - 1;
+    const [last = new Uint8Array()] = await this.sources.events.read([index]);
+    if (sameRoots(decodeHeader(last, index).seal, trees.roots())) return;
+    throw new Unavailable(
+      'LOG_DIVERGED',
+      `the event store and the read models disagree at size ${index + 1}; if the event store is sound, run hacp-ledger rebuild`,
+    );
+  }
+
+  private async checkExtends(earlier: TreeHead, { trees: { log } }: Progress): Promise<void> {
+    const proof = await new StoredTree(log.size, this.sources.nodes.read).consistencyProof(earlier.size);
+    if (verifyConsistency(earlier, { size: log.size, root: log.root() }, proof)) return;
+    throw new Unavailable(
+      'LOG_DIVERGED',
+      `the event store holds another history than was signed at size ${earlier.size}`,
+    );
+  }
+
+  /** Signs a tree that is known to extend the checkpoint at `previous`, unless that is no longer the last. */
+  private async sign(progress: Progress, previous: number): Promise<Snapshot | undefined> {
+    const { log } = progress.trees;
+    const checkpoint = await this.notary.checkpoint({ size: log.size, root: log.root() });
+    // A crash before this is stored leaves entries that no checkpoint covers yet. The next start signs for them.
+    if (log.size > previous && !(await this.checkpoints.extend(previous, checkpoint, this.clock.now())))
+      return undefined;
+    this.highest = checkpoint;
+    const snapshot = (this.trusted = new Snapshot(progress, checkpoint, this.sources, this.search));
+    for (const listener of this.listeners) listener(snapshot);
+    return snapshot;
+  }
+
+  /** Runs one step at a time. */
+  private move(step: () => Promise<Snapshot>): Promise<Snapshot> {
+    const result = this.moving.then(step);
+    this.moving = result.catch(() => this.distrust());
+    return result;
+  }
+}
+
+/** The result of one read of the head. */
+export interface Confirmation {
+  snapshot: Snapshot;
+  asOf: number;
+  highWaterMark: number;
+}

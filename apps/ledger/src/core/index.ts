@@ -1,0 +1,26 @@
+// All that code outside the core may use. Only `maintenance` reaches past it, since it works on the stores themselves.
+
+export { Diagnostics } from './diagnostics.js';
+export { checkOf, type StoredEvent } from './format/event.js';
+export { prepare, submissionOf, type Submission } from './format/submission.js';
+export { Ledger } from './ledger.js';
+export { LogAdvanced } from './log-advanced.event.js';
+export { openCore, type Core, type OpenOptions } from './open.js';
+export { Delegations } from './project/delegations.js';
+export { Facts } from './read-model/facts.js';
+export {
+  below,
+  earlierAllows,
+  filtersOf,
+  inClear,
+  possiblyVisibleTo,
+  type Filter,
+} from './read-model/filters.js';
+export { KEY_BYTES, keyFromText, keyText, lookupKey, lookupText } from './read-model/lookup-key.js';
+export { refsOf, type EntryRow, type IndexedLink, type KeyHistory } from './read-model/row-types.js';
+export type { Scan } from './read-model/search-index.js';
+export { statusScopeOf, type StatusFacts, type StatusScope } from './read-model/status-facts.js';
+export { acknowledge, loggedRecordOf, type Written } from './sequence/acknowledge.js';
+export type { Appended } from './sequence/sequencer.js';
+export type { StatusClaim } from './sign/notary.js';
+export { Snapshot, type ConfirmedView } from './snapshot.js';

@@ -1,0 +1,46 @@
+import { LRUCache } from 'lru-cache';
+import { isValidlyDelegated, type Decision, type Mandate } from '#hacp';
+import { isWhole, linksOf } from '#rules';
+import type { LogView } from '../read-model/log-view.js';
+import type { IndexedLink } from '../read-model/row-types.js';
+
+/** A Mandate whose chain is whole, and in which each Mandate stays within the one above it. */
+export interface Delegation {
+  link: IndexedLink;
+  mandate: Mandate;
+  /** The entries of its chain, its own among them. */
+  indexes: number[];
+}
+
+/** Finds out which Mandates are validly delegated. It caches the records that it reads, since chains share them. */
+export class Delegations {
+  private readonly records = new LRUCache<number, Decision | Mandate>({ maxSize: 4 * 1024 * 1024 });
+
+  constructor(private readonly log: LogView) {}
+
+  /** Give it a few dozen links at most, since it reads their records together. */
+  async *among(links: readonly IndexedLink[]): AsyncGenerator<Delegation> {
+    const mandates = links.filter(({ kind }) => kind === 'mandate');
+    const chainOf = await this.log.facts.chains(mandates.map(({ id }) => id));
+    const whole = mandates
+      .map((link) => ({ link, chain: chainOf(link.id) }))
+      .filter(({ chain }) => isWhole(chain) && chain.decisions.length === 1);
+    if (whole.length > 1) await this.read(links.map(({ index }) => index));
+    for (const { link, chain } of whole) {
+      const indexes = linksOf(chain).map(({ index }) => index);
+      const [decision, ...records] = (await this.read(indexes)) as [Decision, ...Mandate[]];
+      const mandate = records.at(-1);
+      if (mandate && isValidlyDelegated(decision, records)) yield { link, mandate, indexes };
+    }
+  }
+
+  private async read(indexes: readonly number[]): Promise<(Decision | Mandate | undefined)[]> {
+    const found = new Map(indexes.map((index) => [index, this.records.get(index)]));
+    const absent = indexes.filter((index) => !found.get(index));
+    for (const { entry, recordJson } of absent.length > 0 ? await this.log.events(absent) : []) {
+      found.set(entry.index, entry.record as Decision | Mandate);
+      this.records.set(entry.index, entry.record as Decision | Mandate, { size: recordJson.length });
+    }
+    return indexes.map((index) => found.get(index));
+  }
+}

@@ -1,0 +1,109 @@
+import { shuttingDown } from '#api';
+import { yieldToRequests } from '#scheduling';
+import { isSqlite } from '#sql';
+import { readModelsReplaced } from '../format/damage.js';
+import { LogView, type Sources } from '../read-model/log-view.js';
+import { moveCheckpoint, readCheckpoints, type Progress } from '../read-model/progress.js';
+import type { IndexRange } from '../read-model/range.js';
+import type { Writing } from '../read-model/term-writer.js';
+
+/** A run of entries to project. The core projection holds them already, and `log` ends where the run does. */
+export interface Run extends Writing {
+  log: LogView;
+}
+
+/** A projection that follows the core one in bulk. Its checkpoint is the row of `projections` with its name. */
+export interface Projection {
+  name: string;
+  /** Must be idempotent: after a crash, or on two replicas at once, a run may be projected again. */
+  project(run: Run): Promise<void>;
+}
+
+/** The background begins a run once this many entries are waiting, or the log is quiet, or the oldest has waited long. */
+export const BULK_ENTRIES = 65_536;
+const QUIET_MS = 500;
+const MAX_DELAY_MS = 30_000;
+
+/** Keeps one projection up with the log: in the background, and at once for whoever needs it. */
+export class ProjectionRunner {
+  private running: Promise<unknown> = Promise.resolve();
+  private readonly stopping = new AbortController();
+  private timer?: NodeJS.Timeout;
+  private pending?: { progress: Progress; size: number; since: number };
+
+  constructor(
+    private readonly projection: Projection,
+    private readonly sources: Sources,
+    private readonly onError: (error: unknown) => void = () => undefined,
+  ) {}
+
+  /** Resolves once the projection holds all that the core one held at this progress. */
+  async catchUp(
+    { generation, trees }: Progress,
+    onProgress?: (done: number, total: number) => void,
+  ): Promise<void> {
+    const { size } = trees.log;
+    const checkpoint = async (): Promise<number> => {
+      const stored = await readCheckpoints(this.sources.writable, this.projection.name);
+      if (stored.generation !== generation || stored.core < size) throw readModelsReplaced();
+      return stored.other;
+    };
+    if ((await checkpoint()) >= size) return;
+    const result = this.running.then(async () => {
+      for (let start = await checkpoint(); start < size; start = await checkpoint()) {
+        const end = Math.min(size, start + 2 * BULK_ENTRIES);
+        await this.project(generation, { start, end });
+        onProgress?.(end, size);
+      }
+    });
+    this.running = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Tells the runner that the log has grown. */
+  follow(progress: Progress): void {
+    if (this.stopping.signal.aborted) return;
+    const { size = progress.trees.log.size, since = performance.now() } = this.pending ?? {};
+    this.pending = { progress, size, since };
+    if (progress.trees.log.size - size >= BULK_ENTRIES || performance.now() - since >= MAX_DELAY_MS)
+      this.runPending();
+    else this.timer = this.timer?.refresh() ?? setTimeout(() => this.runPending(), QUIET_MS).unref();
+  }
+
+  /** Ends the run that is under way at its next step. The next start does that run again. */
+  async stop(): Promise<void> {
+    clearTimeout(this.timer);
+    this.stopping.abort(shuttingDown());
+    await this.running;
+  }
+
+  private runPending(): void {
+    const { pending } = this;
+    this.pending = undefined;
+    if (!pending) return;
+    this.catchUp(pending.progress).catch(
+      (error: unknown) => this.stopping.signal.aborted || this.onError(error),
+    );
+  }
+
+  private async project(generation: string, range: IndexRange): Promise<void> {
+    const db = this.sources.writable;
+    const run = {
+      ...range,
+      log: new LogView(range.end, this.sources),
+      pause: () => yieldToRequests(this.stopping.signal),
+    };
+    if (isSqlite(db)) {
+      // One transaction would keep every writer out for the whole run. A crash in here leaves rows beyond the
+      // checkpoint, which no reader looks at.
+      await this.projection.project({ ...run, db });
+      await moveCheckpoint(db, this.projection.name, generation, range);
+      return;
+    }
+    // Moving the checkpoint first locks its row, so a second replica waits and then finds nothing left to do.
+    await db.transaction().execute(async (tx) => {
+      if (await moveCheckpoint(tx, this.projection.name, generation, range))
+        await this.projection.project({ ...run, db: tx });
+    });
+  }
+}

@@ -1,0 +1,80 @@
+import { sql, type RawBuilder } from 'kysely';
+import { isSqlite, lookUpJoin, slices } from '#sql';
+import type { LookupKey } from '#storage';
+import { FIELDS, type Field } from './fields.js';
+import { partsOf, type IndexRange } from './range.js';
+import { keyList } from './subqueries.js';
+import { stepOf, type Writing } from './term-writer.js';
+
+/** A late Decision may have millions of entries under it, so they are taken this many indexes at a time. */
+const LATE_WINDOW = 65_536;
+
+/** Adds the owner terms: of the new entries, and of older ones whose Mandate or Decision has only now arrived. */
+export async function writeOwners(writing: Writing): Promise<void> {
+  const { db, pause } = writing;
+  for (const { start, end } of partsOf(writing, stepOf(db) / 2)) {
+    const range = sql`idx >= ${start} and idx < ${end}`;
+    await insertOwners(writing, 'owner', sql`select idx, ref, idx as since from entries where ${range}`);
+    await insertOwners(
+      writing,
+      'envelopeOwner',
+      sql`select receipt as idx, ref, idx as since from aliases where ${range}`,
+    );
+    for (const ids of slices(await lateObjects(writing, { start, end }), 128))
+      await writeLateOwners(writing, ids);
+    await pause();
+  }
+}
+
+async function writeLateOwners(writing: Writing, ids: LookupKey[]): Promise<void> {
+  const sqlite = isSqlite(writing.db);
+  const wanted = sql`(${keyList(sqlite, ids)}) wanted`;
+  const aliases = lookUpJoin(sqlite, 'aliases', 'a', sql`a.ref = wanted.k and +a.idx < ${writing.start}`);
+  await insertOwners(
+    writing,
+    'envelopeOwner',
+    sql`select a.receipt as idx, a.ref, a.idx as since from ${wanted} ${aliases}`,
+  );
+  for (const { start, end } of partsOf({ start: 0, end: writing.start }, LATE_WINDOW)) {
+    const terms = lookUpJoin(
+      sqlite,
+      'terms',
+      't',
+      sql`t.field = ${sql.lit(FIELDS.ref)} and t.term = wanted.k and t.idx >= ${start} and t.idx < ${end}`,
+    );
+    await insertOwners(
+      writing,
+      'owner',
+      sql`select t.idx, t.term as ref, t.idx as since from ${wanted} ${terms}`,
+    );
+    await writing.pause();
+  }
+}
+
+/** `entries` gives `idx`, the `ref` to follow up to a Decision, and `since` when that reference holds. */
+async function insertOwners({ db, end }: Writing, field: Field, entries: RawBuilder<unknown>): Promise<void> {
+  const sqlite = isSqlite(db);
+  await sql`insert into terms
+    select ${sql.lit(FIELDS[field])}, party.name, e.idx, ${sql.raw(sqlite ? 'max' : 'greatest')}(e.since, link.idx, root.idx)
+    from (${entries}) e
+    ${lookUpJoin(sqlite, 'links', 'link', sql`link.id = e.ref and +link.idx < ${end}`)}
+    ${lookUpJoin(sqlite, 'links', 'root', sql`root.id = link.decision and +root.idx < ${end}`)}
+    ${lookUpJoin(sqlite, 'mentions', 'party', sql`party.idx = root.idx`)}
+    where party.role in ('principal', 'organization')
+    on conflict do nothing`.execute(db);
+}
+
+/** The ids that entries before the run refer to, and that the links in `part` may connect to a Decision. */
+async function lateObjects({ db, start }: Writing, part: IndexRange): Promise<LookupKey[]> {
+  const arrivals = sql`(select id from links where idx >= ${part.start} and idx < ${part.end}) arrival`;
+  const { rows } = await sql<{ id: LookupKey }>`
+    select id from ${arrivals}
+    where (select 1 from terms where field = ${sql.lit(FIELDS.ref)} and term = arrival.id and idx < ${start} limit 1) is not null
+      or (select 1 from aliases where ref = arrival.id and +idx < ${start} limit 1) is not null
+    union all
+    select older.id from ${arrivals}
+    ${lookUpJoin(isSqlite(db), 'links', 'older', sql`older.decision = arrival.id and +older.idx < ${start}`)}`.execute(
+    db,
+  );
+  return rows.map(({ id }) => id);
+}

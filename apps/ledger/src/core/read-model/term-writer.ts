@@ -1,0 +1,120 @@
+import { sql } from 'kysely';
+import { isSqlite, lookUpJoin, run } from '#sql';
+import type { ReadModels } from '#storage';
+import { FIELDS, PERIOD_BLOCK, type Field } from './fields.js';
+import { partsOf, type IndexRange } from './range.js';
+
+/** One step of a projection's work on a run of entries. */
+export interface Writing extends IndexRange {
+  db: ReadModels;
+  /** Await this between statements. On SQLite they run on the thread that also answers requests. */
+  pause: () => Promise<void>;
+}
+
+/** Entries that one statement covers: a few milliseconds' worth on SQLite, and few round trips on Postgres. */
+export const stepOf = (db: ReadModels): number => (isSqlite(db) ? 1024 : 16_384);
+
+/** Hashes of unique values, which land all over the index. */
+const SCATTERED: Field[] = ['digest', 'id', 'action'];
+
+/** The fields that follow from an entry's own row, each with the expression for its term. */
+function termsOfRow(sqlite: boolean): [Field, string][] {
+  const bytes = (column: string) => (sqlite ? `cast(${column} as blob)` : `convert_to(${column}, 'UTF8')`);
+  return [
+    ['digest', 'digest'],
+    ['id', 'id'],
+    ['action', 'action'],
+    ['signer', 'signer'],
+    ['ref', 'ref'],
+    ['issuer', "case when kind = 'mandate' then signer end"],
+    ['kind', bytes('kind')],
+    ['verdict', bytes('verdict')],
+  ];
+}
+
+const selectTerms = (field: Field, term: string): string =>
+  `select ${FIELDS[field]}, ${term}, idx from entries where idx >= $1 and idx < $2 and ${term} is not null`;
+
+/** Adds the terms that follow from each entry's own row. */
+export async function writeTerms(writing: Writing): Promise<void> {
+  const { db, pause } = writing;
+  const step = stepOf(db);
+  for (const [field, term] of termsOfRow(isSqlite(db))) {
+    const select = selectTerms(field, term);
+    if (isSqlite(db) && SCATTERED.includes(field) && writing.end - writing.start > step) {
+      await writeSorted(writing, select);
+      continue;
+    }
+    for (const { start, end } of partsOf(writing, step)) {
+      await run(
+        db,
+        `insert into terms (field, term, idx) ${select} order by 2, 3 on conflict do nothing`,
+        start,
+        end,
+      );
+      await pause();
+    }
+  }
+}
+
+/**
+ * Sorts the whole run in a temporary table, and copies it over one range of hashes at a time. Each page of the index is
+ * then written once for the run, and not once for each row, and yet no transaction is long.
+ */
+async function writeSorted(writing: Writing, select: string): Promise<void> {
+  const { db, pause } = writing;
+  await run(
+    db,
+    'create temp table if not exists sorting (field, term, idx, primary key (term, idx)) without rowid',
+  );
+  await run(db, 'delete from sorting');
+  for (const { start, end } of partsOf(writing, stepOf(db))) {
+    await run(db, `insert into sorting ${select}`, start, end);
+    await pause();
+  }
+  const prefixesPerStep = Math.ceil((0x10000 * stepOf(db)) / 2 / (writing.end - writing.start));
+  const bound = (prefix: number) =>
+    prefix > 0xffff ? Buffer.alloc(32, 0xff) : Buffer.of(prefix >> 8, prefix);
+  for (const { start, end } of partsOf({ start: 0, end: 0x10000 }, prefixesPerStep)) {
+    const text =
+      'insert into terms (field, term, idx) select * from sorting where term >= $1 and term < $2 on conflict do nothing';
+    await run(db, text, bound(start), bound(end));
+    await pause();
+  }
+}
+
+/** Receipts and envelopes arrive in either order, so whichever comes second adds the alias. */
+export async function writeAliases(writing: Writing): Promise<void> {
+  const { db, pause } = writing;
+  for (const { start, end } of partsOf(writing, stepOf(db))) {
+    const pairs = (later: string, kind: string, earlier: string, field: Field, term: string) => sql`
+      select ${sql.ref(`${later}.idx`)}, receipt.idx, envelope.ref
+      from (select * from entries where idx >= ${start} and idx < ${end} and kind = ${sql.lit(kind)}) ${sql.raw(later)}
+      ${lookUpJoin(isSqlite(db), 'terms', 't', sql`t.field = ${sql.lit(FIELDS[field])} and t.term = ${sql.ref(term)} and t.idx < ${sql.ref(`${later}.idx`)}`)}
+      ${lookUpJoin(isSqlite(db), 'entries', earlier, sql`${sql.ref(`${earlier}.idx`)} = t.idx`)}
+      where envelope.kind = 'action-envelope' and envelope.ref <> receipt.ref`;
+    await sql`insert into aliases (idx, receipt, ref)
+      ${pairs('receipt', 'receipt', 'envelope', 'digest', 'receipt.action')} union all
+      ${pairs('envelope', 'action-envelope', 'receipt', 'action', 'envelope.digest')}
+      on conflict do nothing`.execute(db);
+    await pause();
+  }
+}
+
+/** The rows of `periods` for the entries from `$1` and before `$2`. */
+export const SELECT_PERIODS = `select idx / ${PERIOD_BLOCK} as block, min(recorded_at) as min_recorded, max(recorded_at) as max_recorded,
+  min(claimed_at) as min_claimed, max(claimed_at) as max_claimed from entries where idx >= $1 and idx < $2 group by 1`;
+
+/** Widens each block's range of times to take in the new entries. */
+export async function writePeriods(writing: Writing): Promise<void> {
+  const { db, pause } = writing;
+  const [least, greatest] = isSqlite(db) ? ['min', 'max'] : ['least', 'greatest'];
+  const widen = (clock: string) =>
+    `min_${clock} = ${least}(periods.min_${clock}, excluded.min_${clock}), max_${clock} = ${greatest}(periods.max_${clock}, excluded.max_${clock})`;
+  const text = `insert into periods ${SELECT_PERIODS}
+    on conflict (block) do update set ${widen('recorded')}, ${widen('claimed')}`;
+  for (const { start, end } of partsOf(writing, 2 * stepOf(db))) {
+    await run(db, text, start, end);
+    await pause();
+  }
+}

@@ -1,0 +1,43 @@
+import type { Refusal } from '#hacp';
+import { definitionOf, type LogState } from '#kinds';
+import { excessesOf, type Content, type Standing } from '#rules';
+import type { Submission } from '../format/submission.js';
+
+/** What the ledger does with a submission that it does not refuse. */
+export interface Admission {
+  /** Present if the log holds the record already, at this index. */
+  repeatOf?: number;
+  standing?: Standing;
+  /** Further entries that must be logged with it. */
+  implied: Content[];
+}
+
+type Candidate = Pick<Submission, 'content' | 'recordDigest'>;
+
+/** Decides one submission against the log. It is pure: it reads only `log`, and changes nothing. */
+export function decide({ content, recordDigest }: Candidate, log: LogState): Admission | Refusal {
+  const { kind, record } = content;
+  const definition = definitionOf(content);
+  // A repeat is a success whatever has happened to its key or to the limits since, so this comes before any refusal.
+  const repeatOf = log.digests.get(recordDigest) ?? definition.repeatOf?.(record, log);
+  const refusal =
+    repeatOf === undefined || definition.refusesRepeats
+      ? (limitRefusal(content, log) ?? definition.refusal(record, log))
+      : undefined;
+  return (
+    refusal ?? {
+      repeatOf,
+      standing: definition.standing?.(record, log),
+      implied: definition.implied?.(record, log).map((each) => ({ kind, record: each }) as Content) ?? [],
+    }
+  );
+}
+
+/** Updates the state with an entry that has been given its index, for the submissions that follow it. */
+export function evolve(log: LogState, { content, recordDigest }: Candidate, index: number): void {
+  log.digests.set(recordDigest, index);
+  definitionOf(content).evolve?.(log, content.record, index);
+}
+
+const limitRefusal = (content: Content, log: LogState): Refusal | undefined =>
+  excessesOf(content).find(({ name }) => name === undefined || !log.overlongNames.has(name))?.refusal;

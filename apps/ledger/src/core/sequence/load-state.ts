@@ -1,0 +1,99 @@
+import { definitionOf, emptyLogState, type LogState, type Needs } from '#kinds';
+import { excessesOf, idOf, unique } from '#rules';
+import { slices } from '#sql';
+import type { ReadModels } from '#storage';
+import type { Submission } from '../format/submission.js';
+import { BULK_ENTRIES } from '../project/projection.js';
+import { readForAdmission } from '../read-model/admission-query.js';
+import { keyFromText, keyText, lookupKey, lookupText } from '../read-model/lookup-key.js';
+import { keysOfRows, linkOfRow } from '../read-model/row-types.js';
+import type { Snapshot } from '../snapshot.js';
+import { RecentDigests } from './recent-digests.js';
+
+/** Past this many entries that are not indexed, writes wait for the search projection, so that memory stays bounded. */
+const MAX_UNINDEXED = 4 * BULK_ENTRIES;
+
+/** Loads what the log says about some submissions, so that deciding them needs no I/O. */
+export class StateLoader {
+  readonly recent: RecentDigests;
+
+  constructor(private readonly db: ReadModels) {
+    this.recent = new RecentDigests(db);
+  }
+
+  async load(snapshot: Snapshot, submissions: readonly Submission[]): Promise<LogState> {
+    const needs = needsOf(submissions);
+    const log = emptyLogState();
+    await loadRareFacts(snapshot, needs, log);
+
+    // This comes last, so that its checkpoints also show that the read models were whole during the reads above.
+    const digests = submissions.map(({ recordDigest }) => lookupText(recordDigest));
+    const found = await readForAdmission(this.db, snapshot.size, {
+      digests: digests.map(keyFromText),
+      links: unique(needs.links).map(lookupKey),
+      keys: unique(needs.keys).map(lookupKey),
+      sessions: unique(needs.sessions).map(lookupKey),
+    });
+    snapshot.assertIntactAt(found.checkpoints);
+    const indexed = Math.min(found.checkpoints.other, snapshot.size);
+    if (snapshot.size - indexed > MAX_UNINDEXED) {
+      await snapshot.search();
+      return this.load(snapshot, submissions);
+    }
+    await this.recent.cover({ start: indexed, end: snapshot.size });
+
+    const earliest = new Map(
+      found.digests.sort((a, b) => b.idx - a.idx).map(({ name, idx }) => [keyText(name), idx]),
+    );
+    for (const [i, { recordDigest }] of submissions.entries()) {
+      const digest = digests[i] ?? '';
+      const index = earliest.get(digest) ?? this.recent.indexOf(digest);
+      if (index !== undefined && index < snapshot.size) log.digests.set(recordDigest, index);
+    }
+    for (const link of found.links.map(linkOfRow)) log.links.set(link.id, link);
+    for (const [id, { state }] of keysOfRows(found.keys)) log.keys.set(id, state);
+    const erased = new Set(found.sessions.map(({ name }) => keyText(name)));
+    log.erasedSessions = new Set(needs.sessions.filter((session) => erased.has(lookupText(session))));
+    return log;
+  }
+}
+
+type AllNeeds = Required<Needs> & { overlongNames: string[] };
+
+function needsOf(submissions: readonly Submission[]): AllNeeds {
+  const all: AllNeeds = {
+    links: [],
+    chains: [],
+    parents: [],
+    keys: [],
+    keyMaterial: [],
+    keyHistories: [],
+    partyRevocations: [],
+    sessions: [],
+    overlongNames: [],
+  };
+  for (const { content } of submissions) {
+    const needs = definitionOf(content).needs(content.record);
+    for (const name of Object.keys(needs) as (keyof Needs)[]) all[name].push(...(needs[name] ?? []));
+    for (const { name } of excessesOf(content)) if (name !== undefined) all.overlongNames.push(name);
+  }
+  return all;
+}
+
+/** What only revocations and the operator's entries need. For other batches it makes no query. */
+async function loadRareFacts(snapshot: Snapshot, needs: AllNeeds, log: LogState): Promise<void> {
+  const { facts } = snapshot;
+  const [links, changed, overlongNames, revocations] = await Promise.all([
+    facts.ancestry(needs.chains.length > 0 ? [...needs.chains, ...needs.parents] : []),
+    facts.keys(needs.keyHistories).then((keys) => [...keys.values()]),
+    facts.loggedNames(needs.overlongNames),
+    facts.partyRevocations(needs.partyRevocations),
+  ]);
+  [log.links, log.overlongNames] = [links, overlongNames];
+  const material = [...needs.keyMaterial, ...changed.map(({ state }) => state.publicKeyJwk.x)];
+  for (const [id, { state }] of await facts.keysBy('material', material)) log.keys.set(id, state);
+  for (const some of slices([...changed.flatMap((key) => key.indexes.slice(1)), ...revocations], 32))
+    for (const { entry } of await snapshot.events(some))
+      if (entry.kind === 'key-change' || entry.kind === 'party-revocation')
+        log.changes.add(idOf(entry), entry);
+}

@@ -1,0 +1,37 @@
+import type { Leaf } from '#evidence';
+import { Refusal } from '#hacp';
+import type { LogState } from '#kinds';
+import type { Standing } from '#rules';
+import { submissionOf, type Submission } from '../format/submission.js';
+import type { Batch } from './batch.js';
+import { decide, evolve } from './decide.js';
+
+/** Where a submission stands in the log. */
+export interface Placed {
+  index: number;
+  /** The new entry's leaf. Absent for a repeat of a record that is in the log already. */
+  leaf?: Leaf;
+  standing?: Standing;
+  /** The batch had no room for all the entries that it implies, so it must be submitted again. */
+  unfinished?: boolean;
+}
+
+/** Decides a submission, and adds it to the batch and the state with whatever it implies. It does no I/O. */
+export function place(submission: Submission, log: LogState, batch: Batch): Placed | Refusal {
+  const admission = decide(submission, log);
+  if (admission instanceof Refusal) return admission;
+  const add = (each: Submission, standing?: Standing): Leaf => {
+    evolve(log, each, batch.nextIndex);
+    return batch.add(each, standing);
+  };
+
+  const { repeatOf, standing, implied } = admission;
+  const index = repeatOf ?? batch.nextIndex;
+  const leaf = repeatOf === undefined ? add(submission, standing) : undefined;
+  for (const content of implied) {
+    const next = submissionOf(content, submission.submitter, Infinity);
+    if (!batch.hasRoomFor(next)) return { index, leaf, standing, unfinished: true };
+    add(next);
+  }
+  return { index, leaf, standing, unfinished: false };
+}

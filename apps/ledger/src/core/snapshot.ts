@@ -1,0 +1,108 @@
+import { toBase64 } from '#bytes';
+import { StoredTree, type Checkpoint, type Hash, type ReadNodes } from '#tlog';
+import { readModelsReplaced } from './format/damage.js';
+import type { BatchRoots, StoredEvent } from './format/event.js';
+import type { ProjectionRunner } from './project/projection.js';
+import { readFeedItems } from './read-model/feed-items.js';
+import { LogView, type Sources } from './read-model/log-view.js';
+import type { Checkpoints, Progress } from './read-model/progress.js';
+import { SearchIndex } from './read-model/search-index.js';
+
+export interface ProvenEvent extends StoredEvent {
+  inclusion: string[];
+}
+
+/** The log at one signed checkpoint. */
+export class Snapshot extends LogView {
+  readonly roots: BatchRoots;
+  readonly feedCount: number;
+  private searchIndex?: Promise<SearchIndex>;
+  private hasSearched = false;
+
+  constructor(
+    readonly progress: Progress,
+    readonly checkpoint: Checkpoint,
+    sources: Sources,
+    private readonly searchRunner: ProjectionRunner,
+  ) {
+    super(checkpoint.size, sources);
+    this.roots = progress.trees.roots();
+    this.feedCount = progress.trees.feed.size;
+  }
+
+  /** Waits until the search projection holds all of this snapshot. */
+  search(): Promise<SearchIndex> {
+    return (this.searchIndex ??= this.searchRunner.catchUp(this.progress).then(
+      () => {
+        this.hasSearched = true;
+        return new SearchIndex(this.sources.db, this.size);
+      },
+      (error: unknown) => {
+        this.searchIndex = undefined;
+        throw error;
+      },
+    ));
+  }
+
+  /** Throws unless read models with these checkpoints hold every row that this snapshot may have looked for. */
+  assertIntactAt({ generation, core, other }: Checkpoints): void {
+    if (
+      generation !== this.progress.generation ||
+      core < this.size ||
+      (this.hasSearched && other < this.size)
+    )
+      throw readModelsReplaced();
+  }
+
+  async provenEvents(indexes: readonly number[]): Promise<ProvenEvent[]> {
+    const events = await this.events(indexes);
+    const proofs = await this.inclusionProofs(indexes);
+    return events.map((event, i) => Object.assign(event, { inclusion: proofs[i] ?? [] }));
+  }
+
+  /** The Co-Op entries that the Decisions at these indexes name as their evidence. */
+  async coopEvidenceOf(indexes: readonly number[]): Promise<number[]> {
+    const digests = (await this.events(indexes)).flatMap(({ entry }) =>
+      entry.kind === 'decision' ? entry.record.evidence.map(({ digest }) => digest) : [],
+    );
+    return [...(await this.facts.mentioning('coop', digests)).values()].flat();
+  }
+
+  /** Feed items as canonical JSON, from the `seq` `from` on. The page ends soon after `maxBytes`. */
+  feedItems(from: number, maxBytes?: number): Promise<string[]> {
+    return readFeedItems(this.sources.db, from, this.feedCount, maxBytes);
+  }
+
+  async inclusionProofs(indexes: readonly number[]): Promise<string[][]> {
+    const proofs = await new StoredTree(this.size, this.readNodes).inclusionProofs(indexes);
+    // Proofs of neighbouring entries share most of their hashes.
+    const texts = new Map<Hash, string>();
+    const textOf = (hash: Hash) => texts.get(hash) ?? (texts.set(hash, toBase64(hash)).get(hash) as string);
+    return proofs.map((proof) => proof.map(textOf));
+  }
+
+  /** The proof that the tree at size `to` extends the one at size `from`. */
+  consistencyProof(from: number, to: number): Promise<Uint8Array[]> {
+    return new StoredTree(to, this.readNodes).consistencyProof(from);
+  }
+
+  /** The hashes of stored nodes. */
+  get readNodes(): ReadNodes {
+    return this.sources.nodes.read;
+  }
+}
+
+/**
+ * The log as it was confirmed to be: it holds everything that any replica acknowledged before `asOf`. Only
+ * `Ledger.read` hands one out, and the notary signs for nothing else.
+ */
+export interface ConfirmedView {
+  snapshot: Snapshot;
+  asOf: number;
+  /** The time to judge by: `asOf`, or later if some replica has already reported a later revocation as in force. */
+  now: number;
+  /** Throws if the read models were emptied or restored since. A missing row could then have passed for "not revoked". */
+  assertIntact(): Promise<void>;
+  /** Call before reporting a scheduled revocation as in force, so that no clock on any replica can take that back. */
+  raiseHighWaterMark(time: number): Promise<void>;
+}

@@ -1,0 +1,202 @@
+import type { RecordQuery } from '#evidence';
+import { cutoffsOf, decisionIdOf, decisiveCutoffs, isAction, unique } from '#rules';
+import type { LookupKey } from '#storage';
+import type { Leads, Reader, Search } from '../../access/index.js';
+import {
+  earlierAllows,
+  keyText,
+  lookupKey,
+  lookupText,
+  refsOf,
+  statusScopeOf,
+  type EntryRow,
+  type IndexedLink,
+  type KeyHistory,
+} from '../../core/index.js';
+import { IndexSet } from './index-set.js';
+
+const SLICE = 128;
+
+/** Lookup keys that are each followed up once. */
+class Worklist {
+  private readonly seen = new Set<string>();
+  private readonly pending: LookupKey[] = [];
+
+  add(key: LookupKey | null): void {
+    if (!key || this.seen.has(keyText(key))) return;
+    this.seen.add(keyText(key));
+    this.pending.push(key);
+  }
+
+  /** Includes the keys that are added while it runs. */
+  async *takeAll(reader: Reader): AsyncGenerator<LookupKey[]> {
+    while (this.pending.length > 0) {
+      await reader.pause();
+      yield this.pending.splice(-SLICE);
+    }
+  }
+}
+
+/** Gives the Co-Op entries that ask what these answer, as far as the bundle discloses them. */
+export type QuestionsOf = (answers: number[]) => Promise<number[]>;
+
+/** Which entries a bundle holds: those that its query selects, and everything that they depend on. */
+export class BundleContents {
+  readonly selected: IndexSet;
+  /** Included as a bare leaf. What these depend on is not followed, since that would tell of it. */
+  readonly withheld: IndexSet;
+  /** Envelopes and Receipts. */
+  readonly activity: IndexSet;
+  /** Everything else. */
+  readonly authority: IndexSet;
+  /** The Decisions and Mandates among `authority` that the reader may see. */
+  readonly links: IndexSet;
+
+  private readonly refs = new Worklist();
+  private readonly signers = new Worklist();
+  private readonly decisions = new Worklist();
+  private lastAllow = { index: -1, time: -Infinity };
+
+  private constructor(
+    private readonly reader: Reader,
+    private readonly questionsOf: QuestionsOf,
+  ) {
+    const set = () => new IndexSet(reader.snapshot.size);
+    [this.selected, this.withheld, this.activity, this.authority, this.links] = [
+      set(),
+      set(),
+      set(),
+      set(),
+      set(),
+    ];
+  }
+
+  static async of(reader: Reader, query: RecordQuery, questionsOf: QuestionsOf): Promise<BundleContents> {
+    const contents = new BundleContents(reader, questionsOf);
+    contents.authority.add(0);
+    for await (const rows of reader.scan(reader.searchFor(query))) await contents.select(rows);
+    await contents.addChains();
+    await contents.addEarlierAllows();
+    await contents.addChains();
+    await contents.addKeys();
+    return contents;
+  }
+
+  private async select(rows: EntryRow[]): Promise<void> {
+    for (const { idx, verdict, claimed_at } of rows) {
+      this.selected.add(idx);
+      if (verdict === 'ALLOW')
+        this.lastAllow = { index: idx, time: Math.max(this.lastAllow.time, claimed_at) };
+    }
+    await this.add(rows);
+    // Without its Receipts, an envelope would look as if it had none.
+    const envelopes = rows.filter(({ kind }) => kind === 'action-envelope').map(({ digest }) => digest);
+    await this.add((await this.reader.lookUp('action', envelopes)).visible);
+  }
+
+  /** Adds entries that the reader may see, and notes what they depend on. */
+  private async add(rows: readonly EntryRow[]): Promise<void> {
+    const added = rows.filter((row) => this.sectionOf(row).add(row.idx));
+    for (const { kind, ref, signer } of added) {
+      this.refs.add(ref);
+      if (kind !== 'party-revocation') this.signers.add(signer);
+    }
+    if (!added.some(({ action }) => action)) return;
+    const { visible, hidden } = await this.reader.envelopesOf(added);
+    await this.add(visible);
+    if (hidden.length === 0) return;
+    // A receiver is shown that its envelope was logged. A stranger, who cannot see the envelope's Mandate, is not.
+    const links = await this.reader.snapshot.facts.linksBy(
+      'id',
+      hidden.flatMap(({ ref }) => ref ?? []),
+    );
+    const shown = new Set((await this.reader.onlyVisible(links)).map(({ id }) => lookupText(id)));
+    this.withhold(hidden.filter(({ ref }) => ref && shown.has(keyText(ref))));
+  }
+
+  private withhold(rows: readonly EntryRow[]): void {
+    for (const row of rows) if (this.sectionOf(row).add(row.idx)) this.withheld.add(row.idx);
+  }
+
+  /** Adds entries that a signed status rests on, and that a verifier therefore needs at least the leaves of. */
+  private async addOrWithhold(indexes: Iterable<number>): Promise<void> {
+    const { visible, hidden } = await this.reader.lookUp('idx', unique(indexes));
+    await this.add(visible);
+    this.withhold(hidden);
+  }
+
+  private sectionOf({ kind }: EntryRow): IndexSet {
+    return isAction(kind) ? this.activity : this.authority;
+  }
+
+  /** Each object referred to that the reader may see, the chain above it, and whatever ends or supersedes that chain. */
+  private async addChains(): Promise<void> {
+    const { facts } = this.reader.snapshot;
+    for await (const some of this.refs.takeAll(this.reader)) {
+      const links = await this.reader.onlyVisible(await facts.linksBy('id', some));
+      const above = await facts.links(links.flatMap(refsOf));
+      await this.addOrWithhold([...links, ...above.values()].map(({ index }) => index));
+      for (const link of links) {
+        this.links.add(link.index);
+        this.decisions.add(lookupKey(decisionIdOf(link)));
+      }
+      // By id as well as by controller: an organization's key may have signed for the principal.
+      this.addKeyHistories(await facts.keys(links.map(({ key }) => key)));
+      await this.addCoopEvidence(links.filter(({ kind }) => kind === 'decision').map(({ index }) => index));
+      await this.addStatusFacts(links);
+    }
+  }
+
+  private async addCoopEvidence(decisions: number[]): Promise<void> {
+    const cited = await this.reader.snapshot.coopEvidenceOf(decisions);
+    for (const index of [...cited, ...(await this.questionsOf(cited))]) this.authority.add(index);
+  }
+
+  private async addStatusFacts(links: readonly IndexedLink[]): Promise<void> {
+    const { facts } = this.reader.snapshot;
+    const ids = links.map(({ id }) => id);
+    const [wholeChainOf, shownChainOf] = [await facts.chains(ids), await this.reader.chains(ids)];
+    const { cutoffsAt, supersessionClaims } = await facts.statusFacts(
+      ids.map(wholeChainOf).map(statusScopeOf),
+    );
+    const [cutoffs, superseders] = [new Set<number>(), new Set<number>()];
+    for (const id of ids) {
+      // Of what ends a hidden part of the chain, only what the signed status names.
+      const named = decisiveCutoffs(cutoffsOf(wholeChainOf(id), cutoffsAt));
+      for (const { index } of [...cutoffsOf(shownChainOf(id), cutoffsAt), ...named]) cutoffs.add(index);
+      for (const index of supersessionClaims(shownChainOf(id))) superseders.add(index);
+    }
+    await this.addOrWithhold(cutoffs);
+    await this.add((await this.reader.lookUp('idx', [...superseders])).visible);
+  }
+
+  /** A replay or an exceeded total shows only beside the ALLOWs that came before, by the log or by their own clock. */
+  private async addEarlierAllows(): Promise<void> {
+    const { index, time } = this.lastAllow;
+    if (index < 0) return;
+    for await (const decisions of this.decisions.takeAll(this.reader)) {
+      const wanted = new Set(decisions.map(keyText));
+      const isUnderOne: Leads = (refs, find) =>
+        refs.map(find).some((link) => link && wanted.has(lookupText(decisionIdOf(link))));
+      const search: Search = {
+        filters: earlierAllows(decisions, index, time),
+        confirm: this.reader.isLimited ? (rows) => this.reader.leading(rows, isUnderOne) : undefined,
+      };
+      for await (const rows of this.reader.scan(search)) await this.add(rows);
+    }
+  }
+
+  private async addKeys(): Promise<void> {
+    const { facts } = this.reader.snapshot;
+    for await (const controllers of this.signers.takeAll(this.reader))
+      this.addKeyHistories(await facts.keysByLookupKey('controller', controllers));
+  }
+
+  /** A record cannot be checked without its key, so whoever may see the one is given the other. */
+  private addKeyHistories(keys: Map<string, KeyHistory>): void {
+    for (const index of [...keys.values()].flatMap(({ indexes }) => indexes)) {
+      this.authority.add(index);
+      this.withheld.delete(index);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+export { CoopModule } from './coop.module.js';
+export { Interactions } from './interactions.js';
+export { RecordEntries } from './record-entries.command.js';
+export { Sessions } from './sessions.js';

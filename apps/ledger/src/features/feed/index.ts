@@ -1,0 +1,2 @@
+export { FeedModule } from './feed.module.js';
+export { Feed, type FeedPart } from './feed.js';

@@ -1,0 +1,29 @@
+import { verifySignature } from '#ed25519';
+import { parseJson, parseRecord, Refusal } from '#hacp';
+import { checkSignature, type KeyRecord } from '#rules';
+import { prepare, type Prepared } from '../../core/format/submission.js';
+
+export interface CheckTask {
+  /** `key` is a position in `keys`. */
+  records: { text: string; key?: number }[];
+  keys: KeyRecord[];
+  submitter: string;
+}
+
+export type CheckResult = Prepared | { code: string; message: string };
+
+/** Does, off the main thread, all of admission that needs no log: the JSON, the shape and the signature. */
+export default async function check({ records, keys, submitter }: CheckTask): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
+  for (const { text, key } of records) {
+    try {
+      const record = parseRecord(parseJson(text));
+      await checkSignature(record, key === undefined ? undefined : keys[key], verifySignature);
+      results.push(prepare(record, submitter));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      results.push({ code: error.code, message: error.message });
+    }
+  }
+  return results;
+}

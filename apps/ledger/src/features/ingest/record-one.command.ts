@@ -1,0 +1,66 @@
+import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
+import { Refusal, sameJson } from '#hacp';
+import { coalesce } from '#scheduling';
+import { ConcurrencyLimit, HttpRefusal } from '#service';
+import { acknowledge, Ledger, type Written } from '../../core/index.js';
+import { Checker, incoming, isRevocation, type Incoming } from './checker.js';
+import { VOID_REVOCATION } from './void-revocation.js';
+
+/** Each write counts as at least this many bytes, which also bounds how many are under way. */
+const MIN_WEIGHT = 16 * 1024;
+const CHECKED_TOGETHER = 128;
+
+export class RecordOne extends Command<Written> {
+  constructor(
+    readonly bytes: Uint8Array,
+    readonly submitter: string,
+  ) {
+    super();
+  }
+}
+
+@CommandHandler(RecordOne)
+export class RecordOneHandler implements ICommandHandler<RecordOne> {
+  private readonly ordinary = new ConcurrencyLimit(2048 * MIN_WEIGHT, 'writes');
+  /** Room of their own, so that a flood of Receipts cannot keep a revocation out. */
+  private readonly revocations = new ConcurrencyLimit(1024 * MIN_WEIGHT, 'revocations');
+
+  private readonly checkOrdinary = this.checking({ urgent: false });
+  private readonly checkUrgent = this.checking({ urgent: true });
+
+  constructor(
+    private readonly checker: Checker,
+    private readonly ledger: Ledger,
+  ) {}
+
+  execute({ bytes, submitter }: RecordOne): Promise<Written> {
+    const given = incoming(bytes);
+    const urgent = isRevocation(given);
+    const write = async (): Promise<Written> => {
+      const submission = await (urgent ? this.checkUrgent : this.checkOrdinary)(submitter, given);
+      if (submission instanceof Refusal) throw submission;
+      const appended = await this.ledger.append(submission, { urgent });
+      if (appended instanceof Refusal) throw appended;
+
+      const {
+        created,
+        answer: { record, ...proof },
+      } = await acknowledge(submission, appended);
+      if (proof.standing === 'void')
+        throw new HttpRefusal(VOID_REVOCATION.code, VOID_REVOCATION.detail, proof);
+      return {
+        created,
+        answer: created || sameJson(record, submission.content.record) ? proof : { ...proof, record },
+      };
+    };
+    return (urgent ? this.revocations : this.ordinary).hold(write, Math.max(MIN_WEIGHT, bytes.length));
+  }
+
+  /** A worker takes few tasks in each iteration of the event loop, so one task for each write would starve them under load. */
+  private checking(options: { urgent: boolean }) {
+    return coalesce(
+      (records: (Incoming | Refusal)[], submitter) => this.checker.check(records, submitter, options),
+      { max: CHECKED_TOGETHER },
+    );
+  }
+}

@@ -1,0 +1,2 @@
+export { Administer } from './administer.command.js';
+export { RegistryModule } from './registry.module.js';

@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { AdministerHandler } from './administer.command.js';
+import { GetKeyHandler } from './get-key.query.js';
+import { ListKeysHandler } from './list-keys.query.js';
+import { ReportOperatorEntryHandler } from './operator-entry-logged.event.js';
+import { RegistryController } from './registry.controller.js';
+import { StolenKeys } from './stolen-keys.js';
+
+@Module({
+  controllers: [RegistryController],
+  providers: [AdministerHandler, GetKeyHandler, ListKeysHandler, ReportOperatorEntryHandler, StolenKeys],
+})
+export class RegistryModule {}

@@ -1,0 +1,2 @@
+export { StatusModule } from './status.module.js';
+export { Statuses } from './statuses.js';

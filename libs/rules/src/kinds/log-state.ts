@@ -1,0 +1,71 @@
+import { sameJson } from '#hacp';
+import type { Link } from '../chain.js';
+import { Groups } from '../group.js';
+import type { KeyState } from '../keys.js';
+
+/** A key change or a party revocation that is in the log. */
+export interface LoggedChange {
+  index: number;
+  record: { effectiveAt: string };
+}
+
+/** As much of the log as some submissions need to be decided. */
+export interface LogState {
+  /** Where the records with these digests were first logged. */
+  digests: Map<string, number>;
+  links: Map<string, Link & { index: number }>;
+  keys: Map<string, KeyState>;
+  /** By the id of their key or party. */
+  changes: Groups<string, LoggedChange>;
+  /** The digests of the Co-Op sessions that are erased. */
+  erasedSessions: Set<string>;
+  /** The ids that are over the limit, and that the log holds already. */
+  overlongNames: Set<string>;
+}
+
+export const emptyLogState = (): LogState => ({
+  digests: new Map(),
+  links: new Map(),
+  keys: new Map(),
+  changes: new Groups(),
+  erasedSessions: new Set(),
+  overlongNames: new Set(),
+});
+
+/** What one record asks to have in the `LogState`. */
+export interface Needs {
+  /** Decisions and Mandates, by id. */
+  links?: string[];
+  /** The whole chains of these ids. */
+  chains?: string[];
+  /** The ids that this record points up to, since a chain that another record needs may run through it. */
+  parents?: string[];
+  keys?: string[];
+  /** Every registration of these public keys. */
+  keyMaterial?: string[];
+  /** These keys with their earlier changes, and every other id that each is registered under. */
+  keyHistories?: string[];
+  /** The earlier revocations of these parties. */
+  partyRevocations?: string[];
+  /** Whether these Co-Op sessions, by digest, are erased. */
+  sessions?: string[];
+}
+
+/** Every registration of one public key. */
+export const registrationsOf = ({ publicKeyJwk: { x } }: KeyState, log: LogState): KeyState[] =>
+  [...log.keys.values()].filter(({ publicKeyJwk }) => publicKeyJwk.x === x);
+
+/**
+ * The ledger dates an operator's request itself, so one that is sent again differs in its time. It is a repeat if the
+ * same change was logged before, with effect from the same time or earlier.
+ */
+export function earlierChange(id: string, change: LoggedChange['record'], log: LogState): number | undefined {
+  const { effectiveAt } = change;
+  return log.changes
+    .of(id)
+    .find(
+      ({ record }) =>
+        Date.parse(record.effectiveAt) <= Date.parse(effectiveAt) &&
+        sameJson({ ...record, effectiveAt }, change),
+    )?.index;
+}

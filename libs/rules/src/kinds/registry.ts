@@ -1,0 +1,33 @@
+import { envelopeKind } from './action-envelope.js';
+import { coopErasureKind } from './coop-erasure.js';
+import { coopKind } from './coop.js';
+import { decisionKind } from './decision.js';
+import type { KindDefinition } from './definition.js';
+import { keyChangeKind } from './key-change.js';
+import { keyKind } from './key.js';
+import { ledgerKind } from './ledger.js';
+import { mandateKind } from './mandate.js';
+import { partyRevocationKind } from './party-revocation.js';
+import { receiptKind } from './receipt.js';
+import { revocationKind } from './revocation.js';
+
+/** Every kind of entry, by the name that its leaves carry. */
+export const KINDS = {
+  decision: decisionKind,
+  mandate: mandateKind,
+  'action-envelope': envelopeKind,
+  receipt: receiptKind,
+  revocation: revocationKind,
+  ledger: ledgerKind,
+  key: keyKind,
+  'key-change': keyChangeKind,
+  'party-revocation': partyRevocationKind,
+  coop: coopKind,
+  'coop-erasure': coopErasureKind,
+};
+
+export type KindName = keyof typeof KINDS;
+export type RecordOf<K extends KindName> = ReturnType<(typeof KINDS)[K]['parse']>;
+
+/** The definition of an entry's kind. Hand its functions only that entry's record. */
+export const definitionOf = ({ kind }: { kind: KindName }): KindDefinition<unknown> => KINDS[kind];

@@ -1,0 +1,58 @@
+import {
+  keyStandingFault,
+  parseRecord,
+  proofOf,
+  quote,
+  Refusal,
+  signedDigestOf,
+  signerOf,
+  type Decision,
+  type HacpRecord,
+  type HacpType,
+  type Mandate,
+} from '#hacp';
+import { unknownKey } from '../admission.js';
+import { linkOf } from '../chain.js';
+import type { KindDefinition } from './definition.js';
+import type { LogState } from './log-state.js';
+
+// What the kinds that a party signs have in common.
+
+type Signed<T extends HacpType> = Extract<HacpRecord, { type: T }>;
+
+export const signingKeyOf = (record: HacpRecord): string => proofOf(record).verificationMethod;
+
+/** A worker has checked the signature. Whether its key may still sign depends on the log, so that is decided here. */
+export function keyRefusal(record: HacpRecord, log: LogState): Refusal | undefined {
+  const key = log.keys.get(signingKeyOf(record));
+  return key ? keyStandingFault(record, key) : unknownKey(signingKeyOf(record));
+}
+
+export const signedKind = <T extends HacpType>(type: T) =>
+  ({
+    parse(value) {
+      const record = parseRecord(value);
+      if (record.type === type) return record as Signed<T>;
+      throw new Refusal('MALFORMED_RECORD', `the leaf says ${type}, and the record is a ${record.type}`);
+    },
+    needs: (record: HacpRecord) => ({ keys: [signingKeyOf(record)] }),
+    refusal: keyRefusal,
+    id: (record: HacpRecord) => record.id,
+    party: signerOf,
+  }) satisfies Partial<KindDefinition<Signed<T>>>;
+
+/** Decisions and Mandates share one space of ids, in which the first record keeps an id for good. */
+export const linkKind = {
+  link: linkOf,
+  chainRef: (record) => record.id,
+  /** Copies that differ only in members outside the signature are the same record. */
+  repeatOf(record, log) {
+    const holder = log.links.get(record.id);
+    return holder && holder.digest === signedDigestOf(record) ? holder.index : undefined;
+  },
+  refusal: (record, log) =>
+    log.links.has(record.id)
+      ? new Refusal('ID_CONFLICT', `another Decision or Mandate has the id ${quote(record.id)}`)
+      : keyRefusal(record, log),
+  evolve: (log, record, index) => void log.links.set(record.id, { ...linkOf(record), index }),
+} satisfies Partial<KindDefinition<Decision | Mandate>>;
