@@ -2,11 +2,18 @@ import { hash } from 'node:crypto';
 
 // The Node.js side of `#bytes`. `bytes.portable.ts` gives the same results everywhere else.
 
-const view = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+const view = (bytes: Uint8Array): Buffer =>
+  Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
-// By way of a string: asked for a Buffer, Node.js makes a separate allocation that costs more than the hashing.
-export const sha256 = (data: Uint8Array | string): Uint8Array =>
-  Buffer.from(hash('sha256', data, 'binary'), 'binary');
+export function sha256(data: Uint8Array | string): Uint8Array {
+  // Asked for a Buffer, Node.js makes a separate allocation that costs more than the hashing. So the digest comes as a
+  // string, and is copied into pooled memory.
+  const digest = hash('sha256', data, 'binary');
+  const bytes = Buffer.allocUnsafe(32);
+  for (let i = 0; i < 32; i++) bytes[i] = digest.charCodeAt(i);
+  return bytes;
+}
+
 export const sha256Base64Url = (data: Uint8Array | string): string => hash('sha256', data, 'base64url');
 export const utf8 = (text: string): Uint8Array => Buffer.from(text);
 export const concat = (...parts: Uint8Array[]): Uint8Array => Buffer.concat(parts);

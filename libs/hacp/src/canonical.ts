@@ -4,6 +4,9 @@ import { sha256Base64Url } from '#bytes';
 /**
  * RFC 8785, except that lone surrogates are escaped rather than refused, as the reference SDK does. `canonicalize`
  * refuses them from version 4 on, which is why it is pinned to 3.
+ *
+ * @example
+ * canonicalJson({ b: 1, a: [2] }); // '{"a":[2],"b":1}'
  */
 export function canonicalJson(value: unknown): string {
   const text = canonicalize(value);
@@ -15,7 +18,14 @@ export function canonicalJson(value: unknown): string {
 function holdsFunction(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return typeof value === 'function';
   const members = value as Record<string, unknown>;
-  return typeof members.toJSON !== 'function' && Object.values(members).some(holdsFunction);
+  if (typeof members.toJSON === 'function') return false;
+  if (Array.isArray(value)) return value.some(holdsFunction);
+  // `for...in` allocates nothing, unlike `Object.values`.
+  for (const name in members) {
+    const member = members[name];
+    if (typeof member !== 'string' && Object.hasOwn(members, name) && holdsFunction(member)) return true;
+  }
+  return false;
 }
 
 /** The HACP digest of raw bytes or UTF-8 text, as used for a Decision's `evidence`. */

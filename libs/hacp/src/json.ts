@@ -1,3 +1,4 @@
+import { countMembers, outlineOf } from './json-outline.js';
 import { quote, Refusal } from './refusal.js';
 
 export const MAX_DEPTH = 64;
@@ -10,9 +11,33 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?(?:\s*:)?|[[\]{}]|-?(?:\d[\d.eE+-]*|Infi
 /**
  * `JSON.parse` for data that is signed or kept as evidence. It refuses whatever would come back different, or be
  * read differently by another parser: a repeated member, an integer that would be rounded, a number that is not finite.
+ *
+ * @example
+ * parseJson('{"a":1}'); // { a: 1 }
+ * parseJson('{"a":1,"a":2}'); // throws a Refusal with the code DUPLICATE_MEMBER
  */
 export function parseJson(input: string | Uint8Array, maxDepth = MAX_DEPTH): unknown {
   const text = typeof input === 'string' ? input : decodeUtf8(input);
+  return parseIfPlain(text, maxDepth) ?? parseOrRefuse(text, maxDepth);
+}
+
+/**
+ * The fast path, which gives `undefined` on any doubt. `JSON.parse` keeps one of each repeated member, so no member
+ * is repeated if the value has as many as the text.
+ */
+function parseIfPlain(text: string, maxDepth: number): unknown {
+  const { members, depth, hasLargeNumber } = outlineOf(text);
+  if (depth > maxDepth || hasLargeNumber) return undefined;
+  try {
+    const value: unknown = JSON.parse(text);
+    return countMembers(value) === members ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads token by token, so that it can name the first fault. */
+function parseOrRefuse(text: string, maxDepth: number): unknown {
   const ambiguity = findAmbiguity(text, maxDepth);
   if (ambiguity && ambiguity.code !== 'DUPLICATE_MEMBER') throw ambiguity;
   let value: unknown;

@@ -104,16 +104,55 @@ export async function checkProof(
   return verify(publicKey, utf8(signingInput(payload, proof, purpose)), signature);
 }
 
+/** The two texts that are made from a record: one to hash and store, and one to check its signature against. */
+export interface CanonicalForms {
+  /** The same as `canonicalJson(record)`. */
+  json: string;
+  /** The text whose UTF-8 bytes the record's signature covers. */
+  signingInput: string;
+}
+
+/**
+ * Gives both forms of a parsed record for little more than the cost of one: the signed payload is cut out of the
+ * record's canonical JSON.
+ *
+ * @example
+ * const { json, signingInput } = canonicalForms(parseRecord(value));
+ */
+export function canonicalForms(record: HacpRecord): CanonicalForms {
+  const json = canonicalJson(record);
+  const unsigned =
+    record.type === 'decision'
+      ? `"attestation":${canonicalJson(record.attestation)}`
+      : `"proof":${canonicalJson(record.proof)}`;
+  const payloadJson = withoutMember(json, unsigned) ?? canonicalJson(payloadOf(record));
+  return { json, signingInput: signingInputAround(payloadJson, proofOf(record), PURPOSES[record.type]) };
+}
+
+/**
+ * Cuts a top-level member out of an object's JSON. If the member's text occurs twice, one is a nested copy and a search
+ * cannot tell which, so the answer is `undefined`.
+ */
+function withoutMember(json: string, member: string): string | undefined {
+  const start = json.indexOf(member);
+  if (start < 0 || json.includes(member, start + 1)) return undefined;
+  const end = start + member.length;
+  if (json[start - 1] === ',') return json.slice(0, start - 1) + json.slice(end);
+  return json.slice(0, start) + json.slice(json[end] === ',' ? end + 1 : end);
+}
+
 function payloadOf(record: HacpRecord): object {
   return { ...record, [record.type === 'decision' ? 'attestation' : 'proof']: undefined };
 }
 
-function signingInput(payload: object, proof: Omit<Proof, 'proofValue'>, purpose: string): string {
+type ProofOptions = Omit<Proof, 'proofValue'>;
+
+const signingInput = (payload: object, proof: ProofOptions, purpose: string): string =>
+  signingInputAround(canonicalJson(payload), proof, purpose);
+
+/** The canonical JSON of `{ domain, payload, proof, purpose }`, around a payload that is already canonical. */
+function signingInputAround(payloadJson: string, proof: ProofOptions, purpose: string): string {
   const { createdAt, type, verificationMethod } = proof;
-  return canonicalJson({
-    domain: 'HACP-0.1',
-    payload,
-    proof: { createdAt, type, verificationMethod },
-    purpose,
-  });
+  const proofJson = canonicalJson({ createdAt, type, verificationMethod });
+  return `{"domain":"HACP-0.1","payload":${payloadJson},"proof":${proofJson},"purpose":${JSON.stringify(purpose)}}`;
 }

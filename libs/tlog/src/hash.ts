@@ -13,7 +13,15 @@ const NODE = Uint8Array.of(1);
 export const leafHash = (entry: Uint8Array | string): Hash =>
   sha256(typeof entry === 'string' ? `\0${entry}` : concat(LEAF, entry));
 
-export const nodeHash = (left: Hash, right: Hash): Hash => sha256(concat(NODE, left, right));
+/** Reused for every node, since allocating the input costs about as much as hashing it. */
+const nodeInput = concat(NODE, new Uint8Array(2 * HASH_BYTES));
+
+export function nodeHash(left: Hash, right: Hash): Hash {
+  if (left.length !== HASH_BYTES || right.length !== HASH_BYTES) return sha256(concat(NODE, left, right));
+  nodeInput.set(left, 1);
+  nodeInput.set(right, 1 + HASH_BYTES);
+  return sha256(nodeInput);
+}
 
 /** The root over adjacent perfect subtrees, given largest first. */
 export const foldSubtrees = (hashes: readonly Hash[]): Hash =>
