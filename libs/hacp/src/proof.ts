@@ -113,32 +113,51 @@ export interface CanonicalForms {
 }
 
 /**
- * Gives both forms of a parsed record for little more than the cost of one: the signed payload is cut out of the
- * record's canonical JSON.
+ * Gives both forms of a parsed record for the cost of one. Each member is canonicalised once, and both texts are put
+ * together from the pieces.
  *
  * @example
  * const { json, signingInput } = canonicalForms(parseRecord(value));
  */
 export function canonicalForms(record: HacpRecord): CanonicalForms {
-  const json = canonicalJson(record);
-  const unsigned =
-    record.type === 'decision'
-      ? `"attestation":${canonicalJson(record.attestation)}`
-      : `"proof":${canonicalJson(record.proof)}`;
-  const payloadJson = withoutMember(json, unsigned) ?? canonicalJson(payloadOf(record));
-  return { json, signingInput: signingInputAround(payloadJson, proofOf(record), PURPOSES[record.type]) };
+  const [proof, purpose] = [proofOf(record), PURPOSES[record.type]];
+  const name = record.type === 'decision' ? 'attestation' : 'proof';
+  // `null` marks the place of the one member that the signature leaves out.
+  const around = splitAround(canonicalJson({ ...record, [name]: null }), `"${name}":null`);
+  if (!around)
+    return { json: canonicalJson(record), signingInput: signingInput(payloadOf(record), proof, purpose) };
+
+  const unsignedJson = canonicalJson(record.type === 'decision' ? record.attestation : proof);
+  const optionsJson = (name === 'proof' && optionsIn(unsignedJson, proof)) || optionsJsonOf(proof);
+  return {
+    json: `${around.before}"${name}":${unsignedJson}${around.after}`,
+    signingInput: signingInputOf(joinWithout(around), optionsJson, purpose),
+  };
 }
 
-/**
- * Cuts a top-level member out of an object's JSON. If the member's text occurs twice, one is a nested copy and a search
- * cannot tell which, so the answer is `undefined`.
- */
-function withoutMember(json: string, member: string): string | undefined {
+/** The JSON of an object, on either side of one member. */
+interface Around {
+  before: string;
+  after: string;
+}
+
+/** If the member's text occurs twice, one is nested and a search cannot tell which, so the answer is `undefined`. */
+function splitAround(json: string, member: string): Around | undefined {
   const start = json.indexOf(member);
   if (start < 0 || json.includes(member, start + 1)) return undefined;
-  const end = start + member.length;
-  if (json[start - 1] === ',') return json.slice(0, start - 1) + json.slice(end);
-  return json.slice(0, start) + json.slice(json[end] === ',' ? end + 1 : end);
+  return { before: json.slice(0, start), after: json.slice(start + member.length) };
+}
+
+const joinWithout = ({ before, after }: Around): string =>
+  before.endsWith(',') ? before.slice(0, -1) + after : before + after.slice(after.startsWith(',') ? 1 : 0);
+
+/** Cuts the signature out of a proof's canonical JSON, if what remains is exactly the signed options. */
+function optionsIn(proofJson: string, proof: Proof): string | undefined {
+  const { createdAt, type, verificationMethod, proofValue } = proof;
+  if (Object.keys(proof).length !== 4 || !(createdAt && type && verificationMethod && proofValue))
+    return undefined;
+  const around = splitAround(proofJson, `"proofValue":${JSON.stringify(proofValue)}`);
+  return around && joinWithout(around);
 }
 
 function payloadOf(record: HacpRecord): object {
@@ -147,12 +166,12 @@ function payloadOf(record: HacpRecord): object {
 
 type ProofOptions = Omit<Proof, 'proofValue'>;
 
-const signingInput = (payload: object, proof: ProofOptions, purpose: string): string =>
-  signingInputAround(canonicalJson(payload), proof, purpose);
+const optionsJsonOf = ({ createdAt, type, verificationMethod }: ProofOptions): string =>
+  canonicalJson({ createdAt, type, verificationMethod });
 
-/** The canonical JSON of `{ domain, payload, proof, purpose }`, around a payload that is already canonical. */
-function signingInputAround(payloadJson: string, proof: ProofOptions, purpose: string): string {
-  const { createdAt, type, verificationMethod } = proof;
-  const proofJson = canonicalJson({ createdAt, type, verificationMethod });
-  return `{"domain":"HACP-0.1","payload":${payloadJson},"proof":${proofJson},"purpose":${JSON.stringify(purpose)}}`;
-}
+const signingInput = (payload: object, proof: ProofOptions, purpose: string): string =>
+  signingInputOf(canonicalJson(payload), optionsJsonOf(proof), purpose);
+
+/** The canonical JSON of `{ domain, payload, proof, purpose }`, from parts that are already canonical. */
+const signingInputOf = (payloadJson: string, optionsJson: string, purpose: string): string =>
+  `{"domain":"HACP-0.1","payload":${payloadJson},"proof":${optionsJson},"purpose":${JSON.stringify(purpose)}}`;
