@@ -32,8 +32,20 @@ export const number = (value) =>
 
 export const report = (line) => console.log(`  ${line}`);
 
-export const reportRate = (work, rate, baseline, name) =>
-  report(`${work}: ${number(rate)}/s = ${number(rate / baseline)} × ${name} (${number(baseline)}/s)`);
+/** Each figure's value in every run so far, by name. */
+export const figures = new Map();
+
+/** Keeps a figure for the medians at the end, and gives it back as text. */
+export function figure(name, value) {
+  figures.set(name, [...(figures.get(name) ?? []), value]);
+  return number(value);
+}
+
+export function reportRate(work, rate, baseline, name) {
+  // Numbers in the name vary from run to run.
+  const label = work.replace(/ in [\d.,]+ s/, '');
+  report(`${work}: ${figure(`${label}, a second`, rate)}/s = ${figure(`${label}, ratio`, rate / baseline)} × ${name} (${number(baseline)}/s)`);
+}
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');

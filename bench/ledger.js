@@ -58,7 +58,12 @@ export class Ledger {
     return seconds;
   }
 
-  /** Sends workload files as NDJSON, one request at a time. Gives the records a second. */
+  /** Starts another replica on the same stores. */
+  replica(roles) {
+    return start([...NODE_FLAGS, BIN, 'serve', '--port', '0', '--roles', roles], this.env);
+  }
+
+  /** Sends workload files as NDJSON, one request at a time, and waits for search to catch up. Gives the records a second. */
   async ingest(files) {
     const step = LIMITS.linesPerRequest / PART;
     const seconds = await timed(async () => {
@@ -70,6 +75,7 @@ export class Ledger {
             `not all were recorded: ${/.*"(rejected|duplicate)".*/.exec(answer)?.[0] ?? answer.slice(-300)}`,
           );
       }
+      await this.client.transport.json('v1/records', { query: { order: 'desc', limit: 1 } });
     });
     return (files.length * PART) / seconds;
   }

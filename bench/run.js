@@ -1,23 +1,26 @@
-// npm run bench -- [SCENARIO...] [--postgres] [--scale FRACTION]. docs/performance.md gives the method.
+// npm run bench -- [SCENARIO...] [--postgres] [--rekor] [--runs N] [--scale FRACTION]. docs/performance.md gives the method.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { figures, number, quantile } from './harness.js';
 
-const SCENARIOS = ['ingest', 'writes', 'status', 'mirror', 'propagation', 'verify', 'growth', 'overload'];
+const SCENARIOS = ['ingest', 'writes', 'status', 'latency', 'mirror', 'kit', 'propagation', 'verify', 'growth', 'overload'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { postgres: { type: 'boolean' }, scale: { type: 'string', default: '1' } },
+  options: { postgres: { type: 'boolean' }, rekor: { type: 'boolean' }, runs: { type: 'string', default: '1' }, scale: { type: 'string', default: '1' } },
 });
 const { TEST_POSTGRES_URL, TEST_KAFKA_BROKERS } = process.env;
 if (positionals.some((name) => !SCENARIOS.includes(name)))
   throw new Error(`the scenarios are ${SCENARIOS.join(', ')}`);
 if (!(Number(values.scale) > 0)) throw new Error('--scale takes a number above 0');
+if (!/^[1-9]\d*$/.test(values.runs)) throw new Error('--runs takes a whole number above 0');
 if (values.postgres && !TEST_POSTGRES_URL)
   throw new Error('--postgres needs TEST_POSTGRES_URL: see infra/services.sh');
 
 const options = {
   scaled: (count) => Math.ceil(count * Number(values.scale)),
   postgres: values.postgres && TEST_POSTGRES_URL,
+  rekor: values.rekor,
   kafka: TEST_KAFKA_BROKERS,
 };
 console.log(
@@ -25,5 +28,9 @@ console.log(
 );
 for (const name of positionals.length > 0 ? positionals : SCENARIOS) {
   console.log(name);
-  await (await import(`./scenarios/${name}.js`))[name](options);
+  const scenario = (await import(`./scenarios/${name}.js`))[name];
+  for (let run = 0; run < Number(values.runs); run++) await scenario(options);
+  for (const [label, each] of values.runs === '1' ? [] : figures)
+    console.log(`  Median of ${each.length}: ${label}: ${number(quantile(each, 0.5))} (${number(Math.min(...each))}–${number(Math.max(...each))})`);
+  figures.clear();
 }

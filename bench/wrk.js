@@ -5,8 +5,8 @@ import { newFolder, run } from './harness.js';
 const SUMMARY = `
   done = function(summary, latency)
     local errors = summary.errors
-    io.write(string.format('{"answers":%d,"seconds":%f,"medianMs":%f,"refused":%d,"broken":%d}', summary.requests,
-      summary.duration / 1e6, latency:percentile(50) / 1e3, errors.status, errors.connect + errors.read + errors.write))
+    io.write(string.format('{"answers":%d,"seconds":%f,"medianMs":%f,"p99Ms":%f,"refused":%d,"broken":%d}', summary.requests,
+      summary.duration / 1e6, latency:percentile(50) / 1e3, latency:percentile(99) / 1e3, errors.status, errors.connect + errors.read + errors.write))
   end`;
 
 /** Runs wrk on one thread. `lua` may define its requests. Unless `tolerant`, any answer but a success fails the run. */

@@ -1,4 +1,4 @@
-import { number, quantile, report } from '../harness.js';
+import { figure, number, quantile, report } from '../harness.js';
 import { bytesOf, Ledger } from '../ledger.js';
 import { PART, workload } from '../workload.js';
 import { getRandom, steadyRate } from '../wrk.js';
@@ -33,8 +33,8 @@ export async function growth({ scaled, postgres }) {
   }
   const small = await growTo(Math.ceil(blocks / 10));
   const large = await growTo(blocks);
-  const slower = `status ${number(small.status / large.status)}, proofs ${number(small.proofs / large.proofs)}, restart ${number(large.restart / small.restart)}`;
-  report(`Ingestion keeps ${number(large.ingestion / small.ingestion)} of its rate. Times slower: ${slower}`);
+  const slower = `status ${figure('Status, times slower', small.status / large.status)}, proofs ${figure('Proofs, times slower', small.proofs / large.proofs)}, restart ${number(large.restart / small.restart)}`;
+  report(`Ingestion keeps ${figure('Ingestion kept', large.ingestion / small.ingestion)} of its rate. Times slower: ${slower}`);
   report(`Disk: ${number((await ledger.diskBytes()) / bytesOf([...chains, ...receipts]))} × the raw NDJSON`);
   await ledger.remove();
 }

@@ -36,6 +36,7 @@ function section(route: RouteSpec): VNode {
       null,
       `${route.summary}. `,
       h('em', null, route.role === 'public' ? 'No token needed.' : `Role: ${route.role}.`),
+      route.servedBy && ` Served by ${route.servedBy} replicas.`,
     ),
     schemas('Query', route.query),
     schemas('Body', route.body),

@@ -46,9 +46,8 @@ function operationOf(route: RouteSpec): object {
   );
   return {
     summary,
-    description:
-      (role === 'public' ? 'Needs no token.' : `Needs the role ${role}.`) +
-      (route.servedBy ? ` Served by replicas with the role ${route.servedBy}.` : ''),
+    description: role === 'public' ? 'Needs no token.' : `Needs the role ${role}.`,
+    'x-served-by': route.servedBy,
     security: role === 'public' ? [] : [{ token: [] }],
     parameters: [...inPath, ...inQuery],
     requestBody: body && { required: true, content: contentOf(body) },
