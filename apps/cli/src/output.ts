@@ -1,9 +1,9 @@
 import { pipeline } from 'node:stream/promises';
-import { Refusal } from '#hacp';
+import { Refusal, type AnyErrorCode } from '#hacp';
 
 export const EXIT = { failed: 1, wrongCall: 2, notClear: 3, tooNew: 4 } as const;
 
-const WRONG_CALLS = [
+const WRONG_CALLS: AnyErrorCode[] = [
   'WRONG_CALL',
   'BAD_SETTING',
   'BAD_URL',
@@ -70,11 +70,11 @@ export function table(rows: readonly string[][]): string[] {
 }
 
 export function reportFailure(error: unknown, json: boolean): void {
-  const { code = 'FAILED', message } = error as { code?: string; message: string };
+  const { code = 'FAILED', message } = error as { code?: AnyErrorCode; message: string };
   if (json) print({ json }, { error: { code, message } });
   warn(`hacp-ledger: ${message}${code === 'WRONG_CALL' || code === 'FAILED' ? '' : ` (${code})`}`);
   process.exitCode = exitCodeOf(code);
 }
 
-export const exitCodeOf = (code: string): number =>
+export const exitCodeOf = (code: AnyErrorCode): number =>
   code === 'FORMAT_TOO_NEW' ? EXIT.tooNew : WRONG_CALLS.includes(code) ? EXIT.wrongCall : EXIT.failed;

@@ -76,12 +76,18 @@ export interface PageOptions {
   limit?: number;
 }
 
+/**
+ * What the verifiers need in order to check a ledger's signatures: its pinned keys, and a signature checker.
+ *
+ * @example
+ * await checkStapledStatus(statement, { decision, mandates }, { ...trustIn(verifierKey), maxAgeMs: 10_000 });
+ */
 export const trustIn = (verifierKey: string | readonly string[]): Trust => ({
   keys: [verifierKey].flat().map((key) => parseVerifierKey(key)),
   verify: verifySignature,
 });
 
-/** What a ledger says of itself. Nothing vouches for it. */
+/** What a ledger says of itself. The answer is not signed. */
 export const describeLedger = async (options: TransportOptions): Promise<LedgerInfo> =>
   expect(LedgerInfo, await new Transport(options).json(INFO_PATH));
 
@@ -107,7 +113,12 @@ export class LedgerClient {
     this.transport = new Transport(options);
   }
 
-  /** Records one object. Sending it again is safe. For a revocation, look at `standing`. */
+  /**
+   * Records one object. Sending it again is safe. For a revocation, look at `standing`.
+   *
+   * @example
+   * const { standing } = await ledger.record(revocation);
+   */
   async record(record: HacpRecord | ForeignRecord): Promise<Acknowledgement> {
     const answer = await this.get(Acknowledgement, 'v1/records', { json: record });
     if (answer.leaf.kind !== record.type) throw wrongAnswer('another kind of entry');
@@ -122,8 +133,11 @@ export class LedgerClient {
   }
 
   /**
-   * Records many objects, or a session's Co-Op entries, each given as one line of JSON, and tells the fate of each.
+   * Records many objects, or a session's Co-Op entries, each given as one line of JSON, and gives a result for each.
    * These results carry no proof. It sends as many requests as it takes, so if it throws, some may be recorded.
+   *
+   * @example
+   * const results = await ledger.recordLines(records.map((record) => JSON.stringify(record)));
    */
   async recordLines(lines: readonly string[], { session }: { session?: string } = {}): Promise<LineResult[]> {
     const [path, call] =
@@ -145,12 +159,23 @@ export class LedgerClient {
     return results.map((result, i) => ({ ...result, line: i + 1 }));
   }
 
+  /**
+   * The signed status of one Mandate or Decision. Act only on `NOT_REVOKED`.
+   *
+   * @example
+   * if ((await ledger.status(mandate.id)).status !== 'NOT_REVOKED') deny();
+   */
   async status(id: string, options: { at?: string; nonce?: string } = {}): Promise<StatusStatement> {
     const [statement] = await this.statuses([id], options);
     return statement as StatusStatement;
   }
 
-  /** Each call sends a new nonce, so an old answer cannot be played back. */
+  /**
+   * The signed status of each id, in order. Each call sends a new nonce, so an old answer cannot be played back.
+   *
+   * @example
+   * const statements = await ledger.statuses(mandates.map(({ id }) => id));
+   */
   async statuses(
     ids: readonly string[],
     { at, nonce = newNonce() }: { at?: string; nonce?: string } = {},
@@ -164,7 +189,12 @@ export class LedgerClient {
     });
   }
 
-  /** A chain and its status. `keys` is the ledger's word, and comes with no proof. */
+  /**
+   * A chain and its status. `keys` comes with no proof.
+   *
+   * @example
+   * const { decision, mandates, status } = await ledger.chain(envelope.mandateRef);
+   */
   async chain(id: string): Promise<ChainAnswer> {
     const nonce = newNonce();
     const [path, { query }] = await this.about('v1/chains', id);
@@ -210,7 +240,7 @@ export class LedgerClient {
     return answer;
   }
 
-  /** The ledger's word, with no proof. A page may be short, or empty, and still have a next. */
+  /** Co-Op interactions. They come with no proof. A page may be short, or empty, and still have a next. */
   interactions(query: InteractionQuery & PageOptions = {}): Promise<Page<LoggedInteraction>> {
     return this.get(pageOf(LoggedInteraction), 'v1/coop/interactions', { query: { ...query } });
   }
@@ -263,7 +293,7 @@ export class LedgerClient {
     return this.administer('v1/parties/revoke', request);
   }
 
-  /** The ledger's word, with no proof. */
+  /** A registered key and its history. It comes with no proof. */
   async key(verificationMethod: string): Promise<KeyState> {
     return this.get(KeyState, ...(await this.about('v1/keys', verificationMethod)));
   }

@@ -1,5 +1,5 @@
 import { request } from '#fetch';
-import { parseJson, Refusal } from '#hacp';
+import { parseJson, Refusal, type AnyErrorCode } from '#hacp';
 import { Problem } from './api.js';
 import { whyUnreachable } from './unreachable.js';
 
@@ -23,19 +23,29 @@ export interface Call {
   signal?: AbortSignal;
 }
 
-/** The ledger said no, or could not be reached (`status` 0). */
+/**
+ * The ledger answered with an error, or could not be reached (`status` 0). `code` is the ledger's own, so a newer ledger
+ * may give one that is not an `ErrorCode` of this release.
+ *
+ * @example
+ * const logged = await ledger.find(id).catch((error) => {
+ *   if (error instanceof LedgerError && error.code === 'NOT_FOUND') return undefined;
+ *   throw error;
+ * });
+ */
 export class LedgerError extends Refusal {
   override readonly name = 'LedgerError';
 
   constructor(
     readonly status: number,
-    code: string,
+    code: AnyErrorCode,
     message: string,
     readonly retryAfterMs?: number,
   ) {
     super(code, message);
   }
 
+  /** Whether the same request may succeed later. */
   get isTransient(): boolean {
     return this.status === 0 || this.status === 429 || this.status >= 500;
   }
@@ -129,7 +139,7 @@ async function errorOf(response: Response): Promise<LedgerError> {
 }
 
 /** For an error that is not in the ledger's form, and so comes from something in between. */
-function problemOfProxy(status: number): { code: string; detail: string } {
+function problemOfProxy(status: number): { code: AnyErrorCode; detail: string } {
   if (status === 413)
     return {
       code: 'TOO_LARGE',

@@ -1,14 +1,54 @@
-export * from './bundle-format.js';
-export * from './bundle-report.js';
-export * from './bundle-writer.js';
-export * from './freshness-statement.js';
-export * from './gunzip.js';
-export * from './leaf.js';
-export * from './lines.js';
-export * from './record-query.js';
-export * from './stapled-status.js';
-export * from './statement.js';
-export * from './status-statement.js';
-export * from './too-new.js';
-export * from './verify-bundle.js';
-export * from './witnessed.js';
+export { BundleStatement, CheckpointLine, EntryLine } from './bundle-format.js';
+export {
+  describeCoverage,
+  describePredecessor,
+  type BundleOptions,
+  type BundleReport,
+  type BundleSummary,
+  type Fault,
+} from './bundle-report.js';
+export { writeBundle, type BundleLine } from './bundle-writer.js';
+export { FreshnessStatement, MAX_CLOCK_LEAD_MS, validUntil } from './freshness-statement.js';
+export { gunzipIfPacked } from './gunzip.js';
+export {
+  AnyInclusion,
+  Base64Hash,
+  Body,
+  bodyJson,
+  checkBody,
+  checkInclusion,
+  Count,
+  decodeHash,
+  describeLeaf,
+  Inclusion,
+  Leaf,
+  recordJsonIn,
+} from './leaf.js';
+export { splitLines, type Line } from './lines.js';
+export { BundleQuery, RecordQuery } from './record-query.js';
+export {
+  assertAbout,
+  chainOfHeld,
+  checkStapledStatus,
+  type HeldChain,
+  type StapleOptions,
+} from './stapled-status.js';
+export { openStatement, signStatement, type LedgerSigner, type Trust } from './statement.js';
+export { StatusStatement } from './status-statement.js';
+export { formatTooNew } from './too-new.js';
+export { verifyBundle } from './verify-bundle.js';
+export { checkWitnessed, Witnessed } from './witnessed.js';
+
+// Kept for programs that already import them. The tag is on the export, so imports within this lib are not flagged.
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  BundleTally,
+} from './bundle-format.js';
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  inclusionChecker,
+} from './leaf.js';
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  statementSchema,
+} from './statement.js';

@@ -36,7 +36,16 @@ export interface Approval extends Pick<Attestation, 'method' | 'assuranceLevel'>
 export const newHeader = <T extends HacpType>(type: T) =>
   ({ hacpVersion: HACP_VERSION, type, id: `${ID_PREFIXES[type]}${crypto.randomUUID()}` }) as const;
 
-/** A Decision for a person to review. It carries no authority until it is attested. */
+/**
+ * A Decision for a person to review. It carries no authority until it is attested.
+ *
+ * @example
+ * const proposal = proposeDecision({
+ *   principal: { id: 'did:web:alice.example', type: 'HUMAN' },
+ *   intent: { type: 'flight.book', statement: 'Book a flight to New York.' },
+ *   constraints: { maxAmount: { currency: 'USD', value: '600.00' } },
+ * });
+ */
 export function proposeDecision(
   terms: Given<Decision, 'principal' | 'intent'>,
   at = new Date(),
@@ -70,7 +79,12 @@ export async function attestDecision(
   return wellFormed(await signDecision({ ...proposal, state: 'ATTESTED' }, approval, signer, at));
 }
 
-/** A root Mandate. Unless told otherwise, it passes on the Decision's whole scope and cannot be delegated further. */
+/**
+ * A root Mandate. Unless told otherwise, it passes on the Decision's whole scope and cannot be delegated further.
+ *
+ * @example
+ * const root = await issueMandate(decision, { subject: agentId, audience: ['https://air.example'], notAfter }, signer);
+ */
 export function issueMandate(
   decision: Decision,
   terms: Given<Mandate, 'subject' | 'audience' | 'notAfter'>,
@@ -85,7 +99,13 @@ export function issueMandate(
   return signMandate(decision, { ...inherited, ...withoutUndefined(terms) }, signer, at);
 }
 
-/** A Mandate under another. `constraints` are laid over the parent's, and it refuses to widen anything. */
+/**
+ * A Mandate under another. `constraints` are laid over the parent's, and it refuses to widen anything.
+ *
+ * @example
+ * const constraints = { maxAmount: { currency: 'USD', value: '400.00' } };
+ * const child = await delegateMandate(root, { subject: subAgentId, constraints }, agentSigner);
+ */
 export function delegateMandate(
   parent: Mandate,
   terms: Given<Mandate, 'subject'>,
@@ -101,6 +121,13 @@ export function delegateMandate(
   );
 }
 
+/**
+ * A signed request to act under a Mandate, with a new nonce.
+ *
+ * @example
+ * const action = { type: 'flight.book', target: 'https://air.example/flights/UA123', parameters: { amount } };
+ * const envelope = await createEnvelope(mandate, { action }, agentSigner);
+ */
 export async function createEnvelope(
   mandate: Pick<Mandate, 'id' | 'subject'>,
   terms: Given<ActionEnvelope, 'action'>,
@@ -122,7 +149,12 @@ export async function createEnvelope(
   );
 }
 
-/** Takes effect at once, unless `effectiveAt` is later. */
+/**
+ * Revokes a Decision or a Mandate. It takes effect at once, unless `effectiveAt` is later.
+ *
+ * @example
+ * await ledger.record(await createRevocation({ issuer, objectRef: mandate.id, reason: 'Plans changed.' }, signer));
+ */
 export async function createRevocation(
   terms: Given<Revocation, 'issuer' | 'objectRef' | 'reason'>,
   signer: Signer,

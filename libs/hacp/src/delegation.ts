@@ -1,4 +1,5 @@
 import { narrows, type Profile } from './constraints.js';
+import type { ErrorCode } from './error-codes.js';
 import type { Unsigned } from './proof.js';
 import type { Decision, Mandate } from './schemas.js';
 
@@ -13,7 +14,7 @@ export function delegationFaults(
 ): string[] {
   const checks =
     above.type === 'decision' ? rootChecks(mandate, above, profile) : childChecks(mandate, above, profile);
-  return Object.keys(checks).filter((code) => !checks[code]);
+  return (Object.keys(checks) as ErrorCode[]).filter((code) => !checks[code]);
 }
 
 /** Reason codes for a whole chain, given root first. It checks no signature. */
@@ -33,21 +34,20 @@ export function chainFaults(
 export const isValidlyDelegated = (decision: Decision, mandates: readonly Mandate[]): boolean =>
   chainFaults(decision, mandates, 'domain').length === 0;
 
+/** Whether each rule holds, under the code that reports its breach. */
+type Checks = Partial<Record<ErrorCode, boolean>>;
+
 const rootChecks = (
   root: Unsigned<Mandate>,
   { principal, constraints, intent }: Decision,
   profile: Profile,
-): Record<string, boolean> => ({
+): Checks => ({
   ROOT_ISSUER_NOT_AUTHORIZED: root.issuer === principal.id || root.issuer === principal.organization,
   ROOT_CONSTRAINT_ESCALATION: narrows(root.constraints, constraints, profile),
   INTENT_PERMISSION_ESCALATION: root.permissions.every((permission) => permission === intent.type),
 });
 
-const childChecks = (
-  child: Unsigned<Mandate>,
-  parent: Mandate,
-  profile: Profile,
-): Record<string, boolean> => ({
+const childChecks = (child: Unsigned<Mandate>, parent: Mandate, profile: Profile): Checks => ({
   DELEGATION_IDENTITY_DISCONTINUITY: child.issuer === parent.subject,
   DELEGATION_REFERENCE_MISMATCH: child.parentMandateRef === parent.id,
   DELEGATION_NOT_PERMITTED: parent.maxDelegationDepth >= 1,

@@ -1,17 +1,100 @@
-export * from './builders.js';
-export * from './canonical.js';
-export * from './constraints.js';
-export * from './decimal.js';
-export * from './delegation.js';
-export * from './json.js';
-export * from './key.js';
-export * from './parse-record.js';
-export * from './proof.js';
-export * from './refusal.js';
-export * from './revocation-resolver.js';
-export * from './revocation-time.js';
-export * from './schemas.js';
-export * from './scope.js';
+export {
+  attestDecision,
+  createEnvelope,
+  createRevocation,
+  delegateMandate,
+  issueMandate,
+  newHeader,
+  proposeDecision,
+  type Approval,
+  type ProposedDecision,
+} from './builders.js';
+export { canonicalJson, digestOf, digestOfBytes, isObject, sameJson, withoutUndefined } from './canonical.js';
+export { parameterOf, type Profile } from './constraints.js';
+export { formatAmount, parseAmount, type Amount } from './decimal.js';
+export { chainFaults, delegationFaults, isValidlyDelegated, MAX_CHAIN_LENGTH } from './delegation.js';
+export { ERROR_CODES, type AnyErrorCode, type ErrorCode } from './error-codes.js';
+export { decodeUtf8, MAX_DEPTH, parseJson } from './json.js';
+export { keyStandingFault, keyUseFault, type KeyUse } from './key-validity.js';
+export { publicKeyOf, signerOf, speaksFor, type VerificationKey } from './key.js';
+export { claimedProof, parseRecord } from './parse-record.js';
+export {
+  checkProof,
+  createProof,
+  hasValidProof,
+  proofOf,
+  PURPOSES,
+  signDecision,
+  signedDigestOf,
+  signRecord,
+  type Signer,
+  type SigningContext,
+  type Unsigned,
+} from './proof.js';
+export { checkAs, cut, isOutage, parseAs, quote, Refusal } from './refusal.js';
+export { revocationsFromRecords, type RevocationRecords } from './revocation-resolver.js';
+export { isDue, isInForce, isScheduled } from './revocation-time.js';
+export {
+  ActionEnvelope,
+  Attestation,
+  Decision,
+  Digest,
+  HACP_TYPES,
+  HACP_VERSION,
+  HacpRecord,
+  Id,
+  Mandate,
+  Proof,
+  PROOF_TYPE,
+  Receipt,
+  Revocation,
+  Time,
+  Verdict,
+  type ForeignRecord,
+  type HacpType,
+  type JsonAction,
+  type JsonDecision,
+  type JsonMandate,
+  type JsonValue,
+} from './schemas.js';
+export {
+  CLOCK_SKEW_MS,
+  MAX_ENVELOPE_AGE_MS,
+  scopeFault,
+  validityFault,
+  type Outcome,
+  type Timing,
+} from './scope.js';
 export type { KeyContext, Resolve } from './signature-check.js';
-export * from './verify-action.js';
-export * from './verify-receipt.js';
+export {
+  verifyAction,
+  type Authority,
+  type NonceStore,
+  type Policy,
+  type PolicyContext,
+  type PolicyDecision,
+  type RevocationResolver,
+  type Verification,
+  type VerifyOptions,
+} from './verify-action.js';
+export { verifyReceipt } from './verify-receipt.js';
+
+// Kept for programs that already import them. The tag is on the export, so imports within this lib are not flagged.
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  isSame,
+  /** @deprecated Internal to hacp-ledger. */
+  judgeConstraints,
+  /** @deprecated Internal to hacp-ledger. */
+  narrows,
+} from './constraints.js';
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  isTooLateToAct,
+  /** @deprecated Internal to hacp-ledger. */
+  keyFaultAt,
+} from './key-validity.js';
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  isTime,
+} from './scope.js';

@@ -1,6 +1,4 @@
 import { fromBase64Url } from '#bytes';
-import { proofOf } from './proof.js';
-import { quote, Refusal } from './refusal.js';
 import type { HacpRecord } from './schemas.js';
 
 /** A public key, whose it is, and what has happened to it. */
@@ -34,7 +32,7 @@ export function signerOf(record: HacpRecord): string {
 
 /**
  * A key speaks for its controller. An organization's key also attests its own people's Decisions, but
- * `principal.organization` is only the Decision's claim, so the principal's id must bear it out.
+ * `principal.organization` is only the Decision's claim, so the principal's id must also start with one of the organization's prefixes.
  */
 export function speaksFor(
   key: Pick<VerificationKey, 'controller' | 'attestsFor'>,
@@ -46,37 +44,3 @@ export function speaksFor(
   const prefixes = [`${key.controller}:`, `${key.controller}/`, ...(key.attestsFor ?? [])];
   return prefixes.some((prefix) => signer.startsWith(prefix));
 }
-
-/** Why a key with this history may not have signed this record. A compromised key's actions still count as evidence. */
-export const keyStandingFault = (record: HacpRecord, key: VerificationKey): Refusal | undefined =>
-  keyFaultAt(key, Date.parse(proofOf(record).createdAt), {
-    evenIfCompromised: record.type === 'action-envelope' || record.type === 'receipt',
-  });
-
-/** Why a key may not sign at a time. A compromise rules out every time, and a retirement only later ones. */
-export function keyFaultAt(
-  key: VerificationKey,
-  signedAt: number,
-  { evenIfCompromised = false } = {},
-): Refusal | undefined {
-  const refusal = (code: string, why: string) =>
-    new Refusal(code, `the key ${quote(key.verificationMethod)} ${why}`);
-  if (key.compromisedSince && !evenIfCompromised) {
-    return refusal('KEY_COMPROMISED', `is compromised since ${key.compromisedSince}`);
-  }
-  // Written so that an unreadable time, which is NaN, fails.
-  if (key.activatedAt && !(signedAt >= Date.parse(key.activatedAt))) {
-    return refusal('KEY_NOT_ACTIVE', `was not active until ${key.activatedAt}`);
-  }
-  if (key.retiredAt && !(signedAt < Date.parse(key.retiredAt))) {
-    return refusal('KEY_RETIRED', `was retired at ${key.retiredAt}`);
-  }
-  return undefined;
-}
-
-/** An envelope is made just before it is sent, so a key that is retired by now cannot have signed it honestly. */
-export const isTooLateToAct = (
-  key: Pick<VerificationKey, 'retiredAt'>,
-  now: number,
-  skewMs: number,
-): boolean => key.retiredAt !== undefined && now - skewMs >= Date.parse(key.retiredAt);

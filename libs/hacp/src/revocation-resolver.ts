@@ -11,8 +11,8 @@ export interface RevocationRecords extends KeyContext {
 }
 
 /**
- * Answers from revocation records that you keep yourself. A stranger's record is ignored, so junk blocks nothing. A
- * damaged one in the name of someone who may revoke denies the action. A revocation outlives its issuer's key.
+ * Answers from revocation records that you keep yourself. A record whose issuer may not revoke the object is
+ * ignored. An invalid one whose issuer may do so denies the action. A revocation still counts after its key is compromised.
  */
 export const revocationsFromRecords = (source: RevocationRecords): RevocationResolver => ({
   async isRevoked(objectRef, at) {
@@ -27,7 +27,7 @@ export const revocationsFromRecords = (source: RevocationRecords): RevocationRes
       const isSound =
         Revocation.safeParse(value).success &&
         record.objectRef === objectRef &&
-        (await checkSignedBy(record, source, { evenIfCompromised: true })) === 'good';
+        (await checkSignedBy(record, source)) === 'good';
       if (!isSound) throw new Refusal('INVALID_REVOCATION', 'a revocation record is damaged');
       if (isInForce(record, at.getTime())) return true;
     }

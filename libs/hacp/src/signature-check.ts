@@ -1,7 +1,8 @@
 import type { VerifySignature } from '#signature';
-import { keyFaultAt, publicKeyOf, speaksFor, type VerificationKey } from './key.js';
+import { keyUseFault, type KeyUse } from './key-validity.js';
+import { publicKeyOf, speaksFor, type VerificationKey } from './key.js';
 import { claimedProof } from './parse-record.js';
-import { hasValidProof } from './proof.js';
+import { hasValidProof, PURPOSES } from './proof.js';
 import { Proof, type HacpRecord } from './schemas.js';
 
 /** A look-up. It gives nothing for an id that it does not know, and throws only if it cannot tell. */
@@ -14,17 +15,18 @@ export interface KeyContext {
 
 export type SignatureCheck = 'good' | 'unknown key' | 'bad signature' | 'wrong signer';
 
-/** A compromised key signs nothing, however old the proof, unless that is waived. A retired one is judged by the proof's time. */
+/** Whether a record can be relied on as its signer's: the signature holds, and the key is theirs and was allowed to make it. */
 export async function checkSignedBy(
   record: HacpRecord,
   { resolveKeyRecord, verify }: KeyContext,
-  { evenIfCompromised = false } = {},
+  arrival: Pick<KeyUse, 'receivedAt' | 'skewMs'> = {},
 ): Promise<SignatureCheck> {
   const { data: proof } = Proof.safeParse(claimedProof(record));
   if (!proof) return 'bad signature';
   const key = await resolveKeyRecord(proof.verificationMethod);
   if (!key) return 'unknown key';
   if (!(await hasValidProof(record, publicKeyOf(key), verify))) return 'bad signature';
-  const fault = keyFaultAt(key, Date.parse(proof.createdAt), { evenIfCompromised });
+  const signedAt = Date.parse(proof.createdAt);
+  const fault = keyUseFault(key, { to: 'rely', purpose: PURPOSES[record.type], signedAt, ...arrival });
   return speaksFor(key, record) && !fault ? 'good' : 'wrong signer';
 }

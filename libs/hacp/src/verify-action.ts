@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { newHeader } from './builders.js';
 import { digestOf, isObject } from './canonical.js';
 import { delegationFaults, MAX_CHAIN_LENGTH } from './delegation.js';
-import { isTooLateToAct } from './key.js';
+import type { AnyErrorCode } from './error-codes.js';
 import { signRecord, type Signer } from './proof.js';
 import { cut, type Refusal } from './refusal.js';
 import {
@@ -18,7 +18,7 @@ import {
   Verdict,
 } from './schemas.js';
 import { CLOCK_SKEW_MS, isTime, scopeFault, validityFault, type Outcome, type Timing } from './scope.js';
-import { checkSignedBy, type KeyContext, type Resolve } from './signature-check.js';
+import { checkSignedBy, type KeyContext, type Resolve, type SignatureCheck } from './signature-check.js';
 
 /** What an action rests on, once its signatures and chain have been checked. */
 export interface Authority {
@@ -89,11 +89,16 @@ const PASSED = [
   'WITHIN_SCOPE',
 ];
 
-/** Codes name constraints, which the Mandate's issuer chooses. Too many would make a Receipt too large to record. */
+/** Each unmet constraint adds a reason code. Without a cap, a Mandate's issuer could make a Receipt too large to record. */
 const MAX_REASON_CODES = 100;
 
-/** Raised by a look-up, these are a verdict. Any other error means that there is none, and is thrown on. */
-const PROTOCOL_ERRORS = ['OBJECT_NOT_FOUND', 'INVALID_PROOF', 'INVALID_REVOCATION', 'STATUS_PROOF_INVALID'];
+/** If a look-up throws one of these, the verdict is DENY. Any other error is rethrown, with no verdict. */
+const PROTOCOL_ERRORS: AnyErrorCode[] = [
+  'OBJECT_NOT_FOUND',
+  'INVALID_PROOF',
+  'INVALID_REVOCATION',
+  'STATUS_PROOF_INVALID',
+];
 
 // Version, times and proof each have a step and a code of their own, so the shape check lets them through.
 const anything = z.unknown().optional();
@@ -108,14 +113,15 @@ const MandateShape = Mandate.extend({
 
 const PolicyDecisionShape = z.object({ verdict: Verdict, reasonCodes: z.array(z.string()).optional() });
 
-class Stop extends Error {
+/** Thrown by `check` to end verification early, with a verdict. */
+class Denial extends Error {
   constructor(readonly outcome: Outcome) {
     super(outcome.verdict);
   }
 }
 
 function check(holds: unknown, ...reasonCodes: string[]): asserts holds {
-  if (!holds) throw new Stop({ verdict: 'DENY', reasonCodes });
+  if (!holds) throw new Denial({ verdict: 'DENY', reasonCodes });
 }
 
 /**
@@ -138,8 +144,8 @@ export async function verifyAction(value: unknown, options: VerifyOptions): Prom
     outcome = await authorize(authority, options, now);
   } catch (error) {
     const { code = '' } = error as Partial<Refusal>;
-    if (!(error instanceof Stop) && !PROTOCOL_ERRORS.includes(code)) throw error;
-    outcome = error instanceof Stop ? error.outcome : { verdict: 'DENY', reasonCodes: [code] };
+    if (!(error instanceof Denial) && !PROTOCOL_ERRORS.includes(code)) throw error;
+    outcome = error instanceof Denial ? error.outcome : { verdict: 'DENY', reasonCodes: [code] };
   }
   const payload = {
     ...newHeader('receipt'),
@@ -167,11 +173,10 @@ async function authenticate(value: unknown, options: VerifyOptions, now: number)
   check(isTime(value.createdAt), 'ACTION_TIME_INVALID');
   check(EnvelopeShape.safeParse(value).success, 'MALFORMED_ENVELOPE');
   const envelope = value as unknown as ActionEnvelope;
-  await checkProofOf(envelope, options, (bad) =>
-    check(false, bad ? 'ACTION_SIGNATURE_INVALID' : 'ACTION_SIGNER_NOT_AUTHORIZED'),
-  );
-  const key = (await options.resolveKeyRecord(envelope.proof.verificationMethod)) ?? {};
-  check(!isTooLateToAct(key, now, options.skewMs ?? CLOCK_SKEW_MS), 'ACTION_SIGNER_NOT_AUTHORIZED');
+  const signature = await checkSignedBy(envelope, options, { receivedAt: now, skewMs: options.skewMs });
+  checkKeyIsKnown(signature);
+  check(signature !== 'bad signature', 'ACTION_SIGNATURE_INVALID');
+  check(signature === 'good', 'ACTION_SIGNER_NOT_AUTHORIZED');
   return envelope;
 }
 
@@ -194,7 +199,9 @@ async function resolveAuthority(envelope: ActionEnvelope, options: VerifyOptions
     Decision.safeParse(decision).success &&
     decision.attestation.attestedAt === decision.attestation.proof.createdAt;
   check(isAttested && decision.id === leaf.decisionRef, 'DECISION_ATTESTATION_INVALID');
-  await checkProofOf(decision, options, () => check(false, 'DECISION_ATTESTATION_INVALID'));
+  const attestation = await checkSignedBy(decision, options);
+  checkKeyIsKnown(attestation);
+  check(attestation === 'good', 'DECISION_ATTESTATION_INVALID');
   check(decision.attestation.assuranceLevel >= (options.minAssurance ?? 'HACP_L1'), 'ASSURANCE_TOO_LOW');
 
   const faults: string[] = [];
@@ -204,9 +211,12 @@ async function resolveAuthority(envelope: ActionEnvelope, options: VerifyOptions
       continue;
     }
     if (mandate.decisionRef !== decision.id) faults.push('DECISION_CHAIN_MISMATCH');
-    await checkProofOf(mandate, options, (bad) =>
-      faults.push(bad ? 'MANDATE_SIGNATURE_INVALID' : 'MANDATE_SIGNER_NOT_AUTHORIZED'),
-    );
+    const signature = await checkSignedBy(mandate, options);
+    checkKeyIsKnown(signature);
+    if (signature !== 'good')
+      faults.push(
+        signature === 'bad signature' ? 'MANDATE_SIGNATURE_INVALID' : 'MANDATE_SIGNER_NOT_AUTHORIZED',
+      );
     const parent = mandates[i - 1];
     faults.push(...delegationFaults(mandate, parent ? { ...parent, type: 'mandate' } : decision));
   }
@@ -249,18 +259,11 @@ async function authorize(authority: Authority, options: VerifyOptions, at: Date)
   return { verdict, reasonCodes: [...PASSED, ...reasonCodes] };
 }
 
-/** A policy that forgets to answer has allowed nothing. */
+/** A policy that returns no verdict is a programming error, and must not count as an ALLOW. */
 function checkPolicyDecision(decision: PolicyDecision): PolicyDecision {
   if (PolicyDecisionShape.safeParse(decision).success) return decision;
   throw new TypeError('policy.evaluate must give { verdict: ALLOW, DENY or REVIEW, reasonCodes?: string[] }');
 }
 
-async function checkProofOf(
-  record: ActionEnvelope | Decision | Mandate,
-  context: KeyContext,
-  fail: (isBadSignature: boolean) => void,
-): Promise<void> {
-  const result = await checkSignedBy(record, context);
-  check(result !== 'unknown key', 'INVALID_PROOF');
-  if (result !== 'good') fail(result === 'bad signature');
-}
+const checkKeyIsKnown = (signature: SignatureCheck): void =>
+  check(signature !== 'unknown key', 'INVALID_PROOF');

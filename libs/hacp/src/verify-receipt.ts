@@ -1,16 +1,22 @@
 import { digestOf } from './canonical.js';
+import type { ErrorCode } from './error-codes.js';
 import { parseRecord } from './parse-record.js';
 import { Refusal } from './refusal.js';
 import type { ActionEnvelope, Receipt } from './schemas.js';
-import { checkSignedBy, type KeyContext } from './signature-check.js';
+import { checkSignedBy, type KeyContext, type SignatureCheck } from './signature-check.js';
 
-const CODES = {
+const CODES: Record<Exclude<SignatureCheck, 'good'>, ErrorCode> = {
   'unknown key': 'UNKNOWN_KEY',
   'bad signature': 'SIGNATURE_INVALID',
   'wrong signer': 'SIGNER_NOT_AUTHORIZED',
 };
 
-/** Returns a Receipt only if the verifier that it names signed it and, if an envelope is given, it answers that one. */
+/**
+ * Returns a Receipt only if the verifier that it names signed it and, if an envelope is given, it answers that one.
+ *
+ * @example
+ * const { verdict } = await verifyReceipt(reply.receipt, { envelope, resolveKeyRecord, verify: verifySignature });
+ */
 export async function verifyReceipt(
   value: unknown,
   context: KeyContext & { envelope?: ActionEnvelope },

@@ -1,2 +1,2 @@
-export * from './broker.js';
-export * from './kafka-feed.js';
+export { Broker, type KafkaSettings, type Outgoing, type Received, type Subscription } from './broker.js';
+export { kafkaFeed, type KafkaFeedOptions } from './kafka-feed.js';

@@ -8,21 +8,23 @@ import type {
   ITopicConfig,
   ProducerConfig,
 } from 'kafkajs';
-import { hideAborted, type FetchedPartition } from './aborted.js';
+import { hideAborted } from './aborted.js';
 import { registerCodecs } from './codecs.js';
+import { fetchLocatingOversized, type FetchRequest, type FetchResponse } from './oversized-batch.js';
 
 // Everything that is done because of a fault or a gap in kafkajs 2.2.4, which has had no release since 2023
-// (https://github.com/tulios/kafkajs/issues/1603). Two of these reach into its source, so its version is pinned.
+// (https://github.com/tulios/kafkajs/issues/1603). Several of these reach into its source, so its version is pinned.
 
 const require = createRequire(import.meta.url);
 let isPatched = false;
 
-/** Mends kafkajs for the whole process. Each patch only makes it do what it documents. */
+/** Patches kafkajs for the whole process: it then does what it documents, and limits what a batch may decompress to. */
 export function patchKafkajs(): void {
   // It unpacks only gzip, and any other codec stops a consumer for good. That is by design: https://kafka.js.org/docs/producing#compression
   registerCodecs();
   if (isPatched) return;
   isPatched = true;
+  locateOversizedBatches();
   neverDeliverAborted();
   sleepWhenIdle();
 }
@@ -33,13 +35,25 @@ export function patchKafkajs(): void {
  * aborted records. No upstream report was found. The rule is that of the Java client: https://github.com/apache/kafka/pull/2840
  */
 function neverDeliverAborted(): void {
-  type Fetch = (...request: unknown[]) => Promise<{ responses: { partitions: FetchedPartition[] }[] }>;
-  const { prototype } = require('kafkajs/src/broker') as { prototype: { fetch: Fetch } };
-  const { fetch } = prototype;
-  prototype.fetch = async function (...request) {
-    const answer = await fetch.apply(this, request);
+  wrapFetch(async (fetch, request) => {
+    const answer = await fetch(request);
     for (const { partitions } of answer.responses) partitions.forEach(hideAborted);
     return answer;
+  });
+}
+
+/** An error from a codec fails the whole fetch, and names no topic, partition or offset. */
+function locateOversizedBatches(): void {
+  wrapFetch(fetchLocatingOversized);
+}
+
+type Fetch = (request: FetchRequest) => Promise<FetchResponse>;
+
+function wrapFetch(around: (fetch: Fetch, request: FetchRequest) => Promise<FetchResponse>): void {
+  const { prototype } = require('kafkajs/src/broker') as { prototype: { fetch: Fetch } };
+  const { fetch } = prototype;
+  prototype.fetch = function (request) {
+    return around(fetch.bind(this), request);
   };
 }
 

@@ -1,6 +1,6 @@
-export * from './ledger-resolver.js';
-export * from './node-handler.js';
+export { LedgerResolver, type ProofContext, type ResolverOptions } from './ledger-resolver.js';
+export { expressHandler, nestHandler, originalRequestOf } from './node-handler.js';
 export type { ReceiverOptions } from './options.js';
-export * from './outbox.js';
-export * from './receiver.js';
-export * from './revocation-check.js';
+export { Outbox, type OutboxItem, type OutboxStore } from './outbox.js';
+export { Receiver, type FetchHandler, type Perform } from './receiver.js';
+export { byMirror, byStaple, staple, STATUS_HEADER } from './revocation-check.js';

@@ -4,11 +4,9 @@ import { LedgerError, type LedgerClient } from '#client';
 import { verifySignature } from '#ed25519';
 import { assertAbout, type HeldChain } from '#evidence';
 import {
-  CLOCK_SKEW_MS,
-  isTooLateToAct,
-  keyFaultAt,
+  isDue,
+  keyUseFault,
   publicKeyOf,
-  PURPOSES,
   Refusal,
   type Decision,
   type ForeignRecord,
@@ -24,13 +22,13 @@ import { admissionFaultsOf } from './recordable.js';
 /** RFC 8410 §4: the base64 of what precedes an Ed25519 key in SubjectPublicKeyInfo. */
 const SPKI_PREFIX = 'MCowBQYDK2VwAyEA';
 
-type ErrorCode = 'OBJECT_NOT_FOUND' | 'INVALID_PROOF' | 'MALFORMED_ENVELOPE';
+type SdkErrorCode = 'OBJECT_NOT_FOUND' | 'INVALID_PROOF' | 'MALFORMED_ENVELOPE';
 
 export interface ResolverOptions {
   /** How long a key's retirement or compromise may go unnoticed here. */
   keyMaxAgeMs?: number;
   /** The reference SDK's `HacpError`. The SDK turns only an error of that class into a signed DENY. */
-  errorClass?: new (code: ErrorCode, message: string) => Error;
+  errorClass?: new (code: SdkErrorCode, message: string) => Error;
 }
 
 /** What the reference SDK says of a proof when it asks whether a key may have made it. */
@@ -49,7 +47,7 @@ export interface ProofContext {
  *   new LedgerResolver(ledger, { errorClass: HacpError });
  */
 export class LedgerResolver {
-  /** What an id stands for in the log never changes. */
+  /** Cached without expiry, since a recorded Mandate or Decision never changes. */
   private readonly objects = new LRUCache<string, Mandate | Decision>({ maxSize: 32 * 1024 * 1024 });
   private readonly superseded = new LRUCache<string, true>({ max: 10_000 });
   private readonly keys: LRUCache<string, KeyState>;
@@ -101,12 +99,9 @@ export class LedgerResolver {
   ): Promise<boolean> => {
     const key = await this.resolveKeyRecord(id);
     if (key?.controller !== identity) return false;
-    const now = new Date(context?.verificationTime ?? Date.now()).getTime();
-    const signedAt = new Date(context?.proofCreatedAt ?? now).getTime();
-    if (context?.purpose === PURPOSES['action-envelope'] && isTooLateToAct(key, now, CLOCK_SKEW_MS))
-      return false;
-    // A revocation outlives its issuer's key.
-    return !keyFaultAt(key, signedAt, { evenIfCompromised: context?.purpose === PURPOSES.revocation });
+    const receivedAt = new Date(context?.verificationTime ?? Date.now()).getTime();
+    const signedAt = new Date(context?.proofCreatedAt ?? receivedAt).getTime();
+    return !keyUseFault(key, { to: 'rely', purpose: context?.purpose, signedAt, receivedAt });
   };
 
   /**
@@ -119,16 +114,15 @@ export class LedgerResolver {
     if (held) assertAbout(statement, held);
     if (held && statement.supersededBy) this.superseded.set(held.decision.id, true);
     const { status, revocation } = statement;
-    return (
-      status !== 'NOT_REVOKED' ||
-      (at !== undefined && Date.parse(revocation?.effectiveAt ?? '') <= at.getTime())
-    );
+    if (status !== 'NOT_REVOKED') return true;
+    // Under NOT_REVOKED, `revocation` is a scheduled one that was still to come by the ledger's clock.
+    return at !== undefined && revocation !== undefined && isDue(revocation, at.getTime());
   }
 
   /** Refuses an envelope that the ledger could never record. An action must not run if its evidence would be lost. */
   async checkRecordable(envelope: unknown): Promise<void> {
     for (const { refusal, name } of admissionFaultsOf(envelope)) {
-      // An id that the log holds may be named at any length. Only a status can be asked for one too long for a URL.
+      // An overlong id is allowed if the log already holds it. Status is asked by POST, so it works for ids too long for a URL.
       if (name === undefined || (await this.ledger.status(name)).status === 'UNKNOWN')
         throw new this.errorClass(
           'MALFORMED_ENVELOPE',
@@ -142,7 +136,7 @@ export class LedgerResolver {
     const receipt = signed as Receipt;
     const { verificationMethod, createdAt } = receipt.proof;
     const key = new OwnKey(this.ledger, { controller: receipt.verifier, verificationMethod });
-    await key.checkStanding(new Date(createdAt));
+    await key.checkMaySign(new Date(createdAt));
     await key.checkReceipt(receipt);
   }
 
@@ -170,7 +164,7 @@ export class LedgerResolver {
   }
 }
 
-/** An id that no URL can hold is as good as absent. */
+/** Gives `undefined` for a 404, and for an id that is too long or malformed to go into a URL. */
 const unlessAbsent = <T>(answer: Promise<T>): Promise<T | undefined> =>
   answer.catch((error: unknown) => {
     if (error instanceof URIError || (error instanceof LedgerError && [404, 414, 431].includes(error.status)))

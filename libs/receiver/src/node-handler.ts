@@ -6,10 +6,20 @@ type NodeRequest = IncomingMessage & { originalUrl?: string; body?: unknown };
 
 const originals = new WeakMap<Request, unknown>();
 
-/** The framework's own request, for `authenticate` to read what earlier middleware or guards have put on it. */
+/**
+ * The framework's own request, for `authenticate` to read what earlier middleware or guards have put on it.
+ *
+ * @example
+ * const authenticate = (request) => originalRequestOf(request).user?.agentId;
+ */
 export const originalRequestOf = (request: Request): unknown => originals.get(request);
 
-/** A Fetch handler as an Express handler, which also serves `node:http`. */
+/**
+ * A Fetch handler as an Express handler, which also serves `node:http`.
+ *
+ * @example
+ * app.post('/flights/:id', expressHandler(receiver.protect(book)));
+ */
 export const expressHandler =
   (handler: FetchHandler) =>
   (request: NodeRequest, response: ServerResponse, next?: (error: unknown) => void): void => {

@@ -1,12 +1,12 @@
 import type { LedgerClient } from '#client';
-import { digestOf, type ForeignRecord, type HacpRecord, type Receipt } from '#hacp';
+import { digestOf, type AnyErrorCode, type ForeignRecord, type HacpRecord, type Receipt } from '#hacp';
 
 const BATCH = 100;
 const IDLE_MS = 1000;
 const MAX_BACKOFF_MS = 10 * 60_000;
 
 /** Refusals that an operator can cure, by registering a key or raising a limit. Any other holds for good. */
-const CURABLE = ['UNKNOWN_KEY', 'TOO_LARGE'];
+const CURABLE: AnyErrorCode[] = ['UNKNOWN_KEY', 'TOO_LARGE'];
 const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** A DENY that starts with one of these says that the envelope is not its agent's. A policy's own codes never come first. */

@@ -8,6 +8,7 @@ import {
   Refusal,
   verifyAction,
   type Authority,
+  type ErrorCode,
   type Policy,
   type PolicyContext,
   type Receipt,
@@ -75,7 +76,12 @@ export class Receiver {
     return Promise.resolve(respond(200, document, { 'cache-control': 'public, max-age=300' }));
   };
 
-  /** `perform` runs only for an ALLOW, and only once that Receipt is safely in the outbox. */
+  /**
+   * `perform` runs only for an ALLOW, and only once that Receipt is safely in the outbox.
+   *
+   * @example
+   * const handler = receiver.protect(async ({ envelope }) => ({ booking: await book(envelope.action) }));
+   */
   protect(perform: Perform): FetchHandler {
     return async (request) => {
       const caller = await this.options.authenticate(request);
@@ -90,7 +96,7 @@ export class Receiver {
         ({ receipt, authority } = await this.decide(body, authenticatedAgent, request));
       } catch (error) {
         if (error instanceof Refusal && error.code === 'MALFORMED_ENVELOPE')
-          return failure(422, error.code, error.message);
+          return failure(422, 'MALFORMED_ENVELOPE', error.message);
         (this.options.onError ?? console.error)(error);
         return failure(
           503,
@@ -110,11 +116,11 @@ export class Receiver {
 
   private async decide(body: unknown, authenticatedAgent: string, request: Request) {
     const { audience, key, store, minAssurance, maxEnvelopeAgeMs, revocation } = this.options;
-    // What is no envelope at all gets a DENY that names no Mandate, which can always be recorded.
+    // A body that is not an envelope needs no such check: it is not stored, and its DENY copies nothing from it.
     if (ActionEnvelope.safeParse(body).success) await this.resolver.checkRecordable(body);
-    // The Receipt is dated before the key's standing is asked for, so a retirement in between cannot fall before it.
+    // The Receipt's time is taken before its key is checked, so a retirement that the check misses is later than the Receipt.
     const now = new Date();
-    await Promise.all([this.ownKey.checkStanding(now), revocation ? undefined : this.refreshKeyOf(body)]);
+    await Promise.all([this.ownKey.checkMaySign(now), revocation ? undefined : this.refreshKeyOf(body)]);
     const verification = await verifyAction(body, {
       ...this.resolver.lookUps,
       ...{
@@ -136,7 +142,7 @@ export class Receiver {
     return verification;
   }
 
-  /** A status covers the chain's keys, and not the one on the envelope. */
+  /** Looks the envelope's key up afresh, since a status statement covers only the keys that signed the chain. */
   private async refreshKeyOf(body: unknown): Promise<void> {
     const keyId = claimedProof(body)?.verificationMethod;
     if (typeof keyId !== 'string' || keyId === '') return;
@@ -205,5 +211,9 @@ const respond = (status: number, body: object, headers: Record<string, string> =
     },
   });
 
-const failure = (status: number, code: string, message: string, headers?: Record<string, string>): Response =>
-  respond(status, { error: { code, message } }, headers);
+const failure = (
+  status: number,
+  code: ErrorCode,
+  message: string,
+  headers?: Record<string, string>,
+): Response => respond(status, { error: { code, message } }, headers);

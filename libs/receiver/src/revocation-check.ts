@@ -6,7 +6,12 @@ import { parseJson, Refusal, type Authority, type RevocationResolver } from '#ha
 /** The request header that carries a stapled status statement. */
 export const STATUS_HEADER = 'HACP-Status';
 
-/** The value of that header: the statement's JSON, as base64url. */
+/**
+ * The value of that header: the statement's JSON, as base64url.
+ *
+ * @example
+ * headers[STATUS_HEADER] = staple(await ledger.status(mandate.id));
+ */
 export const staple = (statement: StatusStatement): string => toBase64Url(utf8(JSON.stringify(statement)));
 
 export const byMirror = (mirror: RevocationMirror): RevocationResolver =>
@@ -22,8 +27,11 @@ export const byStaple = (header: string | null, trust: Trust, maxAgeMs: number):
         })
       ).status;
     } catch (cause) {
-      // This receiver's release and its clock are no fault of the agent's, so it gets no DENY for them.
-      if (cause instanceof Refusal && ['FORMAT_TOO_NEW', 'STATUS_FROM_FUTURE'].includes(cause.code))
+      // These mean that this receiver is out of date or its clock is slow. That is not the agent's fault, so it is no DENY.
+      if (
+        cause instanceof Refusal &&
+        (cause.code === 'FORMAT_TOO_NEW' || cause.code === 'STATUS_FROM_FUTURE')
+      )
         throw cause;
       throw new Refusal('STATUS_PROOF_INVALID', `${STATUS_HEADER} is missing, or does not hold`, { cause });
     }

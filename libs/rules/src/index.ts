@@ -1,16 +1,93 @@
-export * from './admission.js';
-export * from './authority.js';
-export * from './chain.js';
-export * from './entry.js';
-export * from './feed-item.js';
-export * from './group.js';
-export * from './key-import.js';
-export * from './keys.js';
-export * from './limits.js';
-export * from './selection.js';
-export * from './status.js';
-export * from './supersession.js';
-export * from './audit/auditor.js';
-export * from './audit/finding.js';
-export * from './audit/record.js';
-export * from './audit/human-evidence.js';
+export { checkSignature, unknownKey } from './admission.js';
+export { Auditor, WITHHELD, type AuditOptions, type AuditResult } from './audit/auditor.js';
+export { fails, type Finding, type FindingCode } from './audit/finding.js';
+export {
+  evidenceFindings,
+  linkedEvidenceOf,
+  type CoopLeaf,
+  type LinkedEvidence,
+} from './audit/human-evidence.js';
+export type { Action, AuditFacts, LinkEntry } from './audit/record.js';
+export { owners, revokersOf, Standing, standingOf } from './authority.js';
+export {
+  chainAmong,
+  chainDigestOf,
+  decisionIdOf,
+  isWhole,
+  linkOf,
+  linksOf,
+  walkChain,
+  type Chain,
+  type DecisionLink,
+  type Link,
+  type MandateLink,
+} from './chain.js';
+export {
+  chainRefOf,
+  claimedTimeOf,
+  contentOf,
+  CoopErasure,
+  CoopRecord,
+  idOf,
+  isAction,
+  isHacp,
+  Kind,
+  LedgerRecord,
+  parseContent,
+  PartyRevocation,
+  Predecessor,
+  type Content,
+  type Entry,
+  type HacpContent,
+  type Position,
+} from './entry.js';
+export { Cause, cutoffOf, FeedItem, feedItemOf, target, targetOf, type Cutoff } from './feed-item.js';
+export { groupBy, Groups, unique } from './group.js';
+export {
+  jwkOf,
+  KeyRegistration,
+  keysOfDiscovery,
+  parseKeyRegistration,
+  refusePrivateKeys,
+} from './key-import.js';
+export { applyKeyChange, KeyChange, KeyRecord, KeyState, PublicKeyJwk } from './keys.js';
+export { excessesOf, isOverlongId, LIMITS, type Excess } from './limits.js';
+export {
+  leadsTo,
+  partyOf,
+  selectableOf,
+  selects,
+  type ChainFilters,
+  type Filters,
+  type FindLink,
+  type Selectable,
+} from './selection.js';
+export {
+  applies,
+  cutoffsOf,
+  decisiveCutoffs,
+  inForceFrom,
+  isScheduled,
+  judge,
+  knownFrom,
+  Status,
+  targetsOf,
+  type CutoffsAt,
+  type Judgement,
+  type Moment,
+} from './status.js';
+export { maySupersede } from './supersession.js';
+
+// Kept for programs that already import them. The tag is on the export, so imports within this lib are not flagged.
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  finding,
+  /** @deprecated Internal to hacp-ledger. */
+  listed,
+  /** @deprecated Internal to hacp-ledger. */
+  NOT_REPLAYED,
+} from './audit/finding.js';
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  allowed,
+} from './audit/record.js';

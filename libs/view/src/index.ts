@@ -1,6 +1,6 @@
-export * from './delegation-tree.js';
-export * from './dossier.js';
-export * from './parts.js';
-export * from './report.js';
-export * from './style.js';
-export * from './timeline.js';
+export { DelegationTree } from './delegation-tree.js';
+export { Dossier, type TreeNode } from './dossier.js';
+export { Badge, counted, Facts, inWords, Note, number, Section, Table, Time, utc } from './parts.js';
+export { Report } from './report.js';
+export { STYLE } from './style.js';
+export { eventOf, Timeline, type TimelineEvent } from './timeline.js';

@@ -11,9 +11,12 @@ import {
   newHeader,
   parseAs,
   parseRecord,
+  proposeDecision,
   Refusal,
   signRecord,
+  type Approval,
   type HacpRecord,
+  type HacpType,
   type Unsigned,
 } from '#hacp';
 import { collect } from '../connect.js';
@@ -22,7 +25,7 @@ import { loadIdentity, withKeyFile, type Identity, type KeyFileOptions } from '.
 import { say, wrongCall } from '../output.js';
 
 const Draft = z.looseObject({ type: z.enum(HACP_TYPES) });
-const Approval = Attestation.pick({ method: true, assuranceLevel: true });
+const ApprovalFlags = Attestation.pick({ method: true, assuranceLevel: true });
 
 interface Options extends KeyFileOptions {
   method: string;
@@ -47,22 +50,19 @@ export function sign(program: Command): void {
     .action(async (file: string, options: Options) => {
       const identity = await loadIdentity(options);
       const approval = parseAs(
-        Approval,
+        ApprovalFlags,
         { method: options.method, assuranceLevel: options.assurance },
         'WRONG_CALL',
       );
-      const payload = complete(checkAs(Draft, await readJsonFile(file), 'MALFORMED_RECORD'), identity);
-      const sources =
-        payload.type === 'decision'
-          ? checkAs(Decision.pick({ fieldSources: true }), payload, 'MALFORMED_RECORD').fieldSources
-          : [];
-      const stray = options.confirm?.find((path) => !sources.some((source) => source.path === path));
-      if (stray !== undefined)
-        throw wrongCall(`--confirm ${stray}: the draft has no such path under fieldSources`);
+      const { proof, attestation, type, ...terms } = checkAs(
+        Draft,
+        await readJsonFile(file),
+        'MALFORMED_RECORD',
+      );
       const signed =
-        payload.type === 'decision'
-          ? await attest(payload, { ...approval, confirmed: options.confirm }, identity)
-          : await signRecord(payload, identity);
+        type === 'decision'
+          ? await makeDecision(terms, { ...approval, confirmed: options.confirm }, identity)
+          : await signRecord(withDefaults(type, terms, identity), identity);
       const record = about(file, () => parseRecord(signed));
       // Whom an organization attests for is known only to the ledger.
       if (!speaksFor({ ...identity, attestsFor: [''] }, record)) {
@@ -75,35 +75,31 @@ export function sign(program: Command): void {
     });
 }
 
-async function attest(
-  draft: Unsigned<Decision>,
-  approval: Parameters<typeof attestDecision>[1],
-  identity: Identity,
-): Promise<Decision> {
-  return attestDecision({ ...draft, state: 'PROPOSED' }, approval, identity).catch((error: Refusal) => {
+/** The draft's shape is checked once it is signed, by `attestDecision`. */
+async function makeDecision(terms: object, approval: Approval, identity: Identity): Promise<Decision> {
+  const principal = { id: identity.controller, type: 'HUMAN' };
+  const proposal = proposeDecision({ principal, ...terms } as Parameters<typeof proposeDecision>[0]);
+  const { fieldSources } = checkAs(Decision.pick({ fieldSources: true }), proposal, 'MALFORMED_RECORD');
+  const stray = approval.confirmed?.find((path) => !fieldSources.some((source) => source.path === path));
+  if (stray !== undefined)
+    throw wrongCall(`--confirm ${stray}: the draft has no such path under fieldSources`);
+  return attestDecision(proposal, approval, identity).catch((error: Refusal) => {
     if (error.code !== 'INFERRED_VALUE_NOT_CONFIRMED') throw error;
     throw new Refusal(error.code, `${error.message}. Check each value, and pass its path with --confirm`);
   });
 }
 
-function complete(
-  { proof, attestation, ...draft }: z.infer<typeof Draft>,
+function withDefaults(
+  type: Exclude<HacpType, 'decision'>,
+  terms: object,
   { controller }: Identity,
-): Unsigned<HacpRecord> {
+): Unsigned<Exclude<HacpRecord, Decision>> {
   const [now, nonce] = [new Date().toISOString(), crypto.randomUUID()];
   const defaults = {
-    decision: {
-      principal: { id: controller, type: 'HUMAN' },
-      constraints: {},
-      evidence: [],
-      fieldSources: [],
-      createdAt: now,
-    },
     mandate: { issuer: controller, constraints: {}, maxDelegationDepth: 0, validFrom: now, nonce },
     'action-envelope': { agent: controller, nonce, createdAt: now },
     receipt: { verifier: controller, reasonCodes: [], evaluatedAt: now },
     revocation: { issuer: controller, effectiveAt: now, createdAt: now },
   };
-  const state = draft.type === 'decision' ? { state: 'ATTESTED' } : {};
-  return { ...newHeader(draft.type), ...defaults[draft.type], ...draft, ...state } as Unsigned<HacpRecord>;
+  return { ...newHeader(type), ...defaults[type], ...terms } as Unsigned<Exclude<HacpRecord, Decision>>;
 }
