@@ -25,7 +25,7 @@ export interface Step {
 const AIRLINE = 'https://api.example-air.example';
 const usd = (value: string) => ({ currency: 'USD', value });
 
-/** Every outcome that it prints is the ledger's or the verifier's real answer. */
+/** Runs the demo against a real ledger. No printed outcome is scripted. */
 export async function* tellStory(
   ledger: LedgerClient,
   verifierKey: string,

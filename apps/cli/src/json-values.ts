@@ -9,8 +9,8 @@ export interface JsonText {
 
 /**
  * Finds the values in a file that holds one, an array of them, one on each line, or several laid out one after
- * another. It does not parse them: the ledger judges the very numbers and members that were written, and a broken
- * value costs only itself.
+ * another. It does not parse them: the ledger must see the numbers and members exactly as written, and a malformed
+ * value must not affect the others.
  */
 export async function* jsonValues(
   chunks: AsyncIterable<Uint8Array>,
@@ -59,7 +59,7 @@ class Splitter {
   }
 
   private take(token: string, startsRecordLine: boolean): void {
-    // No layout puts `{"` in the first column inside a value, so the value before it was cut short.
+    // No formatter puts `{"` in the first column inside a value, so this starts a new one and the last was truncated.
     if (startsRecordLine) this.finish();
     const isSpace = token[0] === ' ' || token[0] === '\t';
     if (!this.value) {

@@ -2,7 +2,7 @@ import type { Command, Option } from 'commander';
 import { collect } from './connect.js';
 import { wrongCall } from './output.js';
 
-/** Applies to every command's options what commander leaves to each. Call it once all commands are registered. */
+/** Gives all commands the same handling of repeated options and of dates. Call it once all commands are registered. */
 export function applyOptionRules(command: Command): void {
   for (const option of command.options) {
     if (!option.required || option.parseArg === collect) continue;
@@ -12,7 +12,7 @@ export function applyOptionRules(command: Command): void {
   command.commands.forEach(applyOptionRules);
 }
 
-/** Otherwise the last value would win, and the first be dropped without a word. */
+/** Refuses a second value, which commander would silently use in place of the first. */
 function refuseSecondValue(command: Command, option: Option): void {
   let first: string | undefined;
   command.on(`option:${option.name()}`, (value: string) => {

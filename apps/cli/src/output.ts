@@ -20,7 +20,7 @@ export const JSON_OPTION = ['--json', 'print JSON'] as const;
 
 export const wrongCall = (message: string): Refusal => new Refusal('WRONG_CALL', message);
 
-/** Text from records must not move the cursor, start a line of its own or reorder what is around it. */
+/** Escapes control characters, so that text from a record cannot move the cursor, start a line or reorder other text. */
 export const plain = (line: string): string =>
   line.replace(
     /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,

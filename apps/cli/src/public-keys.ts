@@ -69,7 +69,7 @@ function candidatesIn(bytes: Buffer, { all }: KeyFlags, skip: Skip): Candidate[]
       skip(`${key.verificationMethod}: it is not the receiver's own key (--all takes it too)`);
     return own;
   }
-  // The output of keys add or keys list. A key's standing is for the ledger to say.
+  // The output of keys add or keys list. Retirement and compromise are not part of a registration.
   if (Array.isArray(file.items))
     return ed25519(file.items).map(({ index, retiredAt, compromisedSince, ...key }) => key);
   if (Array.isArray(file.verificationMethod))
@@ -124,7 +124,7 @@ function jwkOfBase58({
 
 function complete(given: Candidate, flags: KeyFlags, cure: string): KeyRecord {
   const { keyId, controller, audience: audiences, attestsFor, activatedAt } = flags;
-  // A registration is for good, so a slip here would use up the owner's key id.
+  // A registration cannot be undone, so a wrong controller would take the owner's key id for ever.
   if (controller && typeof given.controller === 'string' && controller !== given.controller && !keyId)
     throw wrongCall(
       `it says that the key is ${given.controller}'s. To register it for ${controller}, give --key-id too`,

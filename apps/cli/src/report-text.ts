@@ -5,7 +5,7 @@ import { count, table } from './output.js';
 
 const SHOWN = { violation: 100, notice: 5 };
 
-/** A file that could not be checked is not thereby false. */
+/** Tells a bundle that could not be checked from one that was shown to be false. */
 export const failureOf = ({ unchecked }: Fault): string => (unchecked ? 'not checked' : 'not authentic');
 
 export const refusalOf = (bundle: string, fault: Fault): Refusal =>

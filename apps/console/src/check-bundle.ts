@@ -1,7 +1,7 @@
 import { verifyBundle, type BundleReport, type Trust } from '#evidence';
 import type { Dossier } from '#view';
 
-/** Verifies a bundle with its signatures checked on workers, so that the page stays alive. */
+/** Verifies a bundle with its signatures checked on workers, so that the page stays responsive. */
 export async function checkBundle(
   chunks: AsyncIterable<Uint8Array>,
   keys: Trust['keys'],

@@ -4,7 +4,7 @@ import { isInInterval } from './interval.js';
 import type { ActionEnvelope } from './schemas.js';
 
 /**
- * `reference` is what the reference SDK accepts, holes and all. An audit uses it to tell a receiver's fault from a
+ * `reference` is what the reference SDK accepts, including its unsafe cases. An audit uses it to tell a receiver's fault from a
  * point on which only this library is stricter. `domain` is the reference SDK with a receiver's own evaluators, which
  * may read a text as an interval. Verification always uses `strict`.
  */

@@ -48,7 +48,7 @@ export const Interaction = z.object({
 export type Interaction = z.infer<typeof Interaction>;
 
 /**
- * Joins the entries that bear on one refId, in whatever order they came. The earliest question and the earliest
+ * Joins the entries about one refId, in whatever order they came. The earliest question and the earliest
  * resolution count. Gives nothing for the refId that free text carries when it is the answer to other questions.
  */
 export function interactionOf(refId: string | null, entries: readonly LogEntry[]): Interaction | undefined {
@@ -97,7 +97,7 @@ export function interactionOf(refId: string | null, entries: readonly LogEntry[]
 }
 
 /**
- * The few entries that decide what `interactionOf` says of all of these, and of these with any later ones. Keeping only
+ * The few entries that determine the result of `interactionOf`, even after more entries are added. Keeping only
  * them bounds the memory that one refId can take.
  */
 export function decisiveEntries(entries: readonly LogEntry[]): LogEntry[] {
@@ -117,7 +117,7 @@ export const AcceptanceRates = z.partialRecord(
 );
 export type AcceptanceRates = z.infer<typeof AcceptanceRates>;
 
-/** Counts an interaction in. Only the person's own verdicts count: an expiry or a cancellation is no rejection. */
+/** Adds an interaction to the rates. Only the person's own answers count, so an expiry or a cancellation is not a rejection. */
 export function addToRates(rates: AcceptanceRates, { shapeType, outcome }: Interaction): void {
   if (!shapeType || (outcome !== 'ACCEPTED' && outcome !== 'REJECTED')) return;
   const tally = (rates[shapeType] ??= { accepted: 0, rejected: 0, rate: 0 });

@@ -17,7 +17,7 @@ export const LogEntry = z.looseObject({
 });
 export type LogEntry = z.infer<typeof LogEntry>;
 
-/** What an entry does, and the interactions that it bears on. */
+/** What an entry does, and the interactions that it refers to. */
 export type Message = { refIds: string[] } & (
   | { role: 'question'; direction: 'REQUEST' | 'OFFER'; mode: unknown; rationale: unknown; shape: unknown }
   | { role: 'acceptance'; value: unknown }

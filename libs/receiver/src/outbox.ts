@@ -1,7 +1,9 @@
 import type { LedgerClient } from '#client';
 import { digestOf, type AnyErrorCode, type ForeignRecord, type HacpRecord, type Receipt } from '#hacp';
 
-const BATCH = 100;
+const BATCH = 500;
+/** The wait after a batch that was not full, so that a busy receiver does not make one request for each action. */
+const LINGER_MS = 25;
 const IDLE_MS = 1000;
 const MAX_BACKOFF_MS = 10 * 60_000;
 
@@ -46,7 +48,7 @@ export class Outbox {
   private running?: Promise<void>;
   private stopped = false;
   private wake = (): void => undefined;
-  private hasNews = false;
+  private hasNewItems = false;
 
   constructor(
     private readonly store: OutboxStore,
@@ -62,7 +64,7 @@ export class Outbox {
       .map(({ actionDigest }) => actionDigest);
     const items = records.map((record) => ({ digest: digestOf(record), json: JSON.stringify(record) }));
     await this.store.enqueue(items.filter(({ digest }) => !forged.includes(digest)));
-    this.hasNews = true;
+    this.hasNewItems = true;
     this.wake();
   }
 
@@ -79,49 +81,58 @@ export class Outbox {
 
   /** Sends everything that is due. Several processes may do so at once: a record sent twice is logged once. */
   async flush(): Promise<void> {
-    for (
-      let items = await this.store.due(Date.now(), BATCH);
-      items.length > 0;
-      items = await this.store.due(Date.now(), BATCH)
-    ) {
-      const results = await this.ledger.recordLines(items.map(({ json }) => json));
-      await this.store.remove(
-        items.filter((_, i) => results[i]?.index !== undefined).map(({ digest }) => digest),
-      );
-      for (const [i, { digest, attempts }] of items.entries()) {
-        const { index, id, code, detail, retry } = results[i] ?? {};
-        if (index !== undefined) continue;
-        const isFinal = !retry && !CURABLE.includes(code ?? '');
-        const wait = retry ? IDLE_MS : Math.min(MAX_BACKOFF_MS, IDLE_MS * 2 ** attempts);
-        await this.store.postpone(digest, isFinal ? NEVER : Date.now() + wait, `${code}: ${detail}`);
-        if (attempts === 0 || isFinal)
-          this.onError(
-            new Error(`the ledger refused ${id ?? digest}, which stays in the outbox: ${code}: ${detail}`),
-          );
-      }
-      if (this.stopped) return;
+    for (let more = true; more;) more = (await this.sendBatch()) > 0 && !this.stopped;
+  }
+
+  /** Sends one batch of what is due, and gives its size. */
+  private async sendBatch(): Promise<number> {
+    const items = await this.store.due(Date.now(), BATCH);
+    if (items.length === 0) return 0;
+    const results = await this.ledger.recordLines(items.map(({ json }) => json));
+    await this.store.remove(
+      items.filter((_, i) => results[i]?.index !== undefined).map(({ digest }) => digest),
+    );
+    for (const [i, { digest, attempts }] of items.entries()) {
+      const { index, id, code, detail, retry } = results[i] ?? {};
+      if (index !== undefined) continue;
+      const isFinal = !retry && !CURABLE.includes(code ?? '');
+      const wait = retry ? IDLE_MS : Math.min(MAX_BACKOFF_MS, IDLE_MS * 2 ** attempts);
+      await this.store.postpone(digest, isFinal ? NEVER : Date.now() + wait, `${code}: ${detail}`);
+      if (attempts === 0 || isFinal)
+        this.onError(
+          new Error(`the ledger refused ${id ?? digest}, which stays in the outbox: ${code}: ${detail}`),
+        );
     }
+    return items.length;
   }
 
   private async run(): Promise<void> {
     for (let isFailing = false; !this.stopped;) {
-      this.hasNews = false;
+      this.hasNewItems = false;
+      let sent = 0;
       try {
-        await this.flush();
+        sent = await this.sendBatch();
         isFailing = false;
       } catch (error) {
         if (!isFailing) this.onError(error);
         isFailing = true;
       }
-      if (this.stopped || (this.hasNews && !isFailing)) continue;
-      await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, IDLE_MS);
-        this.wake = () => {
-          if (isFailing && !this.stopped) return;
-          clearTimeout(timer);
-          resolve();
-        };
-      });
+      if (isFailing) await this.pause(IDLE_MS);
+      else if (sent === 0 && !this.hasNewItems) await this.pause(IDLE_MS, { untilAdded: true });
+      else if (sent > 0 && sent < BATCH) await this.pause(LINGER_MS);
     }
+  }
+
+  /** `stop` ends any pause. */
+  private pause(ms: number, { untilAdded = false } = {}): Promise<void> {
+    return new Promise((resolve) => {
+      if (this.stopped) return resolve();
+      const timer = setTimeout(resolve, ms);
+      this.wake = () => {
+        if (!untilAdded && !this.stopped) return;
+        clearTimeout(timer);
+        resolve();
+      };
+    });
   }
 }

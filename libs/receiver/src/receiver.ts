@@ -19,7 +19,7 @@ import { LedgerResolver } from './ledger-resolver.js';
 import { checkOptions, type ReceiverOptions } from './options.js';
 import { Outbox } from './outbox.js';
 import { OwnKey } from './own-key.js';
-import { byMirror, byStaple, STATUS_HEADER } from './revocation-check.js';
+import { byMirrorOfLoggedChains, byStaple, STATUS_HEADER } from './revocation-check.js';
 
 const MEDIA_TYPE = 'application/hacp+json';
 const STATUSES = { ALLOW: 200, REVIEW: 202, DENY: 403 };
@@ -43,6 +43,7 @@ export class Receiver {
   readonly outbox: Outbox;
   private readonly resolver: LedgerResolver;
   private readonly ownKey: OwnKey;
+  private mirrored?: RevocationResolver;
 
   constructor(private readonly options: ReceiverOptions) {
     checkOptions(options);
@@ -153,7 +154,7 @@ export class Receiver {
   private revocationsFor({ headers }: Request): RevocationResolver {
     const { revocation, ledger } = this.options;
     if (!revocation) return this.resolver;
-    if ('mirror' in revocation) return byMirror(revocation.mirror);
+    if ('mirror' in revocation) return (this.mirrored ??= byMirrorOfLoggedChains(revocation.mirror));
     return byStaple(headers.get(STATUS_HEADER), ledger.trust, revocation.stapledMaxAgeMs);
   }
 

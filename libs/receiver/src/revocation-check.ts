@@ -1,7 +1,7 @@
 import { fromBase64Url, toBase64Url, utf8 } from '#bytes';
-import { checkStapledStatus, type RevocationMirror } from '#client';
+import { checkStapledStatus, WatchedChain, type RevocationMirror } from '#client';
 import type { StatusStatement, Trust } from '#evidence';
-import { parseJson, Refusal, type Authority, type RevocationResolver } from '#hacp';
+import { parseJson, Refusal, type Authority, type Mandate, type RevocationResolver } from '#hacp';
 
 /** The request header that carries a stapled status statement. */
 export const STATUS_HEADER = 'HACP-Status';
@@ -16,6 +16,22 @@ export const staple = (statement: StatusStatement): string => toBase64Url(utf8(J
 
 export const byMirror = (mirror: RevocationMirror): RevocationResolver =>
   wholeChain((authority, at) => mirror.check(authority, at).status);
+
+/**
+ * Like `byMirror`, but it prepares each chain for the mirror once, which saves hashing its records for every action. The
+ * mirror is still asked each time. It is only for chains from a `LedgerResolver`, where a Mandate's ancestors never change.
+ */
+export function byMirrorOfLoggedChains(mirror: RevocationMirror): RevocationResolver {
+  const prepared = new WeakMap<Mandate, { envelopeKeyId: string; watched: WatchedChain }>();
+  return wholeChain((authority, at) => {
+    const leaf = authority.mandates.at(-1) as Mandate;
+    const envelopeKeyId = authority.envelope.proof.verificationMethod;
+    let entry = prepared.get(leaf);
+    if (entry?.envelopeKeyId !== envelopeKeyId)
+      prepared.set(leaf, (entry = { envelopeKeyId, watched: new WatchedChain(authority) }));
+    return mirror.check(entry.watched, at).status;
+  });
+}
 
 export const byStaple = (header: string | null, trust: Trust, maxAgeMs: number): RevocationResolver =>
   wholeChain(async (authority) => {

@@ -1,6 +1,7 @@
 import { sql, type Kysely } from 'kysely';
 import { digestOf, type NonceStore } from '#hacp';
 import { openDatabase, type Migrations } from '#storage';
+import { GroupCommit } from './group-commit.js';
 import type { OutboxItem, OutboxStore } from './outbox.js';
 
 const PURGE_EVERY_MS = 60_000;
@@ -11,6 +12,8 @@ interface Tables {
   hacp_nonces: { digest: string; expires_at: number };
   hacp_outbox: OutboxItem & { due_at: number };
 }
+
+type NewItem = Pick<OutboxItem, 'digest' | 'json'> & { sortKey: string };
 
 const MIGRATIONS: Migrations = {
   '001-receiver': ({ count }) => [
@@ -31,6 +34,8 @@ const MIGRATIONS: Migrations = {
  */
 export class ReceiverStore implements NonceStore, OutboxStore {
   private purgedAt = 0;
+  private readonly nonces = new GroupCommit((rows: Tables['hacp_nonces'][]) => this.insertNonces(rows));
+  private readonly outbox = new GroupCommit((items: NewItem[]) => this.insertItems(items));
 
   private constructor(private readonly db: Kysely<Tables>) {}
 
@@ -39,30 +44,18 @@ export class ReceiverStore implements NonceStore, OutboxStore {
   }
 
   async consume(scope: string, nonce: string, expiresAt: Date): Promise<boolean> {
-    const now = Date.now();
-    if (now > this.purgedAt + PURGE_EVERY_MS) {
-      this.purgedAt = now;
-      await this.db
-        .deleteFrom('hacp_nonces')
-        .where('expires_at', '<', now - MARGIN_MS)
-        .execute();
-    }
-    const { numInsertedOrUpdatedRows } = await this.db
-      .insertInto('hacp_nonces')
-      .values({ digest: digestOf([scope, nonce]), expires_at: expiresAt.getTime() })
-      .onConflict((conflict) => conflict.doNothing())
-      .executeTakeFirst();
-    return numInsertedOrUpdatedRows === 1n;
+    const row = { digest: digestOf([scope, nonce]), expires_at: expiresAt.getTime() };
+    // Checked here, or the database would refuse the other callers' rows with it.
+    if (Number.isNaN(row.expires_at)) throw new RangeError('expiresAt is not a valid date');
+    // If several callers in one group have the same new nonce, only the first finds it in the set.
+    return (await this.nonces.add([row])).delete(row.digest);
   }
 
   async enqueue(items: readonly Pick<OutboxItem, 'digest' | 'json'>[]): Promise<void> {
-    if (items.length === 0) return;
-    const rows = items.map((item) => ({ ...item, attempts: 0, refusal: null, due_at: 0 }));
-    await this.db
-      .insertInto('hacp_outbox')
-      .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    const [first] = items;
+    if (!first) return;
+    // Sorting by the first digest keeps one caller's items in order. It is the envelope's, which a replay would repeat.
+    await this.outbox.add(items.map(({ digest, json }) => ({ digest, json, sortKey: first.digest })));
   }
 
   due(now: number, limit: number): Promise<OutboxItem[]> {
@@ -88,7 +81,46 @@ export class ReceiverStore implements NonceStore, OutboxStore {
     await this.db.updateTable('hacp_outbox').set(change).where('digest', '=', digest).execute();
   }
 
-  close(): Promise<void> {
-    return this.db.destroy();
+  async close(): Promise<void> {
+    await Promise.all([this.nonces.settled(), this.outbox.settled()]);
+    await this.db.destroy();
+  }
+
+  /** Gives the digests that were not there before. */
+  private async insertNonces(rows: Tables['hacp_nonces'][]): Promise<Set<string>> {
+    const now = Date.now();
+    if (now > this.purgedAt + PURGE_EVERY_MS) {
+      this.purgedAt = now;
+      await this.db
+        .deleteFrom('hacp_nonces')
+        .where('expires_at', '<', now - MARGIN_MS)
+        .execute();
+    }
+    const inserted = await this.db
+      .insertInto('hacp_nonces')
+      .values(inLockOrder(rows, 'digest'))
+      .onConflict((conflict) => conflict.doNothing())
+      .returning('digest')
+      .execute();
+    return new Set(inserted.map(({ digest }) => digest));
+  }
+
+  private async insertItems(items: NewItem[]): Promise<void> {
+    const rows = inLockOrder(items, 'sortKey').map(({ digest, json }) => ({
+      digest,
+      json,
+      attempts: 0,
+      refusal: null,
+      due_at: 0,
+    }));
+    await this.db
+      .insertInto('hacp_outbox')
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   }
 }
+
+/** On Postgres, two processes that inserted the same keys in different orders could deadlock. Equal keys keep their order. */
+const inLockOrder = <Key extends string, Row extends Record<Key, string>>(rows: Row[], key: Key): Row[] =>
+  rows.toSorted((a, b) => Number(a[key] > b[key]) - Number(a[key] < b[key]));

@@ -17,7 +17,7 @@ export function revokersOf(id: string, chain: Chain): string[] {
   return [...issuers, mandate.subject, ...ownersOf(mandate.decisionRef)];
 }
 
-/** The standing of a revocation, given the chain of the object that it names. */
+/** Whether a revocation's issuer may revoke the object (`effective`), may not (`void`), or missing records hide which (`pending`). */
 export function standingOf(
   { issuer, objectRef }: { issuer: string; objectRef: string },
   chain: Chain,

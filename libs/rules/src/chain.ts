@@ -23,7 +23,7 @@ export interface MandateLink extends LinkBase {
   parentRef?: string;
 }
 
-/** As much of a Decision or Mandate as revocation depends on. */
+/** The members of a Decision or Mandate that revocation depends on. */
 export type Link = DecisionLink | MandateLink;
 
 export interface Chain<L extends Link = Link> {
@@ -33,7 +33,7 @@ export interface Chain<L extends Link = Link> {
   decisions: (L & DecisionLink)[];
   /** Ids that the walk needed and did not find. */
   missing: string[];
-  /** The walk met a cycle, a tenth Mandate or an object of the wrong type. No later record can mend that. */
+  /** The walk met a cycle, a tenth Mandate or an object of the wrong type. No later record can complete such a chain. */
   broken: boolean;
 }
 
@@ -82,9 +82,10 @@ export const linksOf = <L extends Link>(chain: Chain<L>): L[] => [...chain.decis
 /** The id of the Decision that a link is, or names. */
 export const decisionIdOf = (link: Link): string => (link.kind === 'decision' ? link.id : link.decisionRef);
 
+/** Whether the chain is complete, from its last Mandate up to its Decision. */
 export const isWhole = (chain: Chain): boolean => !chain.broken && chain.missing.length === 0;
 
-/** Commits to a chain's signed bytes, so that a holder notices other objects under the same ids. */
+/** A digest of a chain's signed bytes. With it a receiver can tell if the ledger has different records under the same ids. */
 export const chainDigestOf = (chain: Chain): string => digestOf(linksOf(chain).map((link) => link.digest));
 
 /** The chain of `id` among records that the caller holds. */

@@ -29,7 +29,7 @@ export type KeyChange = z.infer<typeof KeyChange>;
 export const KeyState = KeyRecord.extend({ retiredAt: Time.optional(), compromisedSince: Time.optional() });
 export type KeyState = z.infer<typeof KeyState>;
 
-/** A change can only move a time earlier: nothing brings a key back. */
+/** Applies a retirement or a compromise. The earliest time of each is kept, so no change makes a key valid again. */
 export function applyKeyChange(key: KeyState, { change, effectiveAt }: KeyChange): KeyState {
   const member = change === 'retired' ? 'retiredAt' : 'compromisedSince';
   const known = key[member];

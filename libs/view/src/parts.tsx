@@ -18,7 +18,7 @@ const TONE_OF: Record<string, keyof typeof TONES> = {
   NOTICE: 'unsure',
 };
 
-/** A state, always as a sign and a word. Colour only repeats them. */
+/** Shows a state as a symbol and a word, so that it can be read without colour. */
 export function Badge({ state }: { state: string }) {
   const tone = TONE_OF[state] ?? 'plain';
   return (

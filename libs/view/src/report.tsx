@@ -7,7 +7,7 @@ import { Timeline } from './timeline.js';
 const MAX_NOTICES = 200;
 const MAX_RECEIPTS = 500;
 
-/** What `verify` found. Of a bundle that is not authentic it shows only why: its content is nobody's word. */
+/** What `verify` found. For a bundle that is not authentic it shows only the reason, since none of its content can be trusted. */
 export function Report({ report, dossier }: { report: BundleReport; dossier: Dossier }) {
   if (!report.authentic) {
     const { code, message, line, unchecked } = report.error;

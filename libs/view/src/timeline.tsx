@@ -5,7 +5,7 @@ export interface TimelineEvent {
   index: number;
   isReceipt: boolean;
   state: string;
-  /** When it was decided or took effect, by its own word. */
+  /** When it was decided or took effect, as the record itself claims. */
   at: string;
   recordedAt: string;
   id: string;
@@ -14,7 +14,7 @@ export interface TimelineEvent {
   words: string;
 }
 
-/** A Receipt or something that ends chains, as a row. A revocation that is not effective says so. */
+/** The row for a Receipt, a revocation, a key's compromise or a party's revocation. A revocation that is not effective says so. */
 export function eventOf(entry: Entry, standing: Standing = 'pending'): TimelineEvent | undefined {
   const { index, recordedAt } = entry;
   if (entry.kind === 'receipt') {

@@ -90,9 +90,9 @@ async function dryRun(
   if ('id' in target && standing && standing !== 'effective') notEffective(standing, target.id);
 }
 
-/** A party may be revoked before it appears, but far more often its id was mistyped. */
+/** Revoking a party that the log has never seen is allowed, but usually means a mistyped id, so the user is warned. */
 async function warnIfUnseen(ledger: LedgerClient, party: string): Promise<void> {
-  // An id that no URL can hold cannot be searched for, and was not typed by hand.
+  // An id too long for a URL cannot be searched for. It is unlikely to be a typing mistake, so there is no warning.
   if (isOverlongId(party)) return;
   const { items } = await ledger.search({ party, limit: 10 });
   if (items.some(({ leaf }) => leaf.kind !== 'party-revocation')) return;

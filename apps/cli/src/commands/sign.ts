@@ -64,7 +64,7 @@ export function sign(program: Command): void {
           ? await makeDecision(terms, { ...approval, confirmed: options.confirm }, identity)
           : await signRecord(withDefaults(type, terms, identity), identity);
       const record = about(file, () => parseRecord(signed));
-      // Whom an organization attests for is known only to the ledger.
+      // Only the ledger knows an organization's `attestsFor`, so the empty prefix stands in, and matches anyone.
       if (!speaksFor({ ...identity, attestsFor: [''] }, record)) {
         throw new Refusal(
           'SIGNER_NOT_AUTHORIZED',

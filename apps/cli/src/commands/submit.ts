@@ -96,7 +96,7 @@ async function submitFile(input: Input, send: Send, tally: Tally, { json }: Conn
   }
 }
 
-/** Gathers records for requests. If the file itself proves faulty, that comes last, after what could be read. */
+/** Groups a file's records into batches. An error in reading the file is yielded last, after the records before it. */
 async function* batches(texts: AsyncIterable<JsonText[]>): AsyncGenerator<JsonText[] | Refusal> {
   let [batch, characters, total]: [JsonText[], number, number] = [[], 0, 0];
   let fault: Refusal | undefined;
