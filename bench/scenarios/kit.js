@@ -24,7 +24,7 @@ const SIGNATURES_PER_ACTION = 6;
 /**
  * The receiver kit's whole check with a mirror: from a Fetch request to its answer, with the nonce and the evidence
  * flushed to the kit's store. The clock stops once the outbox has delivered everything to the ledger. There is no
- * HTTP server in front of the kit, and each chain has been fetched before.
+ * HTTP server in front of the kit, and each chain has been fetched before. The baseline is taken just before and after.
  */
 export async function kit({ scaled, postgres }) {
   const ledger = await Ledger.start({ postgres });
@@ -48,26 +48,32 @@ export async function kit({ scaled, postgres }) {
 
   async function actionsPerSecond(count, concurrency) {
     const bodies = await envelopes(count, chains, agent);
-    const before = (await client.checkpoint()).size;
+    const { size } = await client.checkpoint();
     const seconds = await timed(async () => {
       await Promise.all(Array.from({ length: concurrency }, () => sendAll(bodies, handler)));
       await receiver.outbox.flush();
     });
-    if ((await client.checkpoint()).size !== before + 2 * count)
+    if ((await client.checkpoint()).size !== size + 2 * count)
       throw new Error('the ledger lacks some envelopes or Receipts');
     return count / seconds;
   }
 
   await actionsPerSecond(Math.max(CHAINS, scaled(3000)), 64);
-  const baselineBefore = oneCoreVerifyRate();
-  const rates = {
-    64: await actionsPerSecond(scaled(10_000), 64),
-    1: await actionsPerSecond(scaled(2000), 1),
-  };
-  const baseline = (baselineBefore + oneCoreVerifyRate()) / 2;
-  for (const [concurrency, rate] of Object.entries(rates)) {
+  let before = oneCoreVerifyRate();
+  for (const [concurrency, count] of [
+    [64, 10_000],
+    [1, 2000],
+  ]) {
+    const rate = await actionsPerSecond(scaled(count), concurrency);
+    const after = oneCoreVerifyRate();
     report(`${concurrency} at a time: ${number(rate)} actions/s`);
-    reportRate('  Signatures checked or made', rate * SIGNATURES_PER_ACTION, baseline, 'one core verifying');
+    reportRate(
+      '  Signatures checked or made',
+      rate * SIGNATURES_PER_ACTION,
+      (before + after) / 2,
+      'one core verifying',
+    );
+    before = after;
   }
 
   await Promise.all([receiver.close(), mirror.stop()]);
@@ -87,7 +93,7 @@ async function sendAll(bodies, handler) {
 }
 
 /** Ed25519 verifications a second with node:crypto, on this thread. */
-function oneCoreVerifyRate(seconds = 1.5) {
+function oneCoreVerifyRate(seconds = 2) {
   const { publicKey, privateKey } = generateKeyPairSync('ed25519');
   const message = randomBytes(600);
   const signature = sign(null, message, privateKey);

@@ -22,7 +22,7 @@ const TESSERA_TUNINGS = ['93ms', '98ms'].map((age) => ({
 }));
 
 /** Single writes, each answered with an inclusion proof, beside a server on Tessera and, with `rekor`, beside Rekor v2. */
-export async function writes({ postgres, rekor = false }) {
+export async function writes({ postgres, rekor = false, connectionCounts = [1, 64, 512] }) {
   const [warmUpParts, parts] = [WARM_UP_SECONDS, SECONDS].map((seconds) =>
     Math.ceil((seconds * SUPPLY_RATE) / PART),
   );
@@ -32,7 +32,7 @@ export async function writes({ postgres, rekor = false }) {
   const forRekor = rekor && [warmUpParts, parts].map((count) => [rekorEntries(count * PART)]);
   await buildTessera();
 
-  for (const connections of [1, 64, 512]) {
+  for (const connections of connectionCounts) {
     const ours = await measureLedger(connections, forLedger, postgres);
     report(`${connections} connections: ${describe(ours)}`);
     const tessera = [];

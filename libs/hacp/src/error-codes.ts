@@ -160,5 +160,8 @@ export type ErrorCode = (typeof ERROR_CODES)[number];
 /**
  * An `ErrorCode`, a newer ledger's code, or one of your own. Editors still suggest the known ones, which they would not
  * for a plain `string`. A test holds this package's own source to `ErrorCode`.
+ *
+ * @example
+ * const codes: AnyErrorCode[] = ['NOT_FOUND', 'MY_OWN_CODE'];
  */
 export type AnyErrorCode = ErrorCode | (string & Record<never, never>);

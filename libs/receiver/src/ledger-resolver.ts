@@ -119,7 +119,12 @@ export class LedgerResolver {
     return at !== undefined && revocation !== undefined && isDue(revocation, at.getTime());
   }
 
-  /** Refuses an envelope that the ledger could never record. An action must not run if its evidence would be lost. */
+  /**
+   * Refuses an envelope that the ledger could never record. An action must not run if its evidence would be lost.
+   *
+   * @example
+   * await resolver.checkRecordable(envelope); // before verifying it
+   */
   async checkRecordable(envelope: unknown): Promise<void> {
     for (const { refusal, name } of admissionFaultsOf(envelope)) {
       // An overlong id is allowed if the log already holds it. Status is asked by POST, so it works for ids too long for a URL.
@@ -131,7 +136,12 @@ export class LedgerResolver {
     }
   }
 
-  /** Throws unless the ledger would take this Receipt. An action must not run if it would not. */
+  /**
+   * Throws unless the ledger would take this Receipt. An action must not run if it would not.
+   *
+   * @example
+   * await resolver.checkReceipt(receipt); // before acting on it
+   */
   async checkReceipt(signed: Receipt | ForeignRecord): Promise<void> {
     const receipt = signed as Receipt;
     const { verificationMethod, createdAt } = receipt.proof;

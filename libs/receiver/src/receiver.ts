@@ -55,7 +55,12 @@ export class Receiver {
     this.outbox = new Outbox(store, ledger, onError).start();
   }
 
-  /** Serves `/.well-known/hacp.json`. */
+  /**
+   * Serves `/.well-known/hacp.json`.
+   *
+   * @example
+   * app.get('/.well-known/hacp.json', expressHandler(receiver.discovery));
+   */
   readonly discovery: FetchHandler = () => {
     const { audience, key } = this.options;
     if (!isObject(key.publicKeyJwk)) throw new TypeError('Receiver: discovery needs key.publicKeyJwk');
