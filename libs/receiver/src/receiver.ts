@@ -8,6 +8,7 @@ import {
   Refusal,
   verifyAction,
   type Authority,
+  type ErrorCode,
   type Policy,
   type PolicyContext,
   type Receipt,
@@ -18,7 +19,7 @@ import { LedgerResolver } from './ledger-resolver.js';
 import { checkOptions, type ReceiverOptions } from './options.js';
 import { Outbox } from './outbox.js';
 import { OwnKey } from './own-key.js';
-import { byMirror, byStaple, STATUS_HEADER } from './revocation-check.js';
+import { byMirrorOfLoggedChains, byStaple, STATUS_HEADER } from './revocation-check.js';
 
 const MEDIA_TYPE = 'application/hacp+json';
 const STATUSES = { ALLOW: 200, REVIEW: 202, DENY: 403 };
@@ -42,6 +43,7 @@ export class Receiver {
   readonly outbox: Outbox;
   private readonly resolver: LedgerResolver;
   private readonly ownKey: OwnKey;
+  private mirrored?: RevocationResolver;
 
   constructor(private readonly options: ReceiverOptions) {
     checkOptions(options);
@@ -53,7 +55,12 @@ export class Receiver {
     this.outbox = new Outbox(store, ledger, onError).start();
   }
 
-  /** Serves `/.well-known/hacp.json`. */
+  /**
+   * Serves `/.well-known/hacp.json`.
+   *
+   * @example
+   * app.get('/.well-known/hacp.json', expressHandler(receiver.discovery));
+   */
   readonly discovery: FetchHandler = () => {
     const { audience, key } = this.options;
     if (!isObject(key.publicKeyJwk)) throw new TypeError('Receiver: discovery needs key.publicKeyJwk');
@@ -75,7 +82,12 @@ export class Receiver {
     return Promise.resolve(respond(200, document, { 'cache-control': 'public, max-age=300' }));
   };
 
-  /** `perform` runs only for an ALLOW, and only once that Receipt is safely in the outbox. */
+  /**
+   * `perform` runs only for an ALLOW, and only once that Receipt is safely in the outbox.
+   *
+   * @example
+   * const handler = receiver.protect(async ({ envelope }) => ({ booking: await book(envelope.action) }));
+   */
   protect(perform: Perform): FetchHandler {
     return async (request) => {
       const caller = await this.options.authenticate(request);
@@ -90,7 +102,7 @@ export class Receiver {
         ({ receipt, authority } = await this.decide(body, authenticatedAgent, request));
       } catch (error) {
         if (error instanceof Refusal && error.code === 'MALFORMED_ENVELOPE')
-          return failure(422, error.code, error.message);
+          return failure(422, 'MALFORMED_ENVELOPE', error.message);
         (this.options.onError ?? console.error)(error);
         return failure(
           503,
@@ -110,11 +122,11 @@ export class Receiver {
 
   private async decide(body: unknown, authenticatedAgent: string, request: Request) {
     const { audience, key, store, minAssurance, maxEnvelopeAgeMs, revocation } = this.options;
-    // What is no envelope at all gets a DENY that names no Mandate, which can always be recorded.
+    // A body that is not an envelope needs no such check: it is not stored, and its DENY copies nothing from it.
     if (ActionEnvelope.safeParse(body).success) await this.resolver.checkRecordable(body);
-    // The Receipt is dated before the key's standing is asked for, so a retirement in between cannot fall before it.
+    // The Receipt's time is taken before its key is checked, so a retirement that the check misses is later than the Receipt.
     const now = new Date();
-    await Promise.all([this.ownKey.checkStanding(now), revocation ? undefined : this.refreshKeyOf(body)]);
+    await Promise.all([this.ownKey.checkMaySign(now), revocation ? undefined : this.refreshKeyOf(body)]);
     const verification = await verifyAction(body, {
       ...this.resolver.lookUps,
       ...{
@@ -136,7 +148,7 @@ export class Receiver {
     return verification;
   }
 
-  /** A status covers the chain's keys, and not the one on the envelope. */
+  /** Looks the envelope's key up afresh, since a status statement covers only the keys that signed the chain. */
   private async refreshKeyOf(body: unknown): Promise<void> {
     const keyId = claimedProof(body)?.verificationMethod;
     if (typeof keyId !== 'string' || keyId === '') return;
@@ -147,7 +159,7 @@ export class Receiver {
   private revocationsFor({ headers }: Request): RevocationResolver {
     const { revocation, ledger } = this.options;
     if (!revocation) return this.resolver;
-    if ('mirror' in revocation) return byMirror(revocation.mirror);
+    if ('mirror' in revocation) return (this.mirrored ??= byMirrorOfLoggedChains(revocation.mirror));
     return byStaple(headers.get(STATUS_HEADER), ledger.trust, revocation.stapledMaxAgeMs);
   }
 
@@ -205,5 +217,9 @@ const respond = (status: number, body: object, headers: Record<string, string> =
     },
   });
 
-const failure = (status: number, code: string, message: string, headers?: Record<string, string>): Response =>
-  respond(status, { error: { code, message } }, headers);
+const failure = (
+  status: number,
+  code: ErrorCode,
+  message: string,
+  headers?: Record<string, string>,
+): Response => respond(status, { error: { code, message } }, headers);

@@ -1,16 +1,37 @@
 import { fromBase64Url, toBase64Url, utf8 } from '#bytes';
-import { checkStapledStatus, type RevocationMirror } from '#client';
+import { checkStapledStatus, WatchedChain, type RevocationMirror } from '#client';
 import type { StatusStatement, Trust } from '#evidence';
-import { parseJson, Refusal, type Authority, type RevocationResolver } from '#hacp';
+import { parseJson, Refusal, type Authority, type Mandate, type RevocationResolver } from '#hacp';
 
 /** The request header that carries a stapled status statement. */
 export const STATUS_HEADER = 'HACP-Status';
 
-/** The value of that header: the statement's JSON, as base64url. */
+/**
+ * The value of that header: the statement's JSON, as base64url.
+ *
+ * @example
+ * headers[STATUS_HEADER] = staple(await ledger.status(mandate.id));
+ */
 export const staple = (statement: StatusStatement): string => toBase64Url(utf8(JSON.stringify(statement)));
 
 export const byMirror = (mirror: RevocationMirror): RevocationResolver =>
   wholeChain((authority, at) => mirror.check(authority, at).status);
+
+/**
+ * Like `byMirror`, but it prepares each chain for the mirror once, which saves hashing its records for every action. The
+ * mirror is still asked each time. It is only for chains from a `LedgerResolver`, where a Mandate's ancestors never change.
+ */
+export function byMirrorOfLoggedChains(mirror: RevocationMirror): RevocationResolver {
+  const prepared = new WeakMap<Mandate, { envelopeKeyId: string; watched: WatchedChain }>();
+  return wholeChain((authority, at) => {
+    const leaf = authority.mandates.at(-1) as Mandate;
+    const envelopeKeyId = authority.envelope.proof.verificationMethod;
+    let entry = prepared.get(leaf);
+    if (entry?.envelopeKeyId !== envelopeKeyId)
+      prepared.set(leaf, (entry = { envelopeKeyId, watched: new WatchedChain(authority) }));
+    return mirror.check(entry.watched, at).status;
+  });
+}
 
 export const byStaple = (header: string | null, trust: Trust, maxAgeMs: number): RevocationResolver =>
   wholeChain(async (authority) => {
@@ -22,8 +43,11 @@ export const byStaple = (header: string | null, trust: Trust, maxAgeMs: number):
         })
       ).status;
     } catch (cause) {
-      // This receiver's release and its clock are no fault of the agent's, so it gets no DENY for them.
-      if (cause instanceof Refusal && ['FORMAT_TOO_NEW', 'STATUS_FROM_FUTURE'].includes(cause.code))
+      // These mean that this receiver is out of date or its clock is slow. That is not the agent's fault, so it is no DENY.
+      if (
+        cause instanceof Refusal &&
+        (cause.code === 'FORMAT_TOO_NEW' || cause.code === 'STATUS_FROM_FUTURE')
+      )
         throw cause;
       throw new Refusal('STATUS_PROOF_INVALID', `${STATUS_HEADER} is missing, or does not hold`, { cause });
     }
