@@ -31,8 +31,8 @@ export async function wrk(url, { connections = 64, seconds = 5, lua = '', token,
 
 /** Requests a second over 64 connections, after a warm-up. */
 export async function steadyRate(url, options = {}) {
-  await wrk(url, { ...options, seconds: 4 });
-  return (await wrk(url, { ...options, seconds: 10 })).rate;
+  await wrk(url, { ...options, seconds: 2 });
+  return (await wrk(url, { ...options, seconds: 6 })).rate;
 }
 
 /** Asks for `prefix` and a random number below `count`, in another order each time. */
@@ -40,10 +40,10 @@ export const getRandom = (prefix, count) => `
   math.randomseed(os.time())
   request = function() return wrk.format("GET", "${prefix}" .. math.random(0, ${count - 1})) end`;
 
-/** Asks for `prefix` and each number below `count`. */
-export const getInTurn = (prefix, count) => `
-  local n = 0
-  request = function() n = n + 1 return wrk.format("GET", "${prefix}" .. n % ${count}) end`;
+/** Asks for `prefix` and each number from `first` on. */
+export const getInTurn = (prefix, first) => `
+  local n = ${first - 1}
+  request = function() n = n + 1 return wrk.format("GET", "${prefix}" .. n) end`;
 
 /** Posts each line of these files once. Past the last it posts nothing, which is refused. */
 export const postEach = (files) => `

@@ -14,13 +14,28 @@ export async function statusRate({ url, token, client }, chains) {
   return steadyRate(url, { token, lua: getRandom('/v1/status/leaf-', chains) });
 }
 
+/** wrk cannot stop after a number of requests, so it runs a second at a time for as long as new chains are sure to last. */
+async function askEachOnce({ url, token }, first, count) {
+  let [answers, seconds, asked] = [0, 0, 0];
+  do {
+    const run = await wrk(url, { token, lua: getInTurn('/v1/status/leaf-', first + asked), seconds: 1 });
+    [answers, seconds] = [answers + run.answers, seconds + run.seconds];
+    asked += run.answers + 64;
+  } while (asked + (1.5 * answers) / seconds < count);
+  if (asked > count) throw new Error('the chains that were not asked about ran out: raise --scale');
+  return { rate: answers / seconds };
+}
+
 export async function status({ scaled, postgres }) {
   const chains = scaled(33_334);
   const ledger = await Ledger.start({ postgres });
   await ledger.ingest(await workload('chains', chains));
   if ((await ledger.client.status(`leaf-${chains - 1}`)).status !== 'NOT_REVOKED')
     throw new Error('a chain is not whole');
-  const unseen = await wrk(ledger.url, { token: ledger.token, lua: getInTurn('/v1/status/leaf-', chains) });
+  // The bare route is warmed up too. These are other chains than the ones that are then asked about.
+  const [warm, cold] = [Math.ceil(chains / 4), Math.floor((3 * chains) / 4)];
+  await wrk(ledger.url, { token: ledger.token, lua: getRandom('/v1/status/leaf-', warm), seconds: 3 });
+  const unseen = await askEachOnce(ledger, warm, cold);
   const rate = await statusRate(ledger, chains);
   await ledger.remove();
   const bare = await start(['-e', BARE]);

@@ -98,3 +98,4 @@ export {
   /** @deprecated Internal to hacp-ledger. */
   isTime,
 } from './scope.js';
+export { canonicalForms, type CanonicalForms } from './proof.js';

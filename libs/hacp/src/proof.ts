@@ -41,12 +41,16 @@ export const signedDigestOf = (record: HacpRecord): string =>
 
 /**
  * Whether a record is signed by this key. Whether the key speaks for the record's signer is the caller's question.
+ * A caller that has the record's `canonicalForms` can save work by passing them.
  *
  * @example
  * await hasValidProof(parseRecord(json), publicKey, verifySignature);
  */
-export const hasValidProof = (record: HacpRecord, publicKey: Uint8Array, verify: VerifySignature) =>
-  checkProof(payloadOf(record), proofOf(record), PURPOSES[record.type], publicKey, verify);
+export async function hasValidProof(record: HacpRecord, publicKey: Uint8Array, verify: VerifySignature, forms?: CanonicalForms): Promise<boolean> {
+  const proof = proofOf(record);
+  const text = () => forms?.signingInput ?? signingInput(payloadOf(record), proof, PURPOSES[record.type]);
+  return checkSignatureOver(text, proof, publicKey, verify);
+}
 
 /** Signs a Mandate, envelope, Receipt or revocation. */
 export async function signRecord<T extends Unsigned<Exclude<HacpRecord, Decision>>>(
@@ -99,9 +103,13 @@ export async function checkProof(
   publicKey: Uint8Array,
   verify: VerifySignature,
 ): Promise<boolean> {
+  return checkSignatureOver(() => signingInput(payload, proof, purpose), proof, publicKey, verify);
+}
+
+function checkSignatureOver(text: () => string, proof: Proof, publicKey: Uint8Array, verify: VerifySignature): boolean | Promise<boolean> {
   const signature = fromBase64Url(proof.proofValue);
   if (proof.type !== PROOF_TYPE || !signature) return false;
-  return verify(publicKey, utf8(signingInput(payload, proof, purpose)), signature);
+  return verify(publicKey, utf8(text()), signature);
 }
 
 /** The two texts that are made from a record: one to hash and store, and one to check its signature against. */

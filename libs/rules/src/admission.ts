@@ -6,6 +6,7 @@ import {
   Refusal,
   signerOf,
   speaksFor,
+  type CanonicalForms,
   type HacpRecord,
 } from '#hacp';
 import type { VerifySignature } from '#signature';
@@ -18,10 +19,11 @@ export async function checkSignature(
   record: HacpRecord,
   key: KeyRecord | undefined,
   verify: VerifySignature,
+  forms?: CanonicalForms,
 ): Promise<void> {
   const keyId = proofOf(record).verificationMethod;
   if (!key) throw unknownKey(keyId);
-  if (!(await hasValidProof(record, publicKeyOf(key), verify))) {
+  if (!(await hasValidProof(record, publicKeyOf(key), verify, forms))) {
     throw new Refusal(
       'SIGNATURE_INVALID',
       `the signature by ${quote(keyId)} does not match this ${record.type}`,

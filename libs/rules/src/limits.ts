@@ -46,14 +46,15 @@ export function excessesOf(content: Content): Excess[] {
   const excesses: Excess[] = [];
   const add = (member: string, limit: string, name?: string) =>
     excesses.push({ refusal: new Refusal('TOO_LARGE', `${member}: over the limit of ${limit}`), name });
-  for (const [member, items = []] of Object.entries(lists))
-    if (items.length > LIMITS.listItems) add(member, `${LIMITS.listItems} items`);
-  for (const [member, time = ''] of Object.entries(times))
-    if (time.length > LIMITS.timeCharacters) add(member, `${LIMITS.timeCharacters} characters for a time`);
-  for (const [member, id] of Object.entries(ids))
-    if (isOverlongId(id)) add(member, `${LIMITS.idBytes} bytes for an id`);
-  for (const [member, value = []] of Object.entries(names))
+  // Every record passes through here, and `for...in` spares it the arrays that `Object.entries` makes.
+  for (const member in lists) if ((lists[member]?.length ?? 0) > LIMITS.listItems) add(member, `${LIMITS.listItems} items`);
+  for (const member in times)
+    if ((times[member]?.length ?? 0) > LIMITS.timeCharacters) add(member, `${LIMITS.timeCharacters} characters for a time`);
+  for (const member in ids) if (isOverlongId(ids[member] ?? '')) add(member, `${LIMITS.idBytes} bytes for an id`);
+  for (const member in names) {
+    const value = names[member] ?? [];
     for (const name of typeof value === 'string' ? [value] : value)
       if (isOverlongId(name)) add(member, `${LIMITS.idBytes} bytes for an id`, name);
+  }
   return excesses;
 }

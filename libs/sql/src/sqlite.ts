@@ -1,19 +1,11 @@
 import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import {
-  Kysely,
-  SqliteAdapter,
-  SqliteIntrospector,
-  SqliteQueryCompiler,
-  type CompiledQuery,
-  type DatabaseConnection,
-  type Driver,
-  type QueryResult,
-} from 'kysely';
+import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, type CompiledQuery, type DatabaseConnection, type Driver, type QueryResult } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { StorageError, storageFault, type Dependency } from './error.js';
 import { migrate, SQLITE_TYPES, type Migrations } from './migrate.js';
+import { WalCopier } from './wal-copier.js';
 
 /** Opens a SQLite file and migrates it. Only the read models, which can be rebuilt, skip the flush on commit. */
 export async function openSqlite<T>(
@@ -76,17 +68,24 @@ class SqliteDriver implements Driver, DatabaseConnection {
   private busy = false;
   private readonly waiting: ((connection: DatabaseConnection) => void)[] = [];
   private readonly statements = new LRUCache<string, Sqlite.Statement>({ max: 500 });
+  private readonly walCopier: WalCopier;
 
   constructor(
     private readonly file: string,
     private readonly role: Dependency,
-  ) {}
+  ) {
+    this.walCopier = new WalCopier(file);
+  }
 
   init(): Promise<void> {
     return this.attempt(() => {
       if (!existsSync(this.file)) closeSync(openSync(this.file, 'a', 0o600));
       this.open();
     });
+  }
+
+  private get isBulk(): boolean {
+    return this.role === 'read models' || this.role === 'event store';
   }
 
   private open(): void {
@@ -98,11 +97,9 @@ class SqliteDriver implements Driver, DatabaseConnection {
     this.sqlite.pragma(`synchronous = ${this.role === 'read models' ? 'NORMAL' : 'FULL'}`);
     this.sqlite.pragma('fullfsync = ON');
     if (this.role === 'state') this.sqlite.pragma('secure_delete = ON');
-    // Each batch touches index pages all over the file. With a longer WAL, a page is copied back once for many batches.
-    if (this.role === 'read models')
-      this.sqlite.exec(
-        'pragma wal_autocheckpoint = 16000; pragma cache_size = -49152; pragma temp_store = memory',
-      );
+    if (this.role === 'read models') this.sqlite.exec('pragma cache_size = -49152; pragma temp_store = memory');
+    // Under load the `WalCopier` gets there first. The state is left alone, since `scrub` needs its log to itself.
+    if (this.isBulk) this.sqlite.pragma('wal_autocheckpoint = 16000');
     // A process killed between its write and its flush leaves a commit that is readable but not yet durable.
     this.sqlite.pragma('wal_checkpoint(PASSIVE)');
     this.inode = ino;
@@ -129,7 +126,9 @@ class SqliteDriver implements Driver, DatabaseConnection {
       if (!this.sqlite?.inTransaction) this.checkFile();
       const statement = this.prepare(sql);
       if (statement.reader) return { rows: statement.all(parameters) as Row[] };
-      return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+      const { changes } = statement.run(parameters);
+      if (this.isBulk) this.walCopier.noteChanges(changes);
+      return { rows: [], numAffectedRows: BigInt(changes) };
     });
   }
 
@@ -156,7 +155,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
       this.prepare('begin immediate').run();
     });
   commitTransaction = (): Promise<void> => this.attempt(() => void this.prepare('commit').run());
-  destroy = (): Promise<void> => this.attempt(() => void this.sqlite?.close());
+  destroy = (): Promise<void> => this.walCopier.stop().then(() => this.attempt(() => void this.sqlite?.close()));
 
   // After some errors, such as a full disk, SQLite has rolled back already.
   rollbackTransaction = (): Promise<void> =>

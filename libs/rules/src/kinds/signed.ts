@@ -1,18 +1,6 @@
-import {
-  keyStandingFault,
-  parseRecord,
-  proofOf,
-  quote,
-  Refusal,
-  signedDigestOf,
-  signerOf,
-  type Decision,
-  type HacpRecord,
-  type HacpType,
-  type Mandate,
-} from '#hacp';
+import { keyStandingFault, parseRecord, proofOf, quote, Refusal, signerOf, type Decision, type HacpRecord, type HacpType, type Mandate } from '#hacp';
 import { unknownKey } from '../admission.js';
-import { linkOf } from '../chain.js';
+import { linkOf, type Link } from '../chain.js';
 import type { KindDefinition } from './definition.js';
 import type { LogState } from './log-state.js';
 
@@ -41,18 +29,27 @@ export const signedKind = <T extends HacpType>(type: T) =>
     party: signerOf,
   }) satisfies Partial<KindDefinition<Signed<T>>>;
 
+/** Making a link hashes the whole record, and both admission and indexing need it. */
+const links = new WeakMap<Decision | Mandate, Link>();
+
+function cachedLinkOf(record: Decision | Mandate): Link {
+  const link = links.get(record) ?? linkOf(record);
+  links.set(record, link);
+  return link;
+}
+
 /** Decisions and Mandates share one space of ids, in which the first record keeps an id for good. */
 export const linkKind = {
-  link: linkOf,
+  link: cachedLinkOf,
   chainRef: (record) => record.id,
   /** Copies that differ only in members outside the signature are the same record. */
   repeatOf(record, log) {
     const holder = log.links.get(record.id);
-    return holder && holder.digest === signedDigestOf(record) ? holder.index : undefined;
+    return holder && holder.digest === cachedLinkOf(record).digest ? holder.index : undefined;
   },
   refusal: (record, log) =>
     log.links.has(record.id)
       ? new Refusal('ID_CONFLICT', `another Decision or Mandate has the id ${quote(record.id)}`)
       : keyRefusal(record, log),
-  evolve: (log, record, index) => void log.links.set(record.id, { ...linkOf(record), index }),
+  evolve: (log, record, index) => void log.links.set(record.id, { ...cachedLinkOf(record), index }),
 } satisfies Partial<KindDefinition<Decision | Mandate>>;

@@ -23,8 +23,8 @@ export interface Submission extends Prepared {
 const SALT_BYTES = 16;
 let entropy = Buffer.alloc(0);
 
-export function prepare(record: unknown, submitter: string, maxBytes: number = LIMITS.recordBytes): Prepared {
-  const recordJson = canonicalJson(record);
+/** `recordJson` must be canonical. */
+export function prepare(recordJson: string, submitter: string, maxBytes: number = LIMITS.recordBytes): Prepared {
   if (Buffer.byteLength(recordJson) > maxBytes) throw tooLarge(maxBytes);
   const salt = newSalt();
   const body = bodyJson(recordJson, submitter, salt);
@@ -39,7 +39,7 @@ export function prepare(record: unknown, submitter: string, maxBytes: number = L
 
 export const submissionOf = (content: Content, submitter: string, maxBytes?: number): Submission => ({
   content,
-  ...prepare(content.record, submitter, maxBytes),
+  ...prepare(canonicalJson(content.record), submitter, maxBytes),
 });
 
 function newSalt(): string {

@@ -1,15 +1,4 @@
-import { LRUCache } from 'lru-cache';
-import {
-  Groups,
-  owners,
-  targetOf,
-  targetsOf,
-  unique,
-  type Chain,
-  type CutoffsAt,
-  type DecisionLink,
-  type FeedItem,
-} from '#rules';
+import { Groups, owners, targetOf, targetsOf, unique, type Chain, type CutoffsAt, type DecisionLink, type FeedItem } from '#rules';
 import { run, selectIn, slices } from '#sql';
 import type { ReadModels, ReadModelTables } from '#storage';
 import { keyFromText, keyText, lookupText, OPERATOR, supersessionOf } from './lookup-key.js';
@@ -30,13 +19,6 @@ export interface StatusScope {
   issuers: string[];
 }
 
-/** Parties and keys recur from chain to chain, so their hashes are kept. */
-const hashes = new LRUCache<string, string>({
-  maxSize: 1024 * 1024,
-  sizeCalculation: (_, text) => 100 + text.length,
-  memoMethod: lookupText,
-});
-
 /** Only a chain's own parties count, so strangers cannot slow its status down. */
 export function statusScopeOf(chain: Chain): StatusScope {
   const targets = targetsOf(chain);
@@ -46,8 +28,7 @@ export function statusScopeOf(chain: Chain): StatusScope {
     targets.push(supersessionOf(decision.id));
     for (const owner of owners(decision)) issuers.add(owner);
   }
-  const hash = (text: string) => hashes.memo(text);
-  return { targets: targets.map(hash), issuers: [...issuers].map(hash) };
+  return { targets: targets.map(lookupText), issuers: [...issuers].map(lookupText) };
 }
 
 export function statusFactsFrom(rows: Iterable<StatusFactRow>): StatusFacts {

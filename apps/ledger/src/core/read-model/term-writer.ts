@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { isSqlite, lookUpJoin, run } from '#sql';
-import type { ReadModels } from '#storage';
+import type { ReadModels, ReadModelTables } from '#storage';
 import { FIELDS, PERIOD_BLOCK, type Field } from './fields.js';
 import { partsOf, type IndexRange } from './range.js';
 
@@ -14,8 +14,13 @@ export interface Writing extends IndexRange {
 /** Entries that one statement covers: a few milliseconds' worth on SQLite, and few round trips on Postgres. */
 export const stepOf = (db: ReadModels): number => (isSqlite(db) ? 1024 : 16_384);
 
-/** Hashes of unique values, which land all over the index. */
-const SCATTERED: Field[] = ['digest', 'id', 'action'];
+/** Fields with so many terms that consecutive entries land all over the index. */
+const SCATTERED: Field[] = ['digest', 'id', 'action', 'ref'];
+
+/** In a large index nearly every row of a sorted run has a page to itself, so such a statement takes fewer rows. */
+const SORTED_STEP = 512;
+
+type Position = Pick<ReadModelTables['terms'], 'term' | 'idx'>;
 
 /** The fields that follow from an entry's own row, each with the expression for its term. */
 function termsOfRow(sqlite: boolean): [Field, string][] {
@@ -58,7 +63,7 @@ export async function writeTerms(writing: Writing): Promise<void> {
 }
 
 /**
- * Sorts the whole run in a temporary table, and copies it over one range of hashes at a time. Each page of the index is
+ * Sorts the whole run in a temporary table, and copies it over a part at a time. Each page of the index is
  * then written once for the run, and not once for each row, and yet no transaction is long.
  */
 async function writeSorted(writing: Writing, select: string): Promise<void> {
@@ -72,14 +77,10 @@ async function writeSorted(writing: Writing, select: string): Promise<void> {
     await run(db, `insert into sorting ${select}`, start, end);
     await pause();
   }
-  const prefixesPerStep = Math.ceil((0x10000 * stepOf(db)) / 2 / (writing.end - writing.start));
-  const bound = (prefix: number) =>
-    prefix > 0xffff ? Buffer.alloc(32, 0xff) : Buffer.of(prefix >> 8, prefix);
-  for (const { start, end } of partsOf({ start: 0, end: 0x10000 }, prefixesPerStep)) {
-    const text =
-      'insert into terms (field, term, idx) select * from sorting where term >= $1 and term < $2 on conflict do nothing';
-    await run(db, text, bound(start), bound(end));
-    await pause();
+  const rest = 'from sorting where (term, idx) > ($1, $2) order by term, idx';
+  for (let last: Position | undefined = { term: Buffer.alloc(0), idx: -1 }; last; await pause()) {
+    await run(db, `insert into terms (field, term, idx) select * ${rest} limit ${SORTED_STEP} on conflict do nothing`, last.term, last.idx);
+    [last] = (await run<Position>(db, `select term, idx ${rest} limit 1 offset ${SORTED_STEP - 1}`, last.term, last.idx)).rows;
   }
 }
 

@@ -1,5 +1,5 @@
 import { definitionOf, emptyLogState, type LogState, type Needs } from '#kinds';
-import { excessesOf, idOf, unique } from '#rules';
+import { excessesOf, idOf, LIMITS, unique } from '#rules';
 import { slices } from '#sql';
 import type { ReadModels } from '#storage';
 import type { Submission } from '../format/submission.js';
@@ -72,9 +72,11 @@ function needsOf(submissions: readonly Submission[]): AllNeeds {
     sessions: [],
     overlongNames: [],
   };
-  for (const { content } of submissions) {
+  for (const { content, bodyJson } of submissions) {
     const needs = definitionOf(content).needs(content.record);
     for (const name of Object.keys(needs) as (keyof Needs)[]) all[name].push(...(needs[name] ?? []));
+    // A record that is shorter than the limit on one id can hold none that is over it.
+    if (Buffer.byteLength(bodyJson) <= LIMITS.idBytes) continue;
     for (const { name } of excessesOf(content)) if (name !== undefined) all.overlongNames.push(name);
   }
   return all;

@@ -37,7 +37,7 @@ export function encryptEntry(
   cipher: SessionCipher,
   submitter: string,
 ): Submission {
-  const prepared = prepare({ session, entry }, submitter, Infinity);
+  const prepared = prepare(canonicalJson({ session, entry }), submitter, Infinity);
   const ciphertext = cipher.encrypt(prepared.bodyJson, prepared.bodyDigest);
   const header = {
     session: sessionDigestOf(session),

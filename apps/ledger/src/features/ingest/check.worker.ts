@@ -1,5 +1,5 @@
 import { verifySignature } from '#ed25519';
-import { parseJson, parseRecord, Refusal } from '#hacp';
+import { canonicalForms, parseJson, parseRecord, Refusal } from '#hacp';
 import { checkSignature, type KeyRecord } from '#rules';
 import { prepare, type Prepared } from '../../core/format/submission.js';
 
@@ -18,8 +18,9 @@ export default async function check({ records, keys, submitter }: CheckTask): Pr
   for (const { text, key } of records) {
     try {
       const record = parseRecord(parseJson(text));
-      await checkSignature(record, key === undefined ? undefined : keys[key], verifySignature);
-      results.push(prepare(record, submitter));
+      const forms = canonicalForms(record);
+      await checkSignature(record, key === undefined ? undefined : keys[key], verifySignature, forms);
+      results.push(prepare(forms.json, submitter));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       results.push({ code: error.code, message: error.message });
