@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { number, report } from '../harness.js';
+import { figure, number, report } from '../harness.js';
 import { Ledger } from '../ledger.js';
 import { rekorEntries, startRekor } from '../rekor.js';
 import { buildTessera, startTessera, tesseraEntries } from '../tessera.js';
@@ -38,10 +38,10 @@ export async function writes({ postgres, rekor = false, connectionCounts = [1, 6
     const tessera = [];
     for (const tuning of TESSERA_TUNINGS) tessera.push(await measureTessera(connections, forTessera, tuning));
     const [fastest] = tessera.toSorted((a, b) => b.rate - a.rate);
-    compare(ours, fastest);
+    compare(ours, fastest, `Tessera at ${connections}`);
     // Rekor's shortest batch age is not always its fastest.
     for (const batchAge of rekor ? ['1ms', '20ms'] : [])
-      compare(ours, await measureRekor(connections, forRekor, batchAge));
+      compare(ours, await measureRekor(connections, forRekor, batchAge), `Rekor (${batchAge}) at ${connections}`);
   }
 }
 
@@ -70,7 +70,11 @@ async function measureRekor(connections, [warmUp, files], batchAge) {
 
 const describe = ({ rate, medianMs }) => `${number(rate)}/s, median ${number(medianMs)} ms`;
 
-function compare(ours, peer) {
-  const ratios = `${number(ours.rate / peer.rate)} × its rate, ${number(ours.medianMs / peer.medianMs)} × its median`;
+function compare(ours, peer, label) {
+  figure(`${label}: our rate`, ours.rate);
+  figure(`${label}: our median, ms`, ours.medianMs);
+  figure(`${label}: its rate`, peer.rate);
+  figure(`${label}: its median, ms`, peer.medianMs);
+  const ratios = `${figure(`${label}: ratio of rates`, ours.rate / peer.rate)} × its rate, ${figure(`${label}: ratio of medians`, ours.medianMs / peer.medianMs)} × its median`;
   report(`  ${ratios}: ${peer.name} (${describe(peer)})`);
 }

@@ -1,6 +1,7 @@
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { StorageError, storageFault, type Dependency } from './error.js';
+import { preparedNameOf } from './statements.js';
 
 export const SCHEMAS: Record<Dependency, string> = {
   'event store': 'ledger_events',
@@ -99,7 +100,7 @@ function guarded(client: pg.PoolClient, role: Dependency): PostgresPoolClient {
   const query = async (text: string, parameters: unknown[]) => {
     if (broken) throw broken;
     try {
-      return await client.query(text, parameters);
+      return await client.query({ text, values: parameters, name: preparedNameOf(text) });
     } catch (cause) {
       const reported = cause instanceof pg.DatabaseError ? cause : undefined;
       const error = new StorageError(role, cause, ADVICE[reported?.code ?? '']);

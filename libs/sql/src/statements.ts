@@ -8,6 +8,11 @@ interface Executor {
 const MAX_LIST = 4096;
 const MAX_ROWS = 256;
 
+/** Each prepared statement takes memory on every connection. */
+const MAX_PREPARED = 256;
+const MAX_PREPARED_PARAMETERS = 600;
+const preparedNames = new Map<string, string>();
+
 /** A non-empty list for `in`. Padded to a power of two, so that few distinct statements need preparing. */
 export const list = (values: readonly unknown[]): RawBuilder<unknown> => sql`(${sql.join(padded(values))})`;
 
@@ -25,15 +30,23 @@ export async function selectIn<Row>(
   let rows: Row[] = [];
   for (const slice of slices(values, MAX_LIST)) {
     const all = padded(slice);
-    const query = CompiledQuery.raw(text(placeholders(fixed.length, all.length)), [...fixed, ...all]);
-    rows = rows.concat((await db.executeQuery<Row>(query)).rows);
+    rows = rows.concat((await run<Row>(db, text(placeholders(fixed.length, all.length)), ...fixed, ...all)).rows);
   }
   return rows;
 }
 
 /** Runs one statement whose text is fixed, with `$1` onwards in order. */
-export const run = <Row>(db: Executor, text: string, ...parameters: unknown[]) =>
-  db.executeQuery<Row>(CompiledQuery.raw(text, parameters));
+export function run<Row>(db: Executor, text: string, ...parameters: unknown[]): Promise<QueryResult<Row>> {
+  if (parameters.length <= MAX_PREPARED_PARAMETERS && preparedNames.size < MAX_PREPARED && !preparedNames.has(text))
+    preparedNames.set(text, `s${preparedNames.size}`);
+  return db.executeQuery<Row>(CompiledQuery.raw(text, parameters));
+}
+
+/**
+ * The name of a statement that has been through `run`. Postgres parses and plans a named statement once for each
+ * connection, and that is most of what a short one costs.
+ */
+export const preparedNameOf = (text: string): string | undefined => preparedNames.get(text);
 
 /** Inserts any number of rows that have the same members. `onConflict` is a whole clause. */
 export async function insertAll(

@@ -125,7 +125,7 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
     sql`create table projections (name text primary key, size ${count} not null)`,
     sql`insert into projections values ('search', 0)`,
     sql`create table terms (field smallint not null, term ${bytes} not null, idx ${count} not null, since ${count},
-      primary key (field, term, idx)) ${clustered}`,
+      primary key (term, field, idx)) ${clustered}`,
     sql`create table periods (block ${count} primary key, min_recorded ${count} not null,
       max_recorded ${count} not null, min_claimed ${count} not null, max_claimed ${count} not null)`,
   ],

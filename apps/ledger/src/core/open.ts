@@ -15,6 +15,7 @@ import { StateLoader } from './sequence/load-state.js';
 import { Sequencer } from './sequence/sequencer.js';
 import { CheckpointStore } from './sign/checkpoint-store.js';
 import { Clock } from './sign/clock.js';
+import { ledgerSignerOf } from './sign/identity.js';
 import { Notary } from './sign/notary.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -74,7 +75,7 @@ export async function openCore(
     onAdvance: (listener) => void head.listeners.add(listener),
     async stop() {
       await sequencer.stop();
-      await Promise.all([...runners, notary].map((each) => each.stop()));
+      await Promise.all(runners.map((runner) => runner.stop()));
     },
   };
 }
@@ -94,5 +95,5 @@ async function openNotary(stores: Stores, config: Config, clock: Clock): Promise
   }
 
   const record = await readLedgerRecord(stores.events);
-  return new Notary(record, config, keys, clock);
+  return new Notary(record, ledgerSignerOf(record, config, keys), clock);
 }

@@ -10,7 +10,7 @@ type Row = Record<string, unknown>;
 
 /** Each table's key, and the entry that made a row true. */
 const TABLES = {
-  terms: { key: ['field', 'term', 'idx'], since: (row: Row) => row.since ?? row.idx },
+  terms: { key: ['term', 'field', 'idx'], since: (row: Row) => row.since ?? row.idx },
   aliases: { key: ['receipt'], since: (row: Row) => row.idx },
 };
 

@@ -21,7 +21,7 @@ export async function writeGrants(db: ReadModels, grants: readonly Grant[]): Pro
     db,
     'terms',
     rows,
-    'on conflict (field, term, idx) do update set since = excluded.since where excluded.since < terms.since',
+    'on conflict (term, field, idx) do update set since = excluded.since where excluded.since < terms.since',
   );
 }
 

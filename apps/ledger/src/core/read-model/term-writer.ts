@@ -17,10 +17,10 @@ export const stepOf = (db: ReadModels): number => (isSqlite(db) ? 1024 : 16_384)
 /** Fields with so many terms that consecutive entries land all over the index. */
 const SCATTERED: Field[] = ['digest', 'id', 'action', 'ref'];
 
-/** In a large index nearly every row of a sorted run has a page to itself, so such a statement takes fewer rows. */
-const SORTED_STEP = 512;
+/** Rows in each statement that copies a sorted run. In a large index they touch a page for every few rows. */
+const SORTED_STEP = 1024;
 
-type Position = Pick<ReadModelTables['terms'], 'term' | 'idx'>;
+type Position = Pick<ReadModelTables['terms'], 'term' | 'field' | 'idx'>;
 
 /** The fields that follow from an entry's own row, each with the expression for its term. */
 function termsOfRow(sqlite: boolean): [Field, string][] {
@@ -43,44 +43,31 @@ const selectTerms = (field: Field, term: string): string =>
 /** Adds the terms that follow from each entry's own row. */
 export async function writeTerms(writing: Writing): Promise<void> {
   const { db, pause } = writing;
-  const step = stepOf(db);
-  for (const [field, term] of termsOfRow(isSqlite(db))) {
-    const select = selectTerms(field, term);
-    if (isSqlite(db) && SCATTERED.includes(field) && writing.end - writing.start > step) {
-      await writeSorted(writing, select);
-      continue;
-    }
-    for (const { start, end } of partsOf(writing, step)) {
-      await run(
-        db,
-        `insert into terms (field, term, idx) ${select} order by 2, 3 on conflict do nothing`,
-        start,
-        end,
-      );
+  const sorts = isSqlite(db) && writing.end - writing.start > stepOf(db);
+  if (sorts) {
+    await run(db, 'create temp table if not exists sorting (field, term, idx, primary key (term, field, idx)) without rowid');
+    await run(db, 'delete from sorting');
+  }
+  for (const { start, end } of partsOf(writing, stepOf(db))) {
+    for (const [field, term] of termsOfRow(isSqlite(db))) {
+      const table = sorts && SCATTERED.includes(field) ? 'sorting' : 'terms';
+      await run(db, `insert into ${table} (field, term, idx) ${selectTerms(field, term)} order by 2, 3 on conflict do nothing`, start, end);
       await pause();
     }
   }
+  if (sorts) await copySorted(writing);
 }
 
 /**
- * Sorts the whole run in a temporary table, and copies it over a part at a time. Each page of the index is
- * then written once for the run, and not once for each row, and yet no transaction is long.
+ * Copies a whole run's scattered terms from the temporary table, in order and a part at a time. Each page of the index
+ * is then written once for the run, and not once for each row, and yet no transaction is long.
  */
-async function writeSorted(writing: Writing, select: string): Promise<void> {
-  const { db, pause } = writing;
-  await run(
-    db,
-    'create temp table if not exists sorting (field, term, idx, primary key (term, idx)) without rowid',
-  );
-  await run(db, 'delete from sorting');
-  for (const { start, end } of partsOf(writing, stepOf(db))) {
-    await run(db, `insert into sorting ${select}`, start, end);
-    await pause();
-  }
-  const rest = 'from sorting where (term, idx) > ($1, $2) order by term, idx';
-  for (let last: Position | undefined = { term: Buffer.alloc(0), idx: -1 }; last; await pause()) {
-    await run(db, `insert into terms (field, term, idx) select * ${rest} limit ${SORTED_STEP} on conflict do nothing`, last.term, last.idx);
-    [last] = (await run<Position>(db, `select term, idx ${rest} limit 1 offset ${SORTED_STEP - 1}`, last.term, last.idx)).rows;
+async function copySorted({ db, pause }: Writing): Promise<void> {
+  const rest = 'from sorting where (term, field, idx) > ($1, $2, $3) order by term, field, idx';
+  for (let last: Position | undefined = { term: Buffer.alloc(0), field: 0, idx: 0 }; last; await pause()) {
+    const after: unknown[] = [last.term, last.field, last.idx];
+    await run(db, `insert into terms (field, term, idx) select * ${rest} limit ${SORTED_STEP} on conflict do nothing`, ...after);
+    [last] = (await run<Position>(db, `select * ${rest} limit 1 offset ${SORTED_STEP - 1}`, ...after)).rows;
   }
 }
 

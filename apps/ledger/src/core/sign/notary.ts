@@ -1,12 +1,16 @@
-import { signStatement, writeBundle, type BundleLine, type BundleStatement, type FreshnessStatement, type LedgerSigner, type StatusStatement } from '#evidence';
-import type { KeyPair } from '#key-pair';
+import {
+  signStatement,
+  writeBundle,
+  type BundleLine,
+  type BundleStatement,
+  type FreshnessStatement,
+  type LedgerSigner,
+  type StatusStatement,
+} from '#evidence';
 import type { LedgerRecord } from '#rules';
 import { signCheckpoint, type Checkpoint, type TreeHead } from '#tlog';
-import type { Config } from '../../config/config.js';
 import type { ConfirmedView } from '../snapshot.js';
 import type { Clock } from './clock.js';
-import { ledgerSignerOf } from './identity.js';
-import { SigningPool } from './signing-pool.js';
 
 /** What a feature says about one chain. The notary adds the members that tie it to the log and to a time. */
 export type StatusClaim = Omit<
@@ -28,20 +32,13 @@ export interface StatementSigner {
 /** Holds the ledger's key. Nothing else in the server does. */
 export class Notary {
   readonly #signer: LedgerSigner;
-  readonly #pool: SigningPool;
 
   constructor(
     readonly record: LedgerRecord,
-    config: Config,
-    keys: KeyPair,
+    signer: LedgerSigner,
     private readonly clock: Clock,
   ) {
-    this.#signer = ledgerSignerOf(record, config, keys);
-    this.#pool = new SigningPool(this.#signer, keys.privateKey);
-  }
-
-  stop(): Promise<void> {
-    return this.#pool.stop();
+    this.#signer = signer;
   }
 
   /** The caller must have checked that the tree extends every one that was signed before. */
@@ -51,7 +48,7 @@ export class Notary {
 
   signerFor(view: ConfirmedView): StatementSigner {
     const { snapshot } = view;
-    const [signer, pool, signedAt] = [this.#signer, this.#pool, new Date(view.asOf)];
+    const [signer, signedAt] = [this.#signer, new Date(view.asOf)];
     const expiry = view.asOf + this.record.freshnessWindowSeconds * 1000;
     const validity = {
       asOf: signedAt.toISOString(),
@@ -67,11 +64,12 @@ export class Notary {
     return {
       async statuses(claims) {
         await check();
-        const statements = claims.map(({ notAfter = Infinity, ...claim }) => {
-          const expiresAt = notAfter < expiry ? new Date(notAfter).toISOString() : validity.expiresAt;
-          return { type: 'status' as const, ...claim, ...validity, expiresAt };
-        });
-        return pool.sign(statements, signedAt);
+        return Promise.all(
+          claims.map(({ notAfter = Infinity, ...claim }) => {
+            const expiresAt = notAfter < expiry ? new Date(notAfter).toISOString() : validity.expiresAt;
+            return signStatement({ type: 'status', ...claim, ...validity, expiresAt }, signer, signedAt);
+          }),
+        );
       },
       // The feed's size and root come from the confirmed trees, and not from a read that could be unsound.
       freshness: () =>

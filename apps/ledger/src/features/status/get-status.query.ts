@@ -28,8 +28,7 @@ export class GetStatusHandler implements IQueryHandler<GetStatus> {
         let end = 0;
         return queries.map(({ ids }) => statements.slice(end, (end += ids.length)));
       }),
-    // Small groups, so that one is being signed while the next is read and the last is sent.
-    { max: 24, wait: () => new Promise((resolve) => process.nextTick(resolve)) },
+    { wait: () => new Promise((resolve) => process.nextTick(resolve)) },
   );
 
   constructor(
