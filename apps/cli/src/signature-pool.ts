@@ -7,6 +7,10 @@ import type { PackedSignatures } from './signature.worker.js';
 /** So few are checked here sooner than a thread starts. */
 const WITHOUT_THREADS = 500;
 const GROUP = 64;
+/** The thread that reads the bundle cannot keep more than three busy. */
+const THREADS = Math.max(1, Math.min(3, availableParallelism() - 1));
+/** Enough groups that no thread runs out of work before the reader sends more. */
+const MAX_GROUPS_SENT = 4 * THREADS;
 
 interface Group {
   parts: Uint8Array[];
@@ -15,12 +19,17 @@ interface Group {
 }
 
 let checked = 0;
+let groupsSent = 0;
 let pool: Piscina<PackedSignatures, boolean[]> | undefined;
 let open: Group | undefined;
 
-/** Checks on the other cores, while this one reads on. Idle threads do not keep the process alive. */
+/**
+ * Checks on the other cores while this one reads on, and on this one whenever they are behind, so that no core waits.
+ * Idle threads do not keep the process alive.
+ */
 export const verifySignatureInParallel: VerifySignature = (publicKey, message, signature) => {
-  if (checked++ < WITHOUT_THREADS) return verifySignature(publicKey, message, signature);
+  if (checked++ < WITHOUT_THREADS || groupsSent >= MAX_GROUPS_SENT)
+    return verifySignature(publicKey, message, signature);
   const group = (open ??= newGroup());
   const count = group.parts.push(publicKey, message, signature) / 3;
   if (count === GROUP) group.send();
@@ -37,18 +46,18 @@ function newGroup(): Group {
     open = undefined;
     let end = 0;
     pool ??= newPool();
-    settle(pool.run({ bytes: Buffer.concat(parts), ends: parts.map(({ length }) => (end += length)) }));
+    groupsSent++;
+    const packed = { bytes: Buffer.concat(parts), ends: parts.map(({ length }) => (end += length)) };
+    settle(pool.run(packed).finally(() => groupsSent--));
   }
   return { parts, results, send };
 }
 
 function newPool(): Piscina<PackedSignatures, boolean[]> {
-  // One reader cannot keep more than three busy.
-  const threads = Math.max(1, Math.min(3, availableParallelism() - 1));
   return new Piscina({
     filename: new URL('signature.worker.js', import.meta.url).href,
-    minThreads: threads,
-    maxThreads: threads,
+    minThreads: THREADS,
+    maxThreads: THREADS,
     concurrentTasksPerWorker: 16,
     recordTiming: false,
     stricterFIFO: true,

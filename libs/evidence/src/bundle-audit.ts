@@ -1,21 +1,24 @@
-import { CLOCK_SKEW_MS, keyStandingFault, proofOf, quote, Refusal, type HacpRecord } from '#hacp';
 import {
-  Auditor,
-  checkSignature,
-  evidenceFindings,
-  isHacp,
-  parseContent,
-  type Entry,
-  type Finding,
-} from '#rules';
+  CLOCK_SKEW_MS,
+  digestOf,
+  digestOfBytes,
+  keyStandingFault,
+  proofOf,
+  quote,
+  Refusal,
+  type HacpRecord,
+} from '#hacp';
+import { Auditor, evidenceFindings, isHacp, type Entry, type Finding } from '#rules';
 import type { VerifySignature } from '#signature';
 import type { Checkpoint } from '#tlog';
+import { contentIn, type ProvenEntry } from './bundle-entry.js';
 import { BundleFacts } from './bundle-facts.js';
 import { Uncheckable } from './bundle-file.js';
-import type { BundleStatement, EntryLine } from './bundle-format.js';
+import type { BundleStatement } from './bundle-format.js';
 import { BundleOrder } from './bundle-order.js';
 import type { BundleOptions, BundleSummary } from './bundle-report.js';
 import { BundleScope } from './bundle-scope.js';
+import { checkSignatureOver } from './bundle-signature.js';
 import { checkStatuses } from './bundle-statuses.js';
 import type { PendingChecks } from './pending-checks.js';
 import type { StatusStatement } from './status-statement.js';
@@ -23,8 +26,8 @@ import type { StatusStatement } from './status-statement.js';
 /** Judges lines that are proved to be the ledger's. It assumes that the ledger may have chosen and arranged them to mislead. */
 export class BundleAudit {
   private readonly facts: BundleFacts;
-  private readonly order = new BundleOrder(({ entry, selected }, envelopeRef) => {
-    this.auditor().see(entry, selected);
+  private readonly order = new BundleOrder(({ entry, selected, actionDigest }, envelopeRef) => {
+    this.auditor().see(entry, selected, actionDigest);
     this.note(entry, selected, envelopeRef);
   });
   private readonly scope = new BundleScope();
@@ -39,17 +42,22 @@ export class BundleAudit {
     this.facts = new BundleFacts(options.partyKeys);
   }
 
-  entry(line: EntryLine): void {
+  entry(proven: ProvenEntry): void {
+    const { line, forms } = proven;
     const { index, leaf, body, selected } = line;
     this.facts.addLeaf(line);
     this.order.entry(line);
     this.scope.line(line);
     if (!body) return;
 
-    const entry: Entry = { ...parseContent(leaf.kind, body.record), index, recordedAt: leaf.recordedAt };
-    if (isHacp(entry)) this.checkAuthentic(entry.record, index);
-    if (entry.kind === 'action-envelope' || entry.kind === 'receipt')
-      return this.order.action({ entry, selected });
+    const entry: Entry = Object.assign(contentIn(proven), { index, recordedAt: leaf.recordedAt });
+    if (isHacp(entry)) this.checkAuthentic(entry.record, index, forms?.signingInput);
+    if (entry.kind === 'receipt')
+      return this.order.action({ entry, selected, actionDigest: entry.record.actionDigest });
+    if (entry.kind === 'action-envelope') {
+      const actionDigest = forms ? digestOfBytes(forms.json) : digestOf(entry.record);
+      return this.order.action({ entry, selected, actionDigest });
+    }
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
     else this.facts.add(entry);
     this.note(entry, selected);
@@ -91,7 +99,7 @@ export class BundleAudit {
       query,
       counts,
       selected: scope.selected,
-      withheld: facts.withheld.size,
+      withheld: scope.withheld,
       withheldCoop: scope.withheldCoop,
       wholeLog,
       allows,
@@ -110,14 +118,15 @@ export class BundleAudit {
     this.options.observer?.entry(entry, selected);
   }
 
-  private checkAuthentic(record: HacpRecord, index: number): void {
+  private checkAuthentic(record: HacpRecord, index: number, signingInput?: string): void {
     const keyId = proofOf(record).verificationMethod;
     const key = this.facts.key(keyId, index);
     if (!key && this.options.partyKeys)
       throw new Refusal('KEY_NOT_PINNED', `the key ${quote(keyId)} is not among those that you trust`);
     const fault = key && keyStandingFault(record, key);
     if (fault) throw fault;
-    this.checks.add(checkSignature(record, key, this.verify));
+    const check = checkSignatureOver(signingInput, record, key, this.verify);
+    if (check) this.checks.add(check);
   }
 
   private auditor(): Auditor {

@@ -1,20 +1,24 @@
 import { digestOf, proofOf, quote, Refusal } from '#hacp';
 import {
   applyKeyChange,
+  cutoffKeyOf,
   cutoffOf,
+  cutoffsByKey,
   cutoffsOf,
   Groups,
+  KeyIndex,
   linkedEvidenceOf,
   linkOf,
   maySupersede,
   target,
-  targetOf,
   walkChain,
   WITHHELD,
   type AuditFacts,
   type Chain,
   type Cutoff,
   type Entry,
+  type Cause,
+  type Kind,
   type KeyRecord,
   type KeyState,
   type LedgerRecord,
@@ -27,6 +31,14 @@ import type { Leaf } from './leaf.js';
 import type { StatusStatement } from './status-statement.js';
 
 type Superseder = ReturnType<AuditFacts['supersedersOf']>[number];
+
+/** The kind of entry that makes each cause of cutoff. */
+export const KIND_OF_CAUSE: Record<Cause, Kind> = {
+  revocation: 'revocation',
+  'key-compromise': 'key-change',
+  'party-revocation': 'party-revocation',
+};
+const CUTOFF_KINDS = Object.values(KIND_OF_CAUSE);
 
 const WITHHELD_NAMES = {
   id: WITHHELD,
@@ -41,14 +53,15 @@ export class BundleFacts implements AuditFacts {
   ledger?: LedgerRecord;
   readonly links = new Map<string, LinkEntry>();
   readonly statuses = new Map<string, StatusStatement>();
-  readonly cutoffs = new Groups<string, Cutoff>();
-  /** The leaves of the entries whose body is withheld. */
+  private readonly cutoffs = new Groups<string, Cutoff>();
+  readonly cutoffsAt = cutoffsByKey((key) => this.cutoffs.of(key));
+  /** The leaves of the entries that may be cutoffs and whose body is withheld, by index. */
   readonly withheld = new Map<number, Pick<Leaf, 'kind' | 'recordedAt'>>();
   /** The cause of each cutoff that is shown, by its index. */
   readonly causes = new Map<number, Cutoff['cause']>();
   withholdsLinks = false;
   readonly coop = new BundleCoop();
-  private readonly indexes = new Set<number>();
+  private readonly indexes = new KeyIndex();
   private readonly keys = new Map<string, KeyRecord>();
   private readonly keyChanges = new Groups<string, Entry & { kind: 'key-change' }>();
   private readonly receiverKeys = new Groups<string, KeyRecord & { index: number }>();
@@ -63,10 +76,10 @@ export class BundleFacts implements AuditFacts {
   }
 
   addLeaf({ index, leaf: { kind, digest, recordedAt }, body }: EntryLine): void {
-    if (this.indexes.has(index)) throw new Refusal('BUNDLE_ALTERED', `entry ${index} appears twice`);
-    this.indexes.add(index);
+    if (!this.indexes.addIfNew(String(index)))
+      throw new Refusal('BUNDLE_ALTERED', `entry ${index} appears twice`);
     if (kind === 'coop') this.coop.addLeaf(digest, { index, recordedAt });
-    if (!body) this.withheld.set(index, { kind, recordedAt });
+    if (!body && CUTOFF_KINDS.includes(kind)) this.withheld.set(index, { kind, recordedAt });
     if (!body && (kind === 'decision' || kind === 'mandate')) this.withholdsLinks = true;
   }
 
@@ -80,7 +93,7 @@ export class BundleFacts implements AuditFacts {
     }
     const cutoff = cutoffOf(entry);
     if (!cutoff) return;
-    this.cutoffs.add(targetOf(cutoff), cutoff);
+    this.cutoffs.add(cutoffKeyOf(cutoff), cutoff);
     this.causes.set(cutoff.index, cutoff.cause);
   }
 
@@ -100,7 +113,7 @@ export class BundleFacts implements AuditFacts {
   }
 
   cutoffsOf(id: string): Cutoff[] {
-    const shown = cutoffsOf(this.chain(id), (aimedAt) => this.cutoffs.of(aimedAt));
+    const shown = cutoffsOf(this.chain(id), this.cutoffsAt);
     // A status counts only if its Decision or Mandate is shown, since no other is checked against the entries.
     const { revocation, cutoffs } = (this.links.has(id) && this.statuses.get(id)) || {};
     const signed = cutoffs ?? (revocation ? [{ ...revocation, createdAt: revocation.recordedAt }] : []);
@@ -109,7 +122,7 @@ export class BundleFacts implements AuditFacts {
   }
 
   compromisesOf(keyId: string): Cutoff[] {
-    return this.cutoffs.of(target('key-compromise', keyId));
+    return [...this.cutoffsAt(target('key-compromise', keyId))];
   }
 
   supersedersOf(decisionId: string): Superseder[] {

@@ -1,5 +1,5 @@
-import { digestOf, Refusal } from '#hacp';
-import { isAction, type Entry } from '#rules';
+import { Refusal } from '#hacp';
+import { isAction, KeyIndex, type Entry } from '#rules';
 import type { EntryLine } from './bundle-format.js';
 
 /** How much JSON text of one action's Receipts may wait for its envelope. */
@@ -8,6 +8,8 @@ const MAX_WAITING = 16 * 1024 * 1024;
 export interface ActionLine {
   entry: Entry & { kind: 'action-envelope' | 'receipt' };
   selected: boolean;
+  /** The envelope's digest, or the one that the Receipt names. */
+  actionDigest: string;
 }
 
 /** The lines of one envelope and its Receipts. */
@@ -17,8 +19,8 @@ interface Action {
   mandateRef?: string;
   waiting: ActionLine[];
   waited: number;
-  /** The index of each Receipt so far, by its signature. */
-  receipts: Map<string, number>;
+  /** The log index of each distinct Receipt so far, by its position in `signatures`. */
+  receiptIndexes: number[];
 }
 
 /**
@@ -29,7 +31,9 @@ export class BundleOrder {
   private lastAuthority = -1;
   private hasActions = false;
   /** The digests of the envelopes whose lines have begun. */
-  private readonly begun = new Set<string>();
+  private readonly begun = new KeyIndex();
+  /** The signatures of the current action's Receipts. */
+  private readonly signatures = new KeyIndex();
   private current?: Action;
 
   /** `audit` is given each envelope, and then its Receipts with the Mandate that the envelope names. */
@@ -52,7 +56,7 @@ export class BundleOrder {
   /** Within one action, lines may come in any order: the first release could put a Receipt ahead of its envelope. */
   action(line: ActionLine): void {
     const { kind, record, index } = line.entry;
-    const action = this.actionOf(kind === 'receipt' ? record.actionDigest : digestOf(record), index);
+    const action = this.actionOf(line.actionDigest, index);
     if (kind === 'action-envelope') {
       if (action.mandateRef !== undefined || action.waited > MAX_WAITING) throw apart(index);
       action.mandateRef = record.mandateRef;
@@ -60,9 +64,10 @@ export class BundleOrder {
       return this.flush();
     }
     // Of a Receipt that is logged twice, only the copy that is read first is judged, so that must be the original.
-    const first = action.receipts.get(record.proof.proofValue) ?? index;
+    const { proofValue } = record.proof;
+    const position = this.signatures.lastPositionOf(proofValue) ?? this.signatures.add(proofValue);
+    const first = (action.receiptIndexes[position] ??= index);
     if (index < first) throw outOfOrder(`entry ${index} follows a later copy of itself`);
-    action.receipts.set(record.proof.proofValue, first);
     action.waiting.push(line);
     if (action.mandateRef !== undefined || (action.waited += JSON.stringify(record).length) > MAX_WAITING)
       this.flush();
@@ -75,11 +80,11 @@ export class BundleOrder {
 
   private actionOf(digest: string, index: number): Action {
     if (digest === this.current?.digest) return this.current;
-    if (this.begun.has(digest)) throw apart(index);
+    if (!this.begun.addIfNew(digest)) throw apart(index);
     this.flush();
     this.hasActions = true;
-    this.begun.add(digest);
-    return (this.current = { digest, waiting: [], waited: 0, receipts: new Map() });
+    this.signatures.truncate(0);
+    return (this.current = { digest, waiting: [], waited: 0, receiptIndexes: [] });
   }
 }
 

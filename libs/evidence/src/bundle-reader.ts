@@ -1,16 +1,21 @@
 import { canonicalJson, checkAs, cut, isObject, Refusal, sameJson } from '#hacp';
 import { openCheckpoint, TlogError, type Checkpoint } from '#tlog';
 import type { BundleAudit } from './bundle-audit.js';
+import { entryProver } from './bundle-entry.js';
 import { AS_EXPORTED, parseLine, Uncheckable } from './bundle-file.js';
 import { BundleStatement, BundleTally, CheckpointLine, EntryLine } from './bundle-format.js';
 import type { BundleOptions, BundleSummary } from './bundle-report.js';
-import { AnyInclusion, checkBody, describeLeaf, inclusionChecker, Leaf } from './leaf.js';
+import { AnyInclusion, checkInclusion, describeLeaf, Leaf } from './leaf.js';
 import type { Line } from './lines.js';
 import type { PendingChecks } from './pending-checks.js';
+import { shapeTest } from './shape-test.js';
 import { openStatement, type Trust } from './statement.js';
 import { StatusStatement } from './status-statement.js';
 import { formatTooNew } from './too-new.js';
 import { checkWitnessed } from './witnessed.js';
+
+const isEntryLine = shapeTest(EntryLine);
+const isStatusStatement = shapeTest(StatusStatement);
 
 /** What the ledger is proved to have signed. */
 export interface SignedBundle {
@@ -22,7 +27,7 @@ export interface SignedBundle {
 /** Checks that a bundle's lines are the ledger's own: proofs, hashes and its signatures. What they mean is for the audit. */
 export class BundleReader {
   private readonly tally = new BundleTally();
-  private readonly checkInclusion = inclusionChecker();
+  private readonly prove = entryProver();
   private opening?: Omit<SignedBundle, 'statement'>;
   private statement?: BundleStatement;
   /** The first line that this release does not know. It is blamed on the release only if the ledger signed it. */
@@ -35,19 +40,18 @@ export class BundleReader {
     private readonly checks: PendingChecks,
   ) {}
 
-  async read(line: Line): Promise<void> {
+  /** Gives a promise only for the few lines that must be waited for. */
+  read(line: Line): Promise<void> | void {
     if (this.statement)
       throw new Refusal('BUNDLE_MALFORMED', 'there is more after the signed bundle statement');
     const value = parseLine(line);
     const members = isObject(value) ? value : {};
-    if (!this.opening) await this.readCheckpoint(members);
-    else if (members.type === 'bundle') {
-      this.statement = await openStatement(BundleStatement, value, this.trust);
-      return;
-    } else if (this.unknown === undefined) {
-      if (members.type === 'entry') this.readEntry(members, this.opening.checkpoint);
-      else if (members.type === 'status') await this.readStatus(members);
-      else this.unknown = `a line of the type ${cut(canonicalJson(members.type ?? null))}`;
+    if (!this.opening) return this.readCheckpoint(members);
+    if (members.type === 'bundle') return this.readStatement(members);
+    if (this.unknown === undefined) {
+      if (members.type === 'entry') return this.readEntry(members, this.opening.checkpoint);
+      if (members.type === 'status') return this.readStatus(members);
+      this.unknown = `a line of the type ${cut(canonicalJson(members.type ?? null))}`;
     }
     this.tally.add(canonicalJson(value), members.type === 'entry' ? kindIn(members) : undefined);
   }
@@ -88,33 +92,42 @@ export class BundleReader {
     this.opening = { checkpoint, witnesses };
     // Whatever else the caller trusts, one bundle is one ledger's word.
     this.trust = { keys: [checkpoint.key], verify };
+    this.tally.add(canonicalJson(value));
   }
 
   private readEntry(value: Record<string, unknown>, checkpoint: Checkpoint): void {
-    const isKnown = EntryLine.safeParse(value).success;
-    if (!isKnown && !Leaf.safeParse(value.leaf).success) {
-      const proof = checkAs(AnyInclusion, value, 'BUNDLE_MALFORMED');
-      this.checkInclusion(proof, checkpoint);
-      this.unknown = describeLeaf(proof);
-      return;
-    }
-    const line = isKnown ? (value as EntryLine) : checkAs(EntryLine, value, 'BUNDLE_MALFORMED');
-    this.checkInclusion(line, checkpoint);
-    if (line.body) checkBody(line.body, line);
+    const isKnown = isEntryLine(value);
+    if (!isKnown && !Leaf.safeParse(value.leaf).success) return this.readUnknownEntry(value, checkpoint);
+    const line = isKnown ? value : checkAs(EntryLine, value, 'BUNDLE_MALFORMED');
+    const proven = this.prove(line, checkpoint);
     try {
-      this.audit.entry(line);
+      this.audit.entry(proven);
     } catch (error) {
       if (!(error instanceof Refusal && error.code === 'VERSION_NOT_SUPPORTED')) throw error;
       this.unknown = `entry ${line.index}, in another version of HACP`;
     }
+    this.tally.add(proven.json, line.leaf.kind);
+  }
+
+  /** A leaf of a later kind or version can still be proved to be in the log. */
+  private readUnknownEntry(value: Record<string, unknown>, checkpoint: Checkpoint): void {
+    const proof = checkAs(AnyInclusion, value, 'BUNDLE_MALFORMED');
+    checkInclusion(proof, checkpoint);
+    this.unknown = describeLeaf(proof);
+    this.tally.add(canonicalJson(value), kindIn(value));
   }
 
   private async readStatus(value: Record<string, unknown>): Promise<void> {
     const opened = openStatement(StatusStatement, value, this.trust);
     // A statement of the right shape is used at once, while its signature is being checked.
-    if (StatusStatement.safeParse(value).success) this.checks.add(opened);
+    if (isStatusStatement(value)) this.checks.add(opened);
     else await opened;
     this.audit.status(value as StatusStatement);
+    this.tally.add(canonicalJson(value));
+  }
+
+  private async readStatement(value: Record<string, unknown>): Promise<void> {
+    this.statement = await openStatement(BundleStatement, value, this.trust);
   }
 }
 

@@ -1,5 +1,14 @@
 import { quote, Refusal } from '#hacp';
-import { isAction, isHacp, selectableOf, selects, type Entry, type FindLink, type Selectable } from '#rules';
+import {
+  isAction,
+  isHacp,
+  PackedJson,
+  selectableOf,
+  selects,
+  type Entry,
+  type FindLink,
+  type Selectable,
+} from '#rules';
 import type { BundleStatement, EntryLine } from './bundle-format.js';
 import { BundleQuery } from './record-query.js';
 import { formatTooNew } from './too-new.js';
@@ -16,23 +25,26 @@ export const limitsOf = ({ clock, disclose, ...limits }: Query): [string, unknow
  */
 export class BundleScope {
   selected = 0;
+  withheld = 0;
   withheldCoop = 0;
   private entries = 0;
   private firstWithheld?: number;
   private judgesEveryAction = true;
-  private readonly unselected: (Selectable & { index: number })[] = [];
+  /** There may be one for each Receipt, so they are kept packed. */
+  private readonly unselected = new PackedJson();
 
   line({ index, leaf: { kind }, selected, body }: EntryLine): void {
     this.entries++;
     if (selected) this.selected++;
     else if (isAction(kind)) this.judgesEveryAction = false;
     if (body) return;
+    this.withheld++;
     if (kind === 'coop') this.withheldCoop++;
     else this.firstWithheld ??= index;
   }
 
   notSelected(entry: Entry, envelopeRef?: string): void {
-    if (isHacp(entry)) this.unselected.push({ ...selectableOf(entry, envelopeRef), index: entry.index });
+    if (isHacp(entry)) this.unselected.push(pack(entry.index, selectableOf(entry, envelopeRef)));
   }
 
   /** Whether every entry of the log is here and judged, so that nothing can have been left out. */
@@ -51,10 +63,32 @@ export class BundleScope {
       throw incomplete(
         `entry ${this.firstWithheld} has no body, and only a party-limited bundle may withhold one`,
       );
-    const passedOver = this.unselected.find((entry) => selects(query, entry, find));
-    if (passedOver)
-      throw incomplete(`entry ${passedOver.index} matches the bundle's query, and is not selected`);
+    for (let position = 0; position < this.unselected.size; position++) {
+      const entry = unpack(this.unselected.at(position));
+      if (selects(query, entry, find))
+        throw incomplete(`entry ${entry.index} matches the bundle's query, and is not selected`);
+    }
   }
+}
+
+const pack = (index: number, { id, kind, verdict, refs, parties, recorded, claimed }: Selectable): string =>
+  JSON.stringify([index, id, kind, recorded, claimed, verdict, refs, parties]);
+
+/** JSON writes `undefined` and `NaN` as `null`. */
+type Packed = [number, string, string, number | null, number | null, string | null, string[], string[]];
+
+function unpack(json: string): Selectable & { index: number } {
+  const [index, id, kind, recorded, claimed, verdict, refs, parties] = JSON.parse(json) as Packed;
+  return {
+    index,
+    id,
+    kind,
+    recorded: recorded ?? NaN,
+    claimed: claimed ?? NaN,
+    verdict: verdict ?? undefined,
+    refs,
+    parties,
+  };
 }
 
 const incomplete = (why: string): Refusal => new Refusal('BUNDLE_INCOMPLETE', why);

@@ -1,15 +1,9 @@
 import { toBase64 } from '#bytes';
 import { quote, Refusal } from '#hacp';
-import { chainDigestOf, cutoffsOf, isWhole, judge, type Cause, type Kind } from '#rules';
+import { chainDigestOf, cutoffsOf, isWhole, judge } from '#rules';
 import type { TreeHead } from '#tlog';
-import type { BundleFacts } from './bundle-facts.js';
+import { KIND_OF_CAUSE, type BundleFacts } from './bundle-facts.js';
 import type { StatusStatement } from './status-statement.js';
-
-const KINDS: Record<Cause, Kind> = {
-  revocation: 'revocation',
-  'key-compromise': 'key-change',
-  'party-revocation': 'party-revocation',
-};
 
 /** Holds the signed status of each Decision and Mandate against the entries, so that neither can hide the other. */
 export function checkStatuses(facts: BundleFacts, tree: TreeHead, asOf: number): void {
@@ -29,7 +23,7 @@ export function checkStatuses(facts: BundleFacts, tree: TreeHead, asOf: number):
 function isBorneOut(facts: BundleFacts, statement: StatusStatement, at: number): boolean {
   const { objectRef, status, revocation, cutoffs = [], chainDigest } = statement;
   const chain = facts.chain(objectRef);
-  const cutoffsAt = (target: string) => facts.cutoffs.of(target);
+  const { cutoffsAt } = facts;
   const seen = judge(chain, cutoffsAt, { at });
   if (seen.status === 'REVOKED' && status !== 'REVOKED') return false;
   if (!revocation && (seen.cutoff || status === 'REVOKED' || cutoffs.length > 0)) return false;
@@ -39,7 +33,7 @@ function isBorneOut(facts: BundleFacts, statement: StatusStatement, at: number):
     const withheld = facts.withheld.get(index);
     // Where part of the chain is withheld, the verifier cannot tell whether a revoker had the authority.
     const fits = withheld
-      ? withheld.kind === KINDS[cause] && withheld.recordedAt === recordedAt
+      ? withheld.kind === KIND_OF_CAUSE[cause] && withheld.recordedAt === recordedAt
       : binding.has(index) || (!isWhole(chain) && facts.withholdsLinks && facts.causes.get(index) === cause);
     if (!fits) return false;
   }

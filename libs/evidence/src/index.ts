@@ -12,3 +12,4 @@ export * from './status-statement.js';
 export * from './too-new.js';
 export * from './verify-bundle.js';
 export * from './witnessed.js';
+export { shapeTest } from './shape-test.js';

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import { fromBase64 } from '#bytes';
-import { canonicalJson, cut, Digest, digestOf, Refusal, Time } from '#hacp';
+import { canonicalJson, cut, Digest, Time } from '#hacp';
 import { Kind } from '#rules';
-import { leafHash, rememberingJoin, verifyInclusion, type Hash, type TreeHead } from '#tlog';
+import type { TreeHead } from '#tlog';
+import { checkBodyJson, leafProofChecker } from './leaf-proof.js';
+
+export { decodeHash } from './leaf-proof.js';
 
 export const Count = z.int().min(0);
 export const Base64Hash = z.string().regex(/^[A-Za-z0-9+/]{43}=$/, 'expected 32 bytes as base64');
@@ -35,32 +37,19 @@ export const bodyJson = (recordJson: string, submitter: string, salt: string): s
 export const recordJsonIn = (body: string): string =>
   body.slice('{"record":'.length, body.lastIndexOf(',"salt":"'));
 
-export const decodeHash = (text: string): Hash => fromBase64(text) ?? new Uint8Array();
-
 /** Checks that a leaf is at its index in a tree. */
 export const checkInclusion = (proof: AnyInclusion, tree: TreeHead): void => inclusionChecker()(proof, tree);
 
 /** `checkInclusion` for a run of proofs. What one shares with the one before is decoded and hashed once. */
 export function inclusionChecker(): (proof: AnyInclusion, tree: TreeHead) => void {
-  const join = rememberingJoin();
-  let last = { texts: [] as string[], hashes: [] as Hash[] };
-  return ({ index, leaf, inclusion: texts }, tree) => {
-    const hashes = texts.map((text, i) => (text === last.texts[i] && last.hashes[i]) || decodeHash(text));
-    last = { texts: [...texts], hashes };
-    if (verifyInclusion(leafHash(canonicalJson(leaf)), index, hashes, tree, join)) return;
-    throw new Refusal(
-      'INCLUSION_INVALID',
-      `the proof of entry ${index} does not lead to the checkpoint's root`,
-    );
-  };
+  const check = leafProofChecker();
+  return (proof, tree) => check(canonicalJson(proof.leaf), proof, tree);
 }
 
 /** Checks that a body is the one that a leaf commits to. */
 export function checkBody(
   { record, submitter, salt }: Body,
-  { index, leaf }: Pick<Inclusion, 'index' | 'leaf'>,
+  logged: Pick<Inclusion, 'index' | 'leaf'>,
 ): void {
-  if (digestOf({ record, submitter, salt }) !== leaf.digest) {
-    throw new Refusal('BODY_MISMATCH', `the record of entry ${index} is not the one that was logged`);
-  }
+  checkBodyJson(canonicalJson({ record, submitter, salt }), logged);
 }

@@ -28,7 +28,8 @@ export async function verifyBundle(
     for await (const lines of linesOfBundle(source)) {
       for (const line of lines) {
         checks.line = line.number;
-        await reader.read(line);
+        const reading = reader.read(line);
+        if (reading) await reading;
         if (checks.isFull) await checks.settle();
       }
     }

@@ -14,3 +14,6 @@ export * from './audit/auditor.js';
 export * from './audit/finding.js';
 export * from './audit/record.js';
 export * from './audit/human-evidence.js';
+export { KeyIndex } from './audit/key-index.js';
+export { PackedJson } from './audit/packed-json.js';
+export { cutoffKeyOf, cutoffsByKey } from './audit/cutoff-key.js';

@@ -3,6 +3,7 @@ import { isInForce, isScheduled } from '#hacp';
 import { revokersOf } from './authority.js';
 import { isWhole, linksOf, type Chain } from './chain.js';
 import { target, type Cutoff } from './feed-item.js';
+import { unique } from './group.js';
 
 export const Status = z.enum(['NOT_REVOKED', 'REVOKED', 'UNKNOWN']);
 export type Status = z.infer<typeof Status>;
@@ -16,8 +17,11 @@ export interface Judgement {
   cutoff?: Cutoff;
 }
 
-/** Gives the cutoffs that are aimed at a target. */
-export type CutoffsAt = (target: string) => readonly Cutoff[];
+/**
+ * Gives the cutoffs that are aimed at a target. If the target is a Decision or Mandate, `revokers` lists the parties who
+ * may revoke it. A store may ignore that, or use it to leave out everyone else's revocations unread.
+ */
+export type CutoffsAt = (target: string, revokers?: () => string[]) => readonly Cutoff[];
 
 /**
  * The one rule for what is revoked when. The server, the mirror and the offline verifier all call it.
@@ -34,8 +38,10 @@ export function judge(chain: Chain, cutoffsAt: CutoffsAt, moment: Moment): Judge
 
 /** The cutoffs that bind a chain, earliest first. A revocation binds only if its issuer had the authority. */
 export function cutoffsOf(chain: Chain, cutoffsAt: CutoffsAt): Cutoff[] {
-  return targetsOf(chain)
-    .flatMap((aimedAt) => cutoffsAt(aimedAt))
+  return [...objectsByTarget(chain)]
+    .flatMap(([aimedAt, id]) =>
+      id === undefined ? cutoffsAt(aimedAt) : cutoffsAt(aimedAt, () => unique(revokersOf(id, chain))),
+    )
     .filter(
       (cutoff) =>
         cutoff.cause !== 'revocation' || revokersOf(cutoff.objectRef, chain).includes(cutoff.issuer),
@@ -45,13 +51,18 @@ export function cutoffsOf(chain: Chain, cutoffsAt: CutoffsAt): Cutoff[] {
 
 /** Everything whose cutoff would end this chain. */
 export function targetsOf(chain: Chain): string[] {
-  const targets = new Set<string>();
+  return [...objectsByTarget(chain).keys()];
+}
+
+/** A chain's targets, each with the id of the Decision or Mandate that it stands for. A key or a party has none. */
+function objectsByTarget(chain: Chain): Map<string, string | undefined> {
+  const targets = new Map<string, string | undefined>();
   for (const link of linksOf(chain)) {
-    targets.add(target('revocation', link.id)).add(target('key-compromise', link.key));
+    targets.set(target('revocation', link.id), link.id).set(target('key-compromise', link.key), undefined);
     for (const party of link.kind === 'decision' ? [link.principal] : [link.issuer, link.subject])
-      targets.add(target('party-revocation', party));
+      targets.set(target('party-revocation', party), undefined);
   }
-  return [...targets];
+  return targets;
 }
 
 /** A cutoff that is not scheduled applies to the present at once, whatever any clock says. */

@@ -1,8 +1,10 @@
 import { cut, digestOf, type ActionEnvelope, type Receipt } from '#hacp';
+import { linksOf } from '../chain.js';
 import type { Entry } from '../entry.js';
 import type { Cutoff } from '../feed-item.js';
 import { mayHaveReceived } from './audience.js';
 import { finding, NOT_REPLAYED, type Finding } from './finding.js';
+import { KeyIndex } from './key-index.js';
 import { NonceUses } from './nonce-uses.js';
 import type { Action, AuditFacts } from './record.js';
 import { ChainUnderAudit, replayAllow } from './replay-allow.js';
@@ -32,8 +34,9 @@ export class Auditor {
   private readonly nonces: NonceUses;
   private readonly totals = new Totals();
   /** Receipts by signature, which nobody but their signer can vary. A ledger that logs one twice frames nobody. */
-  private readonly seen = new Set<string>();
-  private readonly inDoubt = new Set<number | undefined>();
+  private readonly seen = new KeyIndex();
+  /** The log indexes of the Receipts that a thief may have signed. */
+  private readonly inDoubt = new KeyIndex();
   private readonly expected: Map<string, Receipt>;
   private readonly listedVerifiers: Set<string>;
   private current?: { envelope: ActionEnvelope; digest: string; index: number; awaitsReceipt: boolean };
@@ -47,16 +50,16 @@ export class Auditor {
     this.listedVerifiers = new Set(options.expected?.map(({ verifier }) => verifier));
   }
 
-  see(entry: Entry & { kind: 'action-envelope' | 'receipt' }, selected: boolean): void {
+  /** A caller that already has an envelope's `digestOf` may pass it, to save the work. */
+  see(entry: Entry & { kind: 'action-envelope' | 'receipt' }, selected: boolean, digest?: string): void {
     if (entry.kind === 'action-envelope') {
       this.closeEnvelope();
       const { record: envelope, index } = entry;
-      this.current = { envelope, digest: digestOf(envelope), index, awaitsReceipt: selected };
+      this.current = { envelope, digest: digest ?? digestOf(envelope), index, awaitsReceipt: selected };
       return;
     }
     const { record: receipt, index, recordedAt } = entry;
-    if (this.seen.has(receipt.proof.proofValue)) return;
-    this.seen.add(receipt.proof.proofValue);
+    if (!this.seen.addIfNew(receipt.proof.proofValue)) return;
     const envelope = this.current?.digest === receipt.actionDigest ? this.current.envelope : undefined;
     if (envelope && this.current?.awaitsReceipt)
       this.current.awaitsReceipt =
@@ -97,7 +100,7 @@ export class Auditor {
       ...absent,
       ...others,
     ];
-    for (const each of findings) if (this.inDoubt.has(each.index)) each.severity = 'notice';
+    for (const each of findings) if (this.inDoubt.has(String(each.index))) each.severity = 'notice';
     findings.sort(
       (a, b) =>
         Number(b.severity === 'violation') - Number(a.severity === 'violation') ||
@@ -128,9 +131,10 @@ export class Auditor {
         under: new ChainUnderAudit(this.facts.chain(mandateRef)),
         cutoffs: this.facts.cutoffsOf(mandateRef),
       };
-      this.chains.set(mandateRef, known);
+      // Receipts can name any number of Mandates that do not exist, so those are not cached.
+      if (linksOf(known.under.chain).length > 0) this.chains.set(mandateRef, known);
     }
-    if (!this.inDoubt.has(action.index)) this.nonces.add(action, known.under.leaf);
+    if (!this.inDoubt.has(String(action.index))) this.nonces.add(action, known.under.leaf);
     this.totals.add(action, known.under.chain);
     if (!action.selected) return [];
     const cutoffs = [
@@ -154,7 +158,7 @@ export class Auditor {
         ? [finding('KEY_COMPROMISED_LATER', action, [key], `${signed}. It was recorded before then.`)]
         : [];
     }
-    this.inDoubt.add(action.index);
+    this.inDoubt.add(String(action.index));
     return [
       finding(
         'RECEIPT_IN_DOUBT',

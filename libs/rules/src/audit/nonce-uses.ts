@@ -3,20 +3,14 @@ import { Groups, unique } from '../group.js';
 import { isUnderAudience } from './audience.js';
 import { finding, type Finding } from './finding.js';
 import type { Action, AuditFacts } from './record.js';
-
-interface Use extends Pick<Action, 'id' | 'index' | 'time' | 'selected'> {
-  verifier: string;
-  actionDigest: string;
-  target?: string;
-  leaf?: Mandate;
-}
+import { UsesByNonce, type Use } from './uses-by-nonce.js';
 
 /**
  * Finds a verifier that allowed one envelope, or one live nonce, twice. A receiver keeps nonces apart for each of its
  * audiences, until the Mandate that they were used under ends. A Receipt names no audience, so it is worked out.
  */
 export class NonceUses {
-  private readonly uses = new Groups<string, Use>();
+  private readonly uses = new UsesByNonce();
 
   constructor(private readonly facts: Pick<AuditFacts, 'audiencesOf'>) {}
 
@@ -32,8 +26,7 @@ export class NonceUses {
   }
 
   *findings(): Generator<Finding> {
-    for (const uses of this.uses.values()) {
-      if (uses.length < 2) continue;
+    for (const uses of this.uses.repeated()) {
       uses.sort((a, b) => a.time - b.time || a.index - b.index);
       const [certain, possible] = [new Holders(), new Holders()];
       for (const use of uses) {
