@@ -1,16 +1,20 @@
 import { availableParallelism } from 'node:os';
 import { Piscina } from 'piscina';
 import { verifySignature } from '#ed25519';
+import type { PrecheckBatch, PrecheckResults } from '#evidence';
 import type { VerifySignature } from '#signature';
 import type { PackedSignatures } from './signature.worker.js';
 
-/** So few are checked here sooner than a thread starts. */
+// Shares the checking of a bundle among the cores. Work goes to the worker threads until they are behind, and is then
+// done on this one, so that no core waits. Idle threads do not keep the process alive.
+
+/** This many signatures are checked here in less time than a thread takes to start. */
 const WITHOUT_THREADS = 500;
 const GROUP = 64;
 /** The thread that reads the bundle cannot keep more than three busy. */
 const THREADS = Math.max(1, Math.min(3, availableParallelism() - 1));
-/** Enough groups that no thread runs out of work before the reader sends more. */
-const MAX_GROUPS_SENT = 4 * THREADS;
+/** Enough that no thread runs out of work before this one sends more. */
+const MAX_TASKS = 4 * THREADS;
 
 interface Group {
   parts: Uint8Array[];
@@ -18,18 +22,23 @@ interface Group {
   send: () => void;
 }
 
-let checked = 0;
-let groupsSent = 0;
-let pool: Piscina<PackedSignatures, boolean[]> | undefined;
+let checkedHere = 0;
+let tasks = 0;
+let pool: Piscina | undefined;
 let open: Group | undefined;
 
-/**
- * Checks on the other cores while this one reads on, and on this one whenever they are behind, so that no core waits.
- * Idle threads do not keep the process alive.
- */
+const threadsHaveRoom = (): boolean => checkedHere >= WITHOUT_THREADS && tasks < MAX_TASKS;
+
+/** For the option `offload` of `verifyBundle`. Use it with `verifySignatureInParallel`, which decides when threads start. */
+export const precheckInParallel = (batch: PrecheckBatch): Promise<PrecheckResults> | undefined =>
+  threadsHaveRoom() ? run('precheckLines', batch) : undefined;
+
+/** Checks a signature here, or in a group with others on a worker thread. */
 export const verifySignatureInParallel: VerifySignature = (publicKey, message, signature) => {
-  if (checked++ < WITHOUT_THREADS || groupsSent >= MAX_GROUPS_SENT)
+  if (!threadsHaveRoom()) {
+    checkedHere++;
     return verifySignature(publicKey, message, signature);
+  }
   const group = (open ??= newGroup());
   const count = group.parts.push(publicKey, message, signature) / 3;
   if (count === GROUP) group.send();
@@ -45,21 +54,30 @@ function newGroup(): Group {
     clearTimeout(timer);
     open = undefined;
     let end = 0;
-    pool ??= newPool();
-    groupsSent++;
-    const packed = { bytes: Buffer.concat(parts), ends: parts.map(({ length }) => (end += length)) };
-    settle(pool.run(packed).finally(() => groupsSent--));
+    settle(
+      run('checkSignatures', {
+        bytes: Buffer.concat(parts),
+        ends: parts.map(({ length }) => (end += length)),
+      }),
+    );
   }
   return { parts, results, send };
 }
 
-function newPool(): Piscina<PackedSignatures, boolean[]> {
-  return new Piscina({
+/** Calls a function of `signature.worker.ts`. */
+function run<T>(
+  name: 'precheckLines' | 'checkSignatures',
+  task: PrecheckBatch | PackedSignatures,
+): Promise<T> {
+  pool ??= new Piscina({
     filename: new URL('signature.worker.js', import.meta.url).href,
+    name: 'checkSignatures',
     minThreads: THREADS,
     maxThreads: THREADS,
     concurrentTasksPerWorker: 16,
     recordTiming: false,
     stricterFIFO: true,
   });
+  tasks++;
+  return (pool.run(task, { name }) as Promise<T>).finally(() => tasks--);
 }

@@ -1,4 +1,5 @@
 import { verifySignature } from '#ed25519';
+import { precheck, type PrecheckBatch, type PrecheckResults } from '#evidence';
 
 /** For each signature, its key, its message and itself lie in `bytes`, and `ends` says where each of them ends. */
 export interface PackedSignatures {
@@ -6,7 +7,10 @@ export interface PackedSignatures {
   ends: number[];
 }
 
-export default async function check({ bytes, ends }: PackedSignatures): Promise<boolean[]> {
+export const precheckLines = (batch: PrecheckBatch): Promise<PrecheckResults> =>
+  precheck(batch, verifySignature);
+
+export async function checkSignatures({ bytes, ends }: PackedSignatures): Promise<boolean[]> {
   const part = (n: number) => bytes.subarray(ends[n - 1] ?? 0, ends[n]);
   const valid: boolean[] = [];
   for (let n = 0; n < ends.length; n += 3)

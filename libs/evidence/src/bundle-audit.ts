@@ -1,26 +1,34 @@
 import {
   CLOCK_SKEW_MS,
   digestOf,
-  digestOfBytes,
   keyStandingFault,
   proofOf,
   quote,
   Refusal,
+  speaksFor,
   type HacpRecord,
 } from '#hacp';
-import { Auditor, evidenceFindings, isHacp, type Entry, type Finding } from '#rules';
+import {
+  Auditor,
+  checkSignature,
+  contentOf,
+  evidenceFindings,
+  isHacp,
+  parseContent,
+  type Entry,
+  type Finding,
+} from '#rules';
 import type { VerifySignature } from '#signature';
 import type { Checkpoint } from '#tlog';
-import { contentIn, type ProvenEntry } from './bundle-entry.js';
 import { BundleFacts } from './bundle-facts.js';
 import { Uncheckable } from './bundle-file.js';
-import type { BundleStatement } from './bundle-format.js';
+import type { BundleStatement, EntryLine } from './bundle-format.js';
 import { BundleOrder } from './bundle-order.js';
 import type { BundleOptions, BundleSummary } from './bundle-report.js';
 import { BundleScope } from './bundle-scope.js';
-import { checkSignatureOver } from './bundle-signature.js';
 import { checkStatuses } from './bundle-statuses.js';
 import type { PendingChecks } from './pending-checks.js';
+import type { Prechecked } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
 /** Judges lines that are proved to be the ledger's. It assumes that the ledger may have chosen and arranged them to mislead. */
@@ -42,20 +50,20 @@ export class BundleAudit {
     this.facts = new BundleFacts(options.partyKeys);
   }
 
-  entry(proven: ProvenEntry): void {
-    const { line, forms } = proven;
+  entry(line: EntryLine, prechecked?: Prechecked): void {
     const { index, leaf, body, selected } = line;
     this.facts.addLeaf(line);
     this.order.entry(line);
     this.scope.line(line);
     if (!body) return;
 
-    const entry: Entry = Object.assign(contentIn(proven), { index, recordedAt: leaf.recordedAt });
-    if (isHacp(entry)) this.checkAuthentic(entry.record, index, forms?.signingInput);
+    const content = prechecked ? contentOf(body.record as HacpRecord) : parseContent(leaf.kind, body.record);
+    const entry: Entry = Object.assign(content, { index, recordedAt: leaf.recordedAt });
+    if (isHacp(entry)) this.checkAuthentic(entry.record, index, prechecked?.signedBy);
     if (entry.kind === 'receipt')
       return this.order.action({ entry, selected, actionDigest: entry.record.actionDigest });
     if (entry.kind === 'action-envelope') {
-      const actionDigest = forms ? digestOfBytes(forms.json) : digestOf(entry.record);
+      const actionDigest = prechecked?.envelopeDigest ?? digestOf(entry.record);
       return this.order.action({ entry, selected, actionDigest });
     }
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
@@ -118,15 +126,16 @@ export class BundleAudit {
     this.options.observer?.entry(entry, selected);
   }
 
-  private checkAuthentic(record: HacpRecord, index: number, signingInput?: string): void {
+  private checkAuthentic(record: HacpRecord, index: number, signedBy?: string): void {
     const keyId = proofOf(record).verificationMethod;
     const key = this.facts.key(keyId, index);
     if (!key && this.options.partyKeys)
       throw new Refusal('KEY_NOT_PINNED', `the key ${quote(keyId)} is not among those that you trust`);
     const fault = key && keyStandingFault(record, key);
     if (fault) throw fault;
-    const check = checkSignatureOver(signingInput, record, key, this.verify);
-    if (check) this.checks.add(check);
+    // The precheck only guessed the key, so its result counts only if it guessed this one.
+    if (key && signedBy && signedBy === key.publicKeyJwk.x && speaksFor(key, record)) return;
+    this.checks.add(checkSignature(record, key, this.verify));
   }
 
   private auditor(): Auditor {

@@ -6,7 +6,6 @@ import {
   cutoffsByKey,
   cutoffsOf,
   Groups,
-  KeyIndex,
   linkedEvidenceOf,
   linkOf,
   maySupersede,
@@ -27,6 +26,7 @@ import {
 } from '#rules';
 import { BundleCoop } from './bundle-coop.js';
 import type { EntryLine } from './bundle-format.js';
+import { IndexSet } from './index-set.js';
 import type { Leaf } from './leaf.js';
 import type { StatusStatement } from './status-statement.js';
 
@@ -61,7 +61,7 @@ export class BundleFacts implements AuditFacts {
   readonly causes = new Map<number, Cutoff['cause']>();
   withholdsLinks = false;
   readonly coop = new BundleCoop();
-  private readonly indexes = new KeyIndex();
+  private readonly indexes = new IndexSet();
   private readonly keys = new Map<string, KeyRecord>();
   private readonly keyChanges = new Groups<string, Entry & { kind: 'key-change' }>();
   private readonly receiverKeys = new Groups<string, KeyRecord & { index: number }>();
@@ -76,8 +76,7 @@ export class BundleFacts implements AuditFacts {
   }
 
   addLeaf({ index, leaf: { kind, digest, recordedAt }, body }: EntryLine): void {
-    if (!this.indexes.addIfNew(String(index)))
-      throw new Refusal('BUNDLE_ALTERED', `entry ${index} appears twice`);
+    if (!this.indexes.addIfNew(index)) throw new Refusal('BUNDLE_ALTERED', `entry ${index} appears twice`);
     if (kind === 'coop') this.coop.addLeaf(digest, { index, recordedAt });
     if (!body && CUTOFF_KINDS.includes(kind)) this.withheld.set(index, { kind, recordedAt });
     if (!body && (kind === 'decision' || kind === 'mandate')) this.withholdsLinks = true;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { toBase64 } from '#bytes';
 import { Id, Time } from '#hacp';
-import { Frontier, leafHash } from '#tlog';
+import { Frontier, leafHash, type Hash } from '#tlog';
 import { Base64Hash, Body, Count, Inclusion } from './leaf.js';
 import { BundleQuery } from './record-query.js';
 import { statementSchema } from './statement.js';
@@ -39,7 +39,11 @@ export class BundleTally {
   private readonly counts: Record<string, number> = {};
 
   add(canonicalLine: string, kind?: string): void {
-    this.tree.append(leafHash(canonicalLine));
+    this.addHash(leafHash(canonicalLine), kind);
+  }
+
+  addHash(lineHash: Hash, kind?: string): void {
+    this.tree.append(lineHash);
     if (kind) this.counts[kind] = (this.counts[kind] ?? 0) + 1;
   }
 

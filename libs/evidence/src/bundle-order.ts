@@ -19,7 +19,9 @@ interface Action {
   mandateRef?: string;
   waiting: ActionLine[];
   waited: number;
-  /** The log index of each distinct Receipt so far, by its position in `signatures`. */
+  /** The first Receipt's signature. Most actions have no other, and so need no table. */
+  firstSignature?: string;
+  /** The log index of the first Receipt, and then of each in `laterSignatures`. */
   receiptIndexes: number[];
 }
 
@@ -32,8 +34,8 @@ export class BundleOrder {
   private hasActions = false;
   /** The digests of the envelopes whose lines have begun. */
   private readonly begun = new KeyIndex();
-  /** The signatures of the current action's Receipts. */
-  private readonly signatures = new KeyIndex();
+  /** The other distinct signatures among the current action's Receipts. */
+  private readonly laterSignatures = new KeyIndex();
   private current?: Action;
 
   /** `audit` is given each envelope, and then its Receipts with the Mandate that the envelope names. */
@@ -64,9 +66,7 @@ export class BundleOrder {
       return this.flush();
     }
     // Of a Receipt that is logged twice, only the copy that is read first is judged, so that must be the original.
-    const { proofValue } = record.proof;
-    const position = this.signatures.lastPositionOf(proofValue) ?? this.signatures.add(proofValue);
-    const first = (action.receiptIndexes[position] ??= index);
+    const first = (action.receiptIndexes[this.numberOf(record.proof.proofValue, action)] ??= index);
     if (index < first) throw outOfOrder(`entry ${index} follows a later copy of itself`);
     action.waiting.push(line);
     if (action.mandateRef !== undefined || (action.waited += JSON.stringify(record).length) > MAX_WAITING)
@@ -78,12 +78,18 @@ export class BundleOrder {
     for (const line of this.current?.waiting.splice(0) ?? []) this.audit(line, this.current?.mandateRef);
   }
 
+  /** Numbers an action's distinct signatures from 0. */
+  private numberOf(signature: string, action: Action): number {
+    if ((action.firstSignature ??= signature) === signature) return 0;
+    return 1 + (this.laterSignatures.lastPositionOf(signature) ?? this.laterSignatures.add(signature));
+  }
+
   private actionOf(digest: string, index: number): Action {
     if (digest === this.current?.digest) return this.current;
     if (!this.begun.addIfNew(digest)) throw apart(index);
     this.flush();
     this.hasActions = true;
-    this.signatures.truncate(0);
+    this.laterSignatures.truncate(0);
     return (this.current = { digest, waiting: [], waited: 0, receiptIndexes: [] });
   }
 }

@@ -3,6 +3,7 @@ import type { Entry, Finding, KeyRecord, LinkedEvidence, Predecessor } from '#ru
 import type { VerifierKey } from '#tlog';
 import type { BundleStatement } from './bundle-format.js';
 import { limitsOf } from './bundle-scope.js';
+import type { PrecheckBatch, PrecheckResults } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
 export interface BundleOptions {
@@ -20,6 +21,11 @@ export interface BundleOptions {
   witnesses?: readonly VerifierKey[];
   /** Shown each entry and status as it is read. They count for nothing until the report says `authentic`. */
   observer?: { entry(entry: Entry, selected: boolean): void; status(statement: StatusStatement): void };
+  /**
+   * Runs `precheck` on a batch of lines in another thread, which is trusted as this one is. It may give `undefined`, as
+   * when all threads are busy, and the batch is then checked here. The report is the same either way.
+   */
+  offload?: (batch: PrecheckBatch) => Promise<PrecheckResults> | undefined;
 }
 
 export interface BundleSummary {

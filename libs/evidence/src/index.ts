@@ -13,3 +13,4 @@ export * from './too-new.js';
 export * from './verify-bundle.js';
 export * from './witnessed.js';
 export { shapeTest } from './shape-test.js';
+export { precheck, type PrecheckBatch, type Prechecked, type PrecheckResults } from './precheck.js';

@@ -2,10 +2,13 @@ import { Refusal } from '#hacp';
 import { fails } from '#rules';
 import { TlogError } from '#tlog';
 import { BundleAudit } from './bundle-audit.js';
+import { checkOpening } from './bundle-checkpoint.js';
 import { linesOfBundle, SourceFailed, Uncheckable } from './bundle-file.js';
 import { BundleReader } from './bundle-reader.js';
 import type { BundleOptions, BundleReport, Fault } from './bundle-report.js';
+import type { Line } from './lines.js';
 import { PendingChecks } from './pending-checks.js';
+import { ReadAhead } from './read-ahead.js';
 import type { Trust } from './statement.js';
 
 /**
@@ -21,24 +24,10 @@ export async function verifyBundle(
   trust: Trust,
   options: BundleOptions = {},
 ): Promise<BundleReport> {
+  const batches = linesOfBundle(source);
   const checks = new PendingChecks();
-  const audit = new BundleAudit(trust.verify, options, checks);
-  const reader = new BundleReader(trust, options, audit, checks);
   try {
-    for await (const lines of linesOfBundle(source)) {
-      for (const line of lines) {
-        checks.line = line.number;
-        const reading = reader.read(line);
-        if (reading) await reading;
-        if (checks.isFull) await checks.settle();
-      }
-    }
-    await checks.settle(Infinity);
-    checks.line = undefined;
-    const { checkpoint, statement, witnesses } = reader.finish();
-    const { findings, summary } = audit.finish(checkpoint, statement);
-    const passed = !findings.some((each) => fails(each, options.strict));
-    return { authentic: true, passed, findings, summary: { ...summary, witnesses } };
+    return await verifySteps(batches, trust, options, checks);
   } catch (error) {
     return {
       authentic: false,
@@ -46,7 +35,35 @@ export async function verifyBundle(
       findings: [],
       error: faultOf(await checks.firstFailure(error)),
     };
+  } finally {
+    // Closes the source, if a fault has left part of it unread.
+    await batches.return().catch(() => undefined);
   }
+}
+
+async function verifySteps(
+  batches: AsyncGenerator<Line[], void>,
+  trust: Trust,
+  options: BundleOptions,
+  checks: PendingChecks,
+): Promise<BundleReport> {
+  // 1. The first line is a checkpoint that a trusted key has signed.
+  const [first] = (await batches.next()).value ?? [];
+  checks.line = first?.number;
+  const opening = await checkOpening(first, trust, options);
+
+  // 2. Each further line is proved against that checkpoint, and shown to the audit.
+  const audit = new BundleAudit(trust.verify, options, checks);
+  const reader = new BundleReader(opening, trust.verify, audit, checks);
+  await reader.readAll(new ReadAhead(opening.checkpoint, trust.verify, options).linesOf(batches));
+
+  // 3. The last line is the ledger's signature over all the others.
+  const statement = reader.checkClosing();
+
+  // 4. The audit holds the lines against what the ledger says that they cover, and gives its findings.
+  const { findings, summary } = audit.finish(opening.checkpoint, statement);
+  const passed = !findings.some((each) => fails(each, options.strict));
+  return { authentic: true, passed, findings, summary: { ...summary, witnesses: opening.witnesses } };
 }
 
 /** Errors that are no verdict are thrown again. */

@@ -13,7 +13,7 @@ import { readPublicKeys } from '../public-keys.js';
 import { recordTexts } from '../record-file.js';
 import { reportCsv } from '../report-csv.js';
 import { reportLines, verdictOf } from '../report-text.js';
-import { verifySignatureInParallel } from '../signature-pool.js';
+import { precheckInParallel, verifySignatureInParallel } from '../signature-pool.js';
 
 const OWNED_FORMS = '--trust takes a file from keygen or keys list --json, a hacp.json, or a DID document';
 
@@ -90,7 +90,10 @@ export async function verifyFile(
 ): Promise<BundleReport> {
   const trust = { ...trustIn(verifierKey), verify: verifySignatureInParallel };
   const { chunks, size } = await openInput(file);
-  return verifyBundle(new Progress('Verifying', 'bytes').track(chunks, size), trust, options);
+  return verifyBundle(new Progress('Verifying', 'bytes').track(chunks, size), trust, {
+    offload: precheckInParallel,
+    ...options,
+  });
 }
 
 /** A fault in any of these is a wrong call, and says nothing about the bundle. */

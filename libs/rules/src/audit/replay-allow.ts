@@ -72,11 +72,17 @@ export function replayAllow(action: Action, under: ChainUnderAudit, facts: Audit
 
   const stranger = envelope && leaf && envelope.agent !== leaf.subject ? ['MANDATE_SUBJECT_MISMATCH'] : [];
   const timing = { now: action.time };
-  const checks = (profile: Profile) => ({
-    chain: [...under.faults[profile], ...stranger],
+  const actionFaults = (profile: Profile) => ({
     validity: validityFault(mandates, envelope, timing, profile),
     scope: decision && leaf && envelope && scopeFault(decision, leaf, envelope, timing, profile),
   });
+  // The other profiles accept whatever `strict` accepts, so they are run only if it finds a fault.
+  const strict = actionFaults('strict');
+  const checks = (profile: Profile) => {
+    const { validity, scope } =
+      profile !== 'strict' && (strict.validity || strict.scope) ? actionFaults(profile) : strict;
+    return { chain: [...under.faults[profile], ...stranger], validity, scope };
+  };
   const lenient = checks('domain');
   if (lenient.chain.length > 0)
     report(
