@@ -1,17 +1,16 @@
 import { toBase64, utf8 } from '#bytes';
 import { MAX_CLOCK_LEAD_MS, validUntil, type FreshnessStatement } from '#evidence';
 import { canonicalJson, decodeUtf8 } from '#hacp';
-import { Groups, targetOf, type Cutoff, type FeedItem } from '#rules';
-import { Frontier, leafHash } from '#tlog';
-import { Sieve } from './sieve.js';
+import { cutoffKeyOf, targetOf, type FeedItem } from '#rules';
+import { FeedItems, type HeldItem } from './feed-items.js';
 
-/** Why a mirror gives no answers. `FORKED` is for good: the ledger has signed two different feeds. */
+/** Why a mirror is closed, and so gives no answers. `FORKED` is permanent: the ledger has signed two different feeds. */
 export type Closure =
   'CATCHING_UP' | 'STALE' | 'GAP' | 'FORGED' | 'FORKED' | 'CLOCK_BEHIND' | 'FORMAT_TOO_NEW';
 
 export interface Clocks {
   wall: () => number;
-  /** Cannot be set back. */
+  /** A monotonic clock, which cannot be set back. */
   steady: () => number;
 }
 
@@ -20,12 +19,10 @@ const ROOTS_KEPT = 1024;
 
 /** A copy of the feed, built from messages in any order. An item counts once a statement's root covers it. */
 export class FeedCopy {
-  private tree = new Frontier();
-  /** Items are kept as their JSON, which takes far less memory than objects, and are parsed only on a hit. */
-  private readonly proven = new Map<string, string | string[]>();
-  private readonly unproven = new Map<number, { target: string; json: string }>();
-  private readonly unprovenAt = new Groups<string, string>();
-  private readonly sieve = new Sieve();
+  readonly items = new FeedItems();
+  /** Items that arrived ahead of a gap, by `seq`. The mirror is closed while there are any. */
+  private readonly early = new Map<number, HeldItem>();
+  /** The latest proven roots, by count. A statement that gives another root for one of them shows a fork. */
   private readonly roots = new Map<number, string>();
   /** The statement with the highest count that is waiting for its items. */
   private awaited?: FreshnessStatement;
@@ -36,8 +33,6 @@ export class FeedCopy {
   private firstUnknown = Infinity;
   private fresh?: { asOf: number; untilWall: number; untilSteady: number };
   private latest = 0;
-  /** The first item not yet received. */
-  next = 0;
 
   constructor(
     private readonly clocks: Clocks,
@@ -45,7 +40,12 @@ export class FeedCopy {
   ) {}
 
   get count(): number {
-    return this.tree.size;
+    return this.items.proven;
+  }
+
+  /** The `seq` of the first item not yet received. */
+  get next(): number {
+    return this.items.size;
   }
 
   /** The present, which never runs backwards, so that a scheduled revocation stays in force. */
@@ -56,38 +56,22 @@ export class FeedCopy {
   closure(): Closure | undefined {
     if (this.fault) return this.fault;
     if (this.firstUnknown < this.count) return 'FORMAT_TOO_NEW';
-    const lapse = (reason: Closure) => (this.isClockBehind ? 'CLOCK_BEHIND' : reason);
-    if (!this.fresh) return lapse('CATCHING_UP');
-    if (this.awaited || this.firstUnknown < Infinity || this.unproven.size > this.next - this.count)
-      return 'GAP';
+    const orClock = (reason: Closure) => (this.isClockBehind ? 'CLOCK_BEHIND' : reason);
+    if (!this.fresh) return orClock('CATCHING_UP');
+    if (this.awaited || this.firstUnknown < Infinity || this.early.size > 0) return 'GAP';
     return this.clocks.wall() < this.fresh.untilWall && this.clocks.steady() < this.fresh.untilSteady
       ? undefined
-      : lapse('STALE');
-  }
-
-  readonly cutoffsAt = (target: string): Cutoff[] => [this.proven.get(target) ?? []].flat().map(parse);
-
-  /** Items that have arrived and that no statement covers yet. */
-  readonly rumoursAt = (target: string): Cutoff[] => this.unprovenAt.of(target).map(parse);
-
-  /** Whether any item, proven or not, is aimed at one of these targets. `places` holds the `placeOf` of each. */
-  mentions(targets: readonly string[], places: readonly number[]): boolean {
-    return places.some((place, i) => {
-      if (!this.sieve.mayHold(place)) return false;
-      const target = targets[i] ?? '';
-      return this.proven.has(target) || this.unprovenAt.has(target);
-    });
+      : orClock('STALE');
   }
 
   addItem(item: FeedItem): void {
-    this.hold(item, targetOf(item));
+    this.hold(item, targetOf(item), cutoffKeyOf(item));
   }
 
   /** An item that this release cannot read may end any chain. It is hashed like the rest, to see whether it is the ledger's. */
   addUnknownItem(item: { seq: number }): void {
-    if (item.seq >= this.count && !this.unproven.has(item.seq))
-      this.firstUnknown = Math.min(this.firstUnknown, item.seq);
-    this.hold(item, '');
+    if (!this.has(item.seq)) this.firstUnknown = Math.min(this.firstUnknown, item.seq);
+    this.hold(item, '', '');
   }
 
   /** The ledger has signed a statement that this release cannot read. */
@@ -95,15 +79,24 @@ export class FeedCopy {
     if (this.fault !== 'FORKED') this.fault = 'FORMAT_TOO_NEW';
   }
 
-  private hold(item: { seq: number }, target: string): void {
-    if (item.seq < this.count || this.unproven.has(item.seq)) return;
-    if (this.unproven.size >= Math.max(MAX_UNPROVEN, this.awaited?.count ?? 0)) return this.forged();
-    // By way of bytes: a string that was built in pieces keeps them all, at several times its size.
-    const json = decodeUtf8(utf8(canonicalJson(item)));
-    this.sieve.add(target);
-    this.unproven.set(item.seq, { target, json });
-    this.unprovenAt.add(target, json);
-    while (this.unproven.has(this.next)) this.next++;
+  private has(seq: number): boolean {
+    return seq < this.next || this.early.has(seq);
+  }
+
+  private hold(item: { seq: number }, target: string, key: string): void {
+    if (this.has(item.seq)) return;
+    const unproven = this.next - this.count + this.early.size;
+    if (unproven >= Math.max(MAX_UNPROVEN, this.awaited?.count ?? 0)) return this.forged();
+    const json = canonicalJson(item);
+    if (item.seq > this.next) {
+      // Copied by way of bytes: a string that was built in pieces keeps them all, at several times its size.
+      this.early.set(item.seq, { json: decodeUtf8(utf8(json)), target, key });
+      return;
+    }
+    for (let held: HeldItem | undefined = { json, target, key }; held; held = this.early.get(this.next)) {
+      this.early.delete(this.next);
+      this.items.append(held);
+    }
     if (this.awaited && this.next >= this.awaited.count) this.addStatement(this.awaited);
   }
 
@@ -115,11 +108,7 @@ export class FeedCopy {
     if (count >= (this.awaited?.count ?? 0)) this.awaited = statement;
     if (count > this.next) return;
 
-    const tree = this.tree.copy();
-    while (tree.size < count) tree.append(leafHash(this.unproven.get(tree.size)?.json ?? ''));
-    if (toBase64(tree.root()) !== feedRoot) return this.forged();
-    this.prove(count);
-    this.tree = tree;
+    if (!this.items.prove(count, (root) => toBase64(root) === feedRoot)) return this.forged();
     this.roots.set(count, feedRoot);
     const [oldest = count] = this.roots.keys();
     if (this.roots.size > ROOTS_KEPT) this.roots.delete(oldest);
@@ -134,22 +123,9 @@ export class FeedCopy {
   }
 
   dropUnproven(): void {
-    this.unproven.clear();
-    this.unprovenAt.clear();
-    this.next = this.count;
+    this.items.dropUnproven();
+    this.early.clear();
     if (this.firstUnknown >= this.count) this.firstUnknown = Infinity;
-  }
-
-  private prove(count: number): void {
-    for (let seq = this.count; seq < count; seq++) {
-      const { target = '', json = '' } = this.unproven.get(seq) ?? {};
-      const earlier = this.proven.get(target);
-      if (Array.isArray(earlier)) earlier.push(json);
-      else this.proven.set(target, earlier === undefined ? json : [earlier, json]);
-      this.unproven.delete(seq);
-    }
-    this.unprovenAt.clear();
-    for (const { target, json } of this.unproven.values()) this.unprovenAt.add(target, json);
   }
 
   /** Only a newer statement moves the deadline or clears a fault, so replaying one gains nothing. */
@@ -164,5 +140,3 @@ export class FeedCopy {
     this.fault = undefined;
   }
 }
-
-const parse = (json: string): Cutoff => JSON.parse(json) as Cutoff;

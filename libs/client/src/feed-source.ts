@@ -10,7 +10,7 @@ export type FeedSource = (
   context: { from: number; signal: AbortSignal },
 ) => Promise<void>;
 
-/** The ledger speaks at least every 5 s, so a stream that is silent for this long is dead. */
+/** The ledger sends a statement at least every 5 s, so a stream that is silent for this long is dead. */
 const SILENCE_MS = 12_000;
 const MAX_EVENT_BYTES = 2 * 1024 * 1024;
 

@@ -1,8 +1,9 @@
+import { jest } from '@jest/globals';
 import { toBase64 } from '#bytes';
 import { checkStapledStatus, signStatement } from '#evidence';
 import { canonicalJson } from '#hacp';
 import { keyPair } from '#key-pair';
-import { chainAmong, chainDigestOf, cutoffOf, feedItemOf } from '#rules';
+import { chainAmong, chainDigestOf, cutoffOf, feedItemOf, PackedJson } from '#rules';
 import { Frontier, leafHash, verifierKey } from '#tlog';
 import { act, iso, mandate, party, revoke, story } from '../../../test/support/cast.js';
 import { RevocationMirror, trustIn } from './index.js';
@@ -121,6 +122,21 @@ test('the mirror settles authority itself, whatever the standing says', async ()
     standing: 'effective',
   };
   expect((await mirrorOf([byStranger, freshness([byStranger])])).first).toBe('NOT_REVOKED');
+});
+
+test("a check reads none of a stranger's revocations, proven or not", async () => {
+  const spam = Array.from({ length: 600 }, (_, seq) => ({ ...ending, seq, issuer: `stranger ${seq % 300}` }));
+  const proven = [...spam.slice(0, 300), { ...ending, seq: 300, objectRef: cast.child.id }];
+  const { send } = await mirrorOf([...proven, freshness(proven), ...spam.slice(301)]);
+  const reads = jest.spyOn(PackedJson.prototype, 'at');
+  expect([await send(), reads.mock.calls.length]).toEqual(['REVOKED', 1]);
+  reads.mockRestore();
+});
+
+test('a statement proves the items that it counts, though later ones have arrived', async () => {
+  const { mirror, first, send } = await mirrorOf([...noise, ending, freshness(noise)]);
+  expect([first, mirror.count]).toEqual(['UNPROVEN_ITEM', 2]);
+  expect([await send(freshness([...noise, ending], 1)), mirror.count]).toEqual(['REVOKED', 3]);
 });
 
 test('a scheduled revocation takes effect with no further message, and stays', async () => {

@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { chainOfHeld, FreshnessStatement, openStatement, type HeldChain, type Trust } from '#evidence';
+import {
+  chainOfHeld,
+  FreshnessStatement,
+  openStatement,
+  shapeTest,
+  type HeldChain,
+  type Trust,
+} from '#evidence';
 import {
   checkAs,
   isObject,
@@ -22,10 +29,10 @@ import {
   type CutoffsAt,
   type Judgement,
 } from '#rules';
+import { bloomHash } from './bloom-filter.js';
 import { trustIn } from './client.js';
 import { FeedCopy, type Clocks, type Closure } from './feed-copy.js';
 import { sseFeed, type FeedSource } from './feed-source.js';
-import { placeOf } from './sieve.js';
 import { Transport, type TransportOptions } from './transport.js';
 
 const CHECK_EVERY_MS = 250;
@@ -39,7 +46,7 @@ export interface Resolvers<M = Mandate, D = Decision> {
 
 export interface MirrorOptions extends Partial<TransportOptions> {
   verifierKey: string | readonly string[];
-  /** Server-Sent Events from `url` unless given. With another source, `url` is used only for healing. */
+  /** Server-Sent Events from `url` unless given. With another source, `url` is used only to fetch what it loses. */
   source?: FeedSource;
   /** Close sooner than the ledger's freshness window demands. */
   maxAgeMs?: number;
@@ -50,7 +57,7 @@ export interface MirrorOptions extends Partial<TransportOptions> {
   clocks?: Clocks;
 }
 
-const CURES: Partial<Record<MirrorClosed['reason'], string>> = {
+const ADVICE: Partial<Record<MirrorClosed['reason'], string>> = {
   STALE: ": no fresh statement has come, or this machine's clock is ahead of the ledger's",
   CLOCK_BEHIND: ": this machine's clock is over a minute behind the ledger's. Set whichever is wrong",
   FORMAT_TOO_NEW: ': the feed has a form that this release does not know. Upgrade hacp-ledger',
@@ -59,19 +66,36 @@ const CURES: Partial<Record<MirrorClosed['reason'], string>> = {
 // Messages are checked one by one, so that a later version is told from a forgery.
 const AnyPage = z.object({ items: z.array(z.unknown()), freshness: z.unknown() });
 const AnyItem = z.object({ v: z.int().min(1), seq: z.int().min(0) });
+const isFeedItem = shapeTest(FeedItem);
 
-/** The mirror cannot tell. Treat the action as not allowed, and try again. */
+/**
+ * Thrown when the mirror cannot tell whether a chain is revoked. Treat the action as not allowed, and try again.
+ *
+ * @example
+ * try {
+ *   mirror.check({ decision, mandates });
+ * } catch (error) {
+ *   if (error instanceof MirrorClosed) console.warn(error.reason); // such as 'STALE'
+ * }
+ */
 export class MirrorClosed extends Refusal {
   constructor(readonly reason: Closure | 'UNPROVEN_ITEM') {
-    super('MIRROR_CLOSED', `the revocation mirror is closed (${reason})${CURES[reason] ?? ''}`);
+    super('MIRROR_CLOSED', `the revocation mirror is closed (${reason})${ADVICE[reason] ?? ''}`);
   }
 }
 
-/** A chain, and perhaps an envelope, made ready once for any number of checks. */
+/**
+ * A chain, and perhaps an envelope, hashed once so that any number of checks can skip that work.
+ *
+ * @example
+ * const watched = new WatchedChain({ decision, mandates });
+ * mirror.check(watched).status;
+ */
 export class WatchedChain {
   readonly chain: Chain;
   readonly envelopeKey?: string;
   readonly targets: string[];
+  /** For each target, its hash in the mirror's Bloom filter. */
   readonly places: number[];
 
   constructor(held: (HeldChain & { envelope?: ActionEnvelope }) | { chain: Chain; envelope?: undefined }) {
@@ -81,7 +105,7 @@ export class WatchedChain {
     }
     this.envelopeKey = held.envelope && target('key-compromise', held.envelope.proof.verificationMethod);
     this.targets = [...targetsOf(this.chain), ...(this.envelopeKey ? [this.envelopeKey] : [])];
-    this.places = this.targets.map(placeOf);
+    this.places = this.targets.map(bloomHash);
   }
 }
 
@@ -128,7 +152,7 @@ export class RevocationMirror {
     const { signal } = this.stopping;
     this.running ??= Promise.all([
       this.repeat(() => source((message) => this.accept(message), { from: this.copy.next, signal })),
-      this.repeat(() => this.healIfStuck()),
+      this.repeat(() => this.refetchIfStuck()),
     ]);
     return this;
   }
@@ -154,14 +178,19 @@ export class RevocationMirror {
     const closure = copy.closure();
     if (closure) throw new MirrorClosed(closure);
     const watched = held instanceof WatchedChain ? held : new WatchedChain(held);
-    if (!copy.mentions(watched.targets, watched.places))
+    if (!copy.items.mayMention(watched.places))
       return { status: isWhole(watched.chain) ? 'NOT_REVOKED' : 'UNKNOWN' };
 
     const now = Math.max(copy.now(), at?.getTime() ?? 0);
-    const judgement = judgeWatched(watched, copy.cutoffsAt, now);
-    if (judgement.status !== 'REVOKED' && judgeWatched(watched, copy.rumoursAt, now).status === 'REVOKED')
+    const judgement = judgeWatched(watched, copy.items.provenAt, now);
+    // A revocation has arrived that no statement covers yet. It may be true, so neither answer is safe.
+    if (
+      judgement.status !== 'REVOKED' &&
+      copy.next > copy.count &&
+      judgeWatched(watched, copy.items.unprovenAt, now).status === 'REVOKED'
+    )
       throw new MirrorClosed('UNPROVEN_ITEM');
-    return judgement;
+    return judgement.cutoff ? judgement : { status: judgement.status };
   }
 
   /** The reference SDK's revocation resolver. An object whose chain cannot be resolved counts as revoked. */
@@ -200,7 +229,7 @@ export class RevocationMirror {
       const value: unknown = typeof message === 'string' ? JSON.parse(message) : message;
       if (isObject(value) && !('seq' in value))
         this.copy.addStatement(await openStatement(FreshnessStatement, value, this.trust));
-      else if (FeedItem.safeParse(value).success) this.copy.addItem(value as FeedItem);
+      else if (isFeedItem(value)) this.copy.addItem(value);
       else this.copy.addUnknownItem(checkAs(AnyItem, value, 'FEED_ITEM_MALFORMED'));
     } catch (error) {
       if (error instanceof Refusal && error.code === 'FORMAT_TOO_NEW') this.copy.tooNew();
@@ -209,8 +238,8 @@ export class RevocationMirror {
     }
   }
 
-  /** Fetches over HTTP whatever the source lost, unless the source is still making headway. */
-  private async healIfStuck(): Promise<void> {
+  /** Fetches over HTTP whatever the source lost, unless the source is still delivering new items. */
+  private async refetchIfStuck(): Promise<void> {
     const { copy, transport } = this;
     const before = copy.next;
     await this.pause(CHECK_EVERY_MS);

@@ -1,7 +1,9 @@
 import { fromNow, HOUR, iso, mandate, revoke, story } from '../../../test/support/cast.js';
 import {
   chainAmong,
+  cutoffKeyOf,
   cutoffOf,
+  cutoffsByKey,
   cutoffsOf,
   decisiveCutoffs,
   groupBy,
@@ -90,4 +92,20 @@ test('a backdated revocation is the first in force, and does not hide the one th
   const neither = await revoked(child, sub, { createdAt: iso(T + 1) }, T + 1, 3);
   expect(decisiveCutoffs(cutoffsOf(chain, among(known, backdated, neither)))).toEqual([backdated, known]);
   expect(decisiveCutoffs(cutoffsOf(chain, among(known, neither)))).toEqual([known]);
+});
+
+test("a store that is filed by issuer gives the same cutoffs, and is not asked for a stranger's", async () => {
+  const pairs = cast.chain.flatMap((object) =>
+    [alice, agent, sub, airline].map((issuer) => [object, issuer]),
+  );
+  const all = await Promise.all(
+    pairs.map(([object, issuer], index) => revoked(object, issuer, {}, T, index)),
+  );
+  all.push(logged('party-revocation', { party: sub.id, effectiveAt: iso(T) }, T, 99));
+  const filed = groupBy(all, cutoffKeyOf);
+  const read = [];
+  const cutoffsAt = cutoffsByKey((key) => (read.push(...filed.of(key)), filed.of(key)));
+  const binding = cutoffsOf(chain, cutoffsAt);
+  expect(binding).toEqual(cutoffsOf(chain, among(...all)));
+  expect([binding.length, read.length]).toEqual([7, 7]);
 });

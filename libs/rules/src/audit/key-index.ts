@@ -3,6 +3,7 @@ import { Uint32List } from './uint32-list.js';
 
 /** A fingerprint is four 32-bit words. */
 const WORDS = 4;
+const SURROGATE = /[\ud800-\udfff]/;
 
 /**
  * A hash table for millions of string keys, at about 25 bytes each and outside the JavaScript heap. Each key that is
@@ -80,7 +81,7 @@ export class KeyIndex {
     if (key === this.key) return;
     this.key = key;
     // UTF-8 gives every lone surrogate the same bytes. JSON escapes them, and so keeps them apart.
-    const digest = sha256(this.secret + JSON.stringify(key));
+    const digest = sha256(this.secret + (SURROGATE.test(key) ? JSON.stringify(key) : `=${key}`));
     for (let i = 0; i < 4 * WORDS; i++) this.fingerprintBytes[i] = digest[i] ?? 0;
   }
 

@@ -83,8 +83,10 @@ function encode(text: Uint8Array, { model, bytes }: Block, start: number): numbe
   for (let at = 0, inModel = 0; at < text.length;) {
     const limit = Math.min(MAX_SHARED, text.length - at, model.length - inModel);
     let shared = 0;
-    while (shared < limit && text[at + shared] === model[inModel + shared] && text[at + shared] !== COMMA)
-      shared++;
+    for (; shared < limit; shared++) {
+      const byte = text[at + shared];
+      if (byte === COMMA || byte !== model[inModel + shared]) break;
+    }
     bytes[end++] = shared;
     at += shared;
     for (let byte = 0; byte !== COMMA && at < text.length;) bytes[end++] = byte = text[at++] ?? 0;
