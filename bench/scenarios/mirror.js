@@ -7,6 +7,8 @@ import { statusRate } from './status.js';
 const CHAINS = 10_000;
 
 function heldMegabytes() {
+  // The memory of dead typed arrays is released in the background, and counted as free only by the next collection.
+  globalThis.gc();
   globalThis.gc();
   const { heapUsed, external } = process.memoryUsage();
   return (heapUsed + external) / 1e6;

@@ -116,7 +116,7 @@ export class FeedCopy {
     this.refresh(statement);
   }
 
-  /** Something arrived that the ledger did not send. Whatever is unproven goes, and must be fetched again. */
+  /** Something arrived that the ledger did not send. All unproven items are dropped, and must be fetched again. */
   forged(): void {
     this.fault ??= 'FORGED';
     this.dropUnproven();

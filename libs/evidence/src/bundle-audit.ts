@@ -36,10 +36,10 @@ export class BundleAudit {
   private readonly facts: BundleFacts;
   private readonly order = new BundleOrder(({ entry, selected, actionDigest }, envelopeRef) => {
     this.auditor().see(entry, selected, actionDigest);
-    this.note(entry, selected, envelopeRef);
+    this.observe(entry, selected, envelopeRef);
   });
   private readonly scope = new BundleScope();
-  /** Made at the first envelope or Receipt, when all that they rest on has been read. */
+  /** Created at the first envelope or Receipt. By then every key, Mandate and revocation has been read. */
   private started?: Auditor;
 
   constructor(
@@ -68,7 +68,7 @@ export class BundleAudit {
     }
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
     else this.facts.add(entry);
-    this.note(entry, selected);
+    this.observe(entry, selected);
   }
 
   status(statement: StatusStatement): void {
@@ -121,7 +121,7 @@ export class BundleAudit {
     return { findings, summary };
   }
 
-  private note(entry: Entry, selected: boolean, envelopeRef?: string): void {
+  private observe(entry: Entry, selected: boolean, envelopeRef?: string): void {
     if (!selected) this.scope.notSelected(entry, envelopeRef);
     this.options.observer?.entry(entry, selected);
   }

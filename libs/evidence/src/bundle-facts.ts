@@ -48,7 +48,7 @@ const WITHHELD_NAMES = {
   party: WITHHELD,
 };
 
-/** Everything that a bundle says about authority. Envelopes and Receipts pass by and are not kept. */
+/** What a bundle says about who may act: keys, Decisions, Mandates and cutoffs. It keeps no envelope or Receipt. */
 export class BundleFacts implements AuditFacts {
   ledger?: LedgerRecord;
   readonly links = new Map<string, LinkEntry>();

@@ -9,7 +9,7 @@ const MAX_LINE_BYTES = 8 * LIMITS.coopEntryBytes;
 /** A batch ends at whichever of these it reaches first. */
 const BATCH = { lines: 64, bytes: 256 * 1024 };
 
-/** The file is cut off, was saved in another form, or is not the bundle that was asked for. That says nothing against the ledger. */
+/** The file is cut off, was saved in another form, or is not the bundle that was asked for. That is not the ledger's fault. */
 export class Uncheckable extends Refusal {}
 
 /** The disk or the network failed while the bundle was being read, so there is no verdict at all. */

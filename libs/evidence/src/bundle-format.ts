@@ -33,7 +33,7 @@ export const BundleStatement = statementSchema('bundle', {
 });
 export type BundleStatement = z.infer<typeof BundleStatement>;
 
-/** What the bundle statement says of the lines before it. Writer and verifier keep the same tally. */
+/** Counts and hashes a bundle's lines for its closing statement. The writer and the verifier both use it. */
 export class BundleTally {
   private readonly tree = new Frontier();
   private readonly counts: Record<string, number> = {};

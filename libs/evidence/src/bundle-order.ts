@@ -26,8 +26,9 @@ interface Action {
 }
 
 /**
- * Holds a bundle to the order of its format. The audit reads each line once, so a Receipt that is moved away from its
- * envelope, or ahead of the revocation that it breaks, would pass for less than it is.
+ * Checks that a bundle's lines come in the order that its format demands.
+ * The audit reads each line once, so a Receipt that is moved away from its
+ * envelope, or ahead of the revocation that it breaks, could hide a violation.
  */
 export class BundleOrder {
   private lastAuthority = -1;

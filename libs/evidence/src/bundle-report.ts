@@ -19,7 +19,7 @@ export interface BundleOptions {
   expected?: readonly Receipt[];
   /** Witnesses that must each have cosigned the bundle's log. */
   witnesses?: readonly VerifierKey[];
-  /** Shown each entry and status as it is read. They count for nothing until the report says `authentic`. */
+  /** Shown each entry and status as it is read. Do not rely on them until the report says `authentic`. */
   observer?: { entry(entry: Entry, selected: boolean): void; status(statement: StatusStatement): void };
   /**
    * Runs `precheck` on a batch of lines in another thread, which is trusted as this one is. It may give `undefined`, as

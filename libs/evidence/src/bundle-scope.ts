@@ -20,8 +20,8 @@ export const limitsOf = ({ clock, disclose, ...limits }: Query): [string, unknow
   Object.entries(limits);
 
 /**
- * Works out what a bundle covers. The ledger marks what is selected and leaves out bodies, but its word counts only
- * where the signed query allows it. That query comes last, so whatever it must excuse is kept until then.
+ * Works out what a bundle covers. The ledger marks what is selected and leaves out bodies, but that is accepted only
+ * where the signed query allows it. The query is on the last line, so unselected entries are remembered until then.
  */
 export class BundleScope {
   selected = 0;

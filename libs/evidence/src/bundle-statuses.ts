@@ -5,14 +5,14 @@ import type { TreeHead } from '#tlog';
 import { KIND_OF_CAUSE, type BundleFacts } from './bundle-facts.js';
 import type { StatusStatement } from './status-statement.js';
 
-/** Holds the signed status of each Decision and Mandate against the entries, so that neither can hide the other. */
+/** Checks that each Decision's and Mandate's signed status agrees with the entries, so that neither can omit a revocation. */
 export function checkStatuses(facts: BundleFacts, tree: TreeHead, asOf: number): void {
   for (const id of facts.links.keys()) {
     const statement = facts.statuses.get(id);
     const at = Date.parse(statement?.at ?? '');
     if (!statement || !(at >= asOf) || statement.size !== tree.size || statement.root !== toBase64(tree.root))
       throw new Refusal('STATUS_MISSING', `${quote(id)} has no status at the bundle's checkpoint and time`);
-    if (!isBorneOut(facts, statement, at))
+    if (!agreesWithEntries(facts, statement, at))
       throw new Refusal(
         'STATUS_CONTRADICTED',
         `the signed status of ${quote(id)} does not match the entries`,
@@ -20,7 +20,7 @@ export function checkStatuses(facts: BundleFacts, tree: TreeHead, asOf: number):
   }
 }
 
-function isBorneOut(facts: BundleFacts, statement: StatusStatement, at: number): boolean {
+function agreesWithEntries(facts: BundleFacts, statement: StatusStatement, at: number): boolean {
   const { objectRef, status, revocation, cutoffs = [], chainDigest } = statement;
   const chain = facts.chain(objectRef);
   const { cutoffsAt } = facts;

@@ -1,7 +1,7 @@
 /** Signature checks that may be under way while later lines are read. */
 const IN_FLIGHT = 256;
 
-/** Checks that run beside the reading of a file. Of those that fail, the one on the earliest line counts. */
+/** Checks that run while later lines are read. If several fail, the one on the earliest line is reported. */
 export class PendingChecks {
   /** The line that is being read. */
   line?: number;

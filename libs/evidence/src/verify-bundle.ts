@@ -13,7 +13,7 @@ import type { Trust } from './statement.js';
 
 /**
  * Checks a bundle, plain or gzipped, as a stream and without any network, and replays each ALLOW in it. If `source`
- * fails, that error is thrown: an outage is no verdict.
+ * fails, that error is thrown: an outage says nothing about the bundle.
  *
  * @example
  * const trust = { keys: [parseVerifierKey(pinned)], verify: verifySignature };
@@ -60,13 +60,13 @@ async function verifySteps(
   // 3. The last line is the ledger's signature over all the others.
   const statement = reader.checkClosing();
 
-  // 4. The audit holds the lines against what the ledger says that they cover, and gives its findings.
+  // 4. The audit checks that the lines cover the signed query, and gives its findings.
   const { findings, summary } = audit.finish(opening.checkpoint, statement);
   const passed = !findings.some((each) => fails(each, options.strict));
   return { authentic: true, passed, findings, summary: { ...summary, witnesses: opening.witnesses } };
 }
 
-/** Errors that are no verdict are thrown again. */
+/** Turns an error into the report's fault. One that is not about the bundle, such as a failed read, is thrown again. */
 function faultOf({ error, line }: { error: unknown; line?: number }): Fault {
   if (error instanceof SourceFailed) throw error.cause;
   if (error instanceof TlogError)

@@ -49,7 +49,7 @@ export function cutoffsOf(chain: Chain, cutoffsAt: CutoffsAt): Cutoff[] {
     .sort((a, b) => inForceFrom(a) - inForceFrom(b) || a.index - b.index);
 }
 
-/** Everything whose cutoff would end this chain. */
+/** The objects, keys and parties whose revocation or compromise would end this chain. */
 export function targetsOf(chain: Chain): string[] {
   return [...objectsByTarget(chain).keys()];
 }

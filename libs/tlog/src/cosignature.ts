@@ -8,7 +8,7 @@ const COSIGNATURE_KEY_TYPE = 0x04;
 
 export const parseWitnessKey = (text: string): VerifierKey => parseVerifierKey(text, COSIGNATURE_KEY_TYPE);
 
-/** When a witness cosigned a checkpoint, if the note holds a good cosignature of its. */
+/** The time at which a witness cosigned a checkpoint, if the note holds a valid cosignature by that witness. */
 export async function cosignedAt(
   note: string,
   witness: VerifierKey,

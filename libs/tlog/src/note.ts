@@ -23,6 +23,12 @@ export interface Note {
 
 export const isKeyName = (name: string): boolean => /^[^\s+\p{Cc}\p{Cs}]+$/u.test(name);
 
+/**
+ * Names a public key, in the form that signed notes use.
+ *
+ * @example
+ * verifierKey('log.example', publicKey).text; // 'log.example+<key id>+<key>'
+ */
 export function verifierKey(name: string, publicKey: Uint8Array, type = NOTE_KEY_TYPE): VerifierKey {
   if (!isKeyName(name))
     throw new TlogError('VERIFIER_KEY_MALFORMED', 'a key name needs text with no space or +');
@@ -66,7 +72,7 @@ export function parseNote(note: string): Note {
   return { text: note.slice(0, split + 1), signatures };
 }
 
-/** Returns the text and the trusted key that signed it. One bad signature by a trusted key sinks the note. */
+/** Returns the text and the trusted key that signed it. The note is refused if any signature by a trusted key is bad. */
 export async function openNote(
   note: string,
   trusted: readonly VerifierKey[],

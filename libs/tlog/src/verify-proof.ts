@@ -24,7 +24,7 @@ export type Join = (left: Hash, right: Hash, step: number) => Hash;
 
 /**
  * A `join` for many proofs in a row. Neighbouring leaves share all but their lowest nodes, so it remembers each step's
- * last result. It knows hashes by identity: hand it the same object for the same bytes, and never change one.
+ * last result. It compares hashes by object identity, so give it the same object for the same bytes, and never change one.
  */
 export function rememberingJoin(): Join {
   const steps: { left: Hash; right: Hash; node: Hash }[] = [];

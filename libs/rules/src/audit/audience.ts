@@ -7,7 +7,7 @@ import type { Action, AuditFacts } from './record.js';
 export const isUnderAudience = (target: string, audience: string): boolean =>
   target === audience || (target.startsWith(audience) && /[/?#]/.test(target.charAt(audience.length)));
 
-/** What speaks against a Mandate having been meant for the receiver that allowed an action under it. */
+/** Why a Mandate was not, or may not have been, meant for the receiver that allowed an action under it. */
 export function audienceFault(
   action: Action,
   leaf: Mandate,

@@ -27,13 +27,13 @@ export interface AuditResult {
   replayed: number;
 }
 
-/** Asks of each ALLOW "was it allowed?". Show it each envelope, and then that envelope's Receipts. */
+/** Judges whether each ALLOW should have been given. Call `see` with each envelope, and then with its Receipts. */
 export class Auditor {
   private readonly result: AuditResult = { findings: [], allows: 0, replayed: 0 };
   private readonly chains = new Map<string, { under: ChainUnderAudit; cutoffs: Cutoff[] }>();
   private readonly nonces: NonceUses;
   private readonly totals = new Totals();
-  /** Receipts by signature, which nobody but their signer can vary. A ledger that logs one twice frames nobody. */
+  /** The signatures of the Receipts so far. Each is judged once, so a ledger cannot fake a replay by logging one twice. */
   private readonly seen = new KeyIndex();
   /** The log indexes of the Receipts that a thief may have signed. */
   private readonly inDoubt = new KeyIndex();
@@ -73,7 +73,7 @@ export class Auditor {
       time: Date.parse(receipt.evaluatedAt),
       selected,
     };
-    const findings = [...this.doubts(action), ...mismatches(action), ...this.reconcile(action)];
+    const findings = [...this.stolenKeyFindings(action), ...mismatches(action), ...this.reconcile(action)];
     if (receipt.verdict === 'ALLOW') findings.push(...this.replay(action));
     if (!selected) return;
     this.result.findings.push(...findings);
@@ -110,7 +110,7 @@ export class Auditor {
     return { ...this.result, findings };
   }
 
-  /** The action may have run, and its Receipt been lost, refused or held back. */
+  /** Reports an envelope that got no Receipt: the action may have run, and its Receipt been lost, refused or held back. */
   private closeEnvelope(): void {
     if (this.current?.awaitsReceipt) {
       const { envelope, index } = this.current;
@@ -147,8 +147,8 @@ export class Auditor {
     ];
   }
 
-  /** Whatever reached the ledger after the receiver's own key was stolen may be the thief's, and accuses nobody. */
-  private doubts(action: Action): Finding[] {
+  /** A Receipt recorded after its key was stolen may be the thief's, so findings about it are only notices. */
+  private stolenKeyFindings(action: Action): Finding[] {
     const key = action.receipt.proof.verificationMethod;
     const since = this.facts.key(key)?.compromisedSince;
     if (since === undefined) return [];

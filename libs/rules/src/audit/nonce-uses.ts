@@ -28,17 +28,20 @@ export class NonceUses {
   *findings(): Generator<Finding> {
     for (const uses of this.uses.repeated()) {
       uses.sort((a, b) => a.time - b.time || a.index - b.index);
-      const [certain, possible] = [new Holders(), new Holders()];
+      const [certain, possible] = [new NonceStores(), new NonceStores()];
       for (const use of uses) {
-        const { places, room, likely } = this.whereWas(use);
-        const found = judge(use, certain.take(places, use, room), possible.take(likely, use));
+        const { stores, capacity, likely } = this.storesOf(use);
+        const found = judge(use, certain.take(stores, use, capacity), possible.take(likely, use));
         if (found && (found.earlier.selected || use.selected)) yield describe(found, use);
       }
     }
   }
 
-  /** Uses that share one of `places` are surely a replay once they outnumber `room`. Those that share one of `likely` may be. */
-  private whereWas(use: Use): { places: string[]; room: number; likely: string[] } {
+  /**
+   * Works out in which of a receiver's nonce stores a use may have been kept. Uses that share one of `stores` are surely
+   * a replay once they outnumber `capacity`. Those that share one of `likely` may be one.
+   */
+  private storesOf(use: Use): { stores: string[]; capacity: number; likely: string[] } {
     const { verifier, leaf, target, actionDigest } = use;
     const named = unique(leaf?.audience ?? []);
     const among = (registered: string[]) => {
@@ -52,28 +55,29 @@ export class NonceUses {
     const likely = unique([...audiences, ...byTarget(among(this.facts.audiencesOf(verifier, use)))]);
 
     // The reference SDK does not compare the target with the audience, so an agent may use one nonce at each of them.
-    if (own.length > 1) return { places: [JSON.stringify(['any of', own.sort()])], room: own.length, likely };
-    const places = [`envelope ${actionDigest}`];
-    if (audiences.length === 1) places.push(`audience ${audiences[0]}`);
+    if (own.length > 1)
+      return { stores: [JSON.stringify(['any of', own.sort()])], capacity: own.length, likely };
+    const stores = [`envelope ${actionDigest}`];
+    if (audiences.length === 1) stores.push(`audience ${audiences[0]}`);
     else if (audiences.length > 1 && target !== undefined)
-      places.push(JSON.stringify([audiences[0], target]));
-    return { places, room: 1, likely };
+      stores.push(JSON.stringify([audiences[0], target]));
+    return { stores, capacity: 1, likely };
   }
 }
 
-/** For each place, the uses whose nonce is kept there the longest, longest first. */
-class Holders {
+/** For each store, the uses whose nonce is kept there the longest, longest first. */
+class NonceStores {
   private readonly uses = new Groups<string, Use>();
 
-  /** Adds a use to some places, each with room for a few. If one was full, gives the use that leaves it first. */
-  take(places: readonly string[], use: Use, room = 1): Use | undefined {
+  /** Adds a use to some stores. If one was already full, gives the earlier use that the new one conflicts with. */
+  take(stores: readonly string[], use: Use, capacity = 1): Use | undefined {
     let longest: Use | undefined;
-    for (const place of places) {
-      const held = this.uses.of(place);
-      const holder = held[room - 1];
+    for (const store of stores) {
+      const held = this.uses.of(store);
+      const holder = held[capacity - 1];
       if (holder && !(longest && keptUntil(longest) >= keptUntil(holder))) longest = holder;
       const rank = held.findLastIndex((other) => keptUntil(other) >= keptUntil(use)) + 1;
-      this.uses.set(place, held.toSpliced(rank, 0, use).slice(0, room));
+      this.uses.set(store, held.toSpliced(rank, 0, use).slice(0, capacity));
     }
     return longest;
   }

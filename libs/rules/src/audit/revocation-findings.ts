@@ -4,7 +4,7 @@ import { inForceFrom, knownFrom } from '../status.js';
 import { finding, type Finding } from './finding.js';
 import { allowed, type Action } from './record.js';
 
-/** How an ALLOW stands to the cutoffs of its chain. Only one that the receiver could long have known of is its fault. */
+/** Compares an ALLOW with its chain's cutoffs. It is a violation only if one could be known for longer than the grace. */
 export function revocationFindings(action: Action, cutoffs: readonly Cutoff[], graceMs: number): Finding[] {
   const byKnown = cutoffs.toSorted((a, b) => knownFrom(a) - knownFrom(b));
   const [first] = byKnown;
