@@ -1,7 +1,17 @@
-import { CLOCK_SKEW_MS, keyStandingFault, proofOf, quote, Refusal, type HacpRecord } from '#hacp';
+import {
+  CLOCK_SKEW_MS,
+  digestOf,
+  keyStandingFault,
+  proofOf,
+  quote,
+  Refusal,
+  speaksFor,
+  type HacpRecord,
+} from '#hacp';
 import {
   Auditor,
   checkSignature,
+  contentOf,
   evidenceFindings,
   isHacp,
   parseContent,
@@ -18,17 +28,18 @@ import type { BundleOptions, BundleSummary } from './bundle-report.js';
 import { BundleScope } from './bundle-scope.js';
 import { checkStatuses } from './bundle-statuses.js';
 import type { PendingChecks } from './pending-checks.js';
+import type { Prechecked } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
 /** Judges lines that are proved to be the ledger's. It assumes that the ledger may have chosen and arranged them to mislead. */
 export class BundleAudit {
   private readonly facts: BundleFacts;
-  private readonly order = new BundleOrder(({ entry, selected }, envelopeRef) => {
-    this.auditor().see(entry, selected);
-    this.note(entry, selected, envelopeRef);
+  private readonly order = new BundleOrder(({ entry, selected, actionDigest }, envelopeRef) => {
+    this.auditor().see(entry, selected, actionDigest);
+    this.observe(entry, selected, envelopeRef);
   });
   private readonly scope = new BundleScope();
-  /** Made at the first envelope or Receipt, when all that they rest on has been read. */
+  /** Created at the first envelope or Receipt. By then every key, Mandate and revocation has been read. */
   private started?: Auditor;
 
   constructor(
@@ -39,20 +50,25 @@ export class BundleAudit {
     this.facts = new BundleFacts(options.partyKeys);
   }
 
-  entry(line: EntryLine): void {
+  entry(line: EntryLine, prechecked?: Prechecked): void {
     const { index, leaf, body, selected } = line;
     this.facts.addLeaf(line);
     this.order.entry(line);
     this.scope.line(line);
     if (!body) return;
 
-    const entry: Entry = { ...parseContent(leaf.kind, body.record), index, recordedAt: leaf.recordedAt };
-    if (isHacp(entry)) this.checkAuthentic(entry.record, index);
-    if (entry.kind === 'action-envelope' || entry.kind === 'receipt')
-      return this.order.action({ entry, selected });
+    const content = prechecked ? contentOf(body.record as HacpRecord) : parseContent(leaf.kind, body.record);
+    const entry: Entry = Object.assign(content, { index, recordedAt: leaf.recordedAt });
+    if (isHacp(entry)) this.checkAuthentic(entry.record, index, prechecked?.signedBy);
+    if (entry.kind === 'receipt')
+      return this.order.action({ entry, selected, actionDigest: entry.record.actionDigest });
+    if (entry.kind === 'action-envelope') {
+      const actionDigest = prechecked?.envelopeDigest ?? digestOf(entry.record);
+      return this.order.action({ entry, selected, actionDigest });
+    }
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
     else this.facts.add(entry);
-    this.note(entry, selected);
+    this.observe(entry, selected);
   }
 
   status(statement: StatusStatement): void {
@@ -91,7 +107,7 @@ export class BundleAudit {
       query,
       counts,
       selected: scope.selected,
-      withheld: facts.withheld.size,
+      withheld: scope.withheld,
       withheldCoop: scope.withheldCoop,
       wholeLog,
       allows,
@@ -105,18 +121,20 @@ export class BundleAudit {
     return { findings, summary };
   }
 
-  private note(entry: Entry, selected: boolean, envelopeRef?: string): void {
+  private observe(entry: Entry, selected: boolean, envelopeRef?: string): void {
     if (!selected) this.scope.notSelected(entry, envelopeRef);
     this.options.observer?.entry(entry, selected);
   }
 
-  private checkAuthentic(record: HacpRecord, index: number): void {
+  private checkAuthentic(record: HacpRecord, index: number, signedBy?: string): void {
     const keyId = proofOf(record).verificationMethod;
     const key = this.facts.key(keyId, index);
     if (!key && this.options.partyKeys)
       throw new Refusal('KEY_NOT_PINNED', `the key ${quote(keyId)} is not among those that you trust`);
     const fault = key && keyStandingFault(record, key);
     if (fault) throw fault;
+    // The precheck only guessed the key, so its result counts only if it guessed this one.
+    if (key && signedBy && signedBy === key.publicKeyJwk.x && speaksFor(key, record)) return;
     this.checks.add(checkSignature(record, key, this.verify));
   }
 

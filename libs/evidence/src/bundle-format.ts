@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { toBase64 } from '#bytes';
 import { Id, Time } from '#hacp';
-import { Frontier, leafHash } from '#tlog';
+import { Frontier, leafHash, type Hash } from '#tlog';
 import { Base64Hash, Body, Count, Inclusion } from './leaf.js';
 import { BundleQuery } from './record-query.js';
 import { statementSchema } from './statement.js';
@@ -33,13 +33,17 @@ export const BundleStatement = statementSchema('bundle', {
 });
 export type BundleStatement = z.infer<typeof BundleStatement>;
 
-/** What the bundle statement says of the lines before it. Writer and verifier keep the same tally. */
+/** Counts and hashes a bundle's lines for its closing statement. The writer and the verifier both use it. */
 export class BundleTally {
   private readonly tree = new Frontier();
   private readonly counts: Record<string, number> = {};
 
   add(canonicalLine: string, kind?: string): void {
-    this.tree.append(leafHash(canonicalLine));
+    this.addHash(leafHash(canonicalLine), kind);
+  }
+
+  addHash(lineHash: Hash, kind?: string): void {
+    this.tree.append(lineHash);
     if (kind) this.counts[kind] = (this.counts[kind] ?? 0) + 1;
   }
 

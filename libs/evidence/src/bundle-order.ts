@@ -1,5 +1,5 @@
-import { digestOf, Refusal } from '#hacp';
-import { isAction, type Entry } from '#rules';
+import { Refusal } from '#hacp';
+import { isAction, KeyIndex, type Entry } from '#rules';
 import type { EntryLine } from './bundle-format.js';
 
 /** How much JSON text of one action's Receipts may wait for its envelope. */
@@ -8,6 +8,8 @@ const MAX_WAITING = 16 * 1024 * 1024;
 export interface ActionLine {
   entry: Entry & { kind: 'action-envelope' | 'receipt' };
   selected: boolean;
+  /** The envelope's digest, or the one that the Receipt names. */
+  actionDigest: string;
 }
 
 /** The lines of one envelope and its Receipts. */
@@ -17,19 +19,24 @@ interface Action {
   mandateRef?: string;
   waiting: ActionLine[];
   waited: number;
-  /** The index of each Receipt so far, by its signature. */
-  receipts: Map<string, number>;
+  /** The first Receipt's signature. Most actions have no other, and so need no table. */
+  firstSignature?: string;
+  /** The log index of the first Receipt, and then of each in `laterSignatures`. */
+  receiptIndexes: number[];
 }
 
 /**
- * Holds a bundle to the order of its format. The audit reads each line once, so a Receipt that is moved away from its
- * envelope, or ahead of the revocation that it breaks, would pass for less than it is.
+ * Checks that a bundle's lines come in the order that its format demands.
+ * The audit reads each line once, so a Receipt that is moved away from its
+ * envelope, or ahead of the revocation that it breaks, could hide a violation.
  */
 export class BundleOrder {
   private lastAuthority = -1;
   private hasActions = false;
   /** The digests of the envelopes whose lines have begun. */
-  private readonly begun = new Set<string>();
+  private readonly begun = new KeyIndex();
+  /** The other distinct signatures among the current action's Receipts. */
+  private readonly laterSignatures = new KeyIndex();
   private current?: Action;
 
   /** `audit` is given each envelope, and then its Receipts with the Mandate that the envelope names. */
@@ -52,7 +59,7 @@ export class BundleOrder {
   /** Within one action, lines may come in any order: the first release could put a Receipt ahead of its envelope. */
   action(line: ActionLine): void {
     const { kind, record, index } = line.entry;
-    const action = this.actionOf(kind === 'receipt' ? record.actionDigest : digestOf(record), index);
+    const action = this.actionOf(line.actionDigest, index);
     if (kind === 'action-envelope') {
       if (action.mandateRef !== undefined || action.waited > MAX_WAITING) throw apart(index);
       action.mandateRef = record.mandateRef;
@@ -60,9 +67,8 @@ export class BundleOrder {
       return this.flush();
     }
     // Of a Receipt that is logged twice, only the copy that is read first is judged, so that must be the original.
-    const first = action.receipts.get(record.proof.proofValue) ?? index;
+    const first = (action.receiptIndexes[this.numberOf(record.proof.proofValue, action)] ??= index);
     if (index < first) throw outOfOrder(`entry ${index} follows a later copy of itself`);
-    action.receipts.set(record.proof.proofValue, first);
     action.waiting.push(line);
     if (action.mandateRef !== undefined || (action.waited += JSON.stringify(record).length) > MAX_WAITING)
       this.flush();
@@ -73,13 +79,19 @@ export class BundleOrder {
     for (const line of this.current?.waiting.splice(0) ?? []) this.audit(line, this.current?.mandateRef);
   }
 
+  /** Numbers an action's distinct signatures from 0. */
+  private numberOf(signature: string, action: Action): number {
+    if ((action.firstSignature ??= signature) === signature) return 0;
+    return 1 + (this.laterSignatures.lastPositionOf(signature) ?? this.laterSignatures.add(signature));
+  }
+
   private actionOf(digest: string, index: number): Action {
     if (digest === this.current?.digest) return this.current;
-    if (this.begun.has(digest)) throw apart(index);
+    if (!this.begun.addIfNew(digest)) throw apart(index);
     this.flush();
     this.hasActions = true;
-    this.begun.add(digest);
-    return (this.current = { digest, waiting: [], waited: 0, receipts: new Map() });
+    this.laterSignatures.truncate(0);
+    return (this.current = { digest, waiting: [], waited: 0, receiptIndexes: [] });
   }
 }
 

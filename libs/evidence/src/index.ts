@@ -38,6 +38,8 @@ export { StatusStatement } from './status-statement.js';
 export { formatTooNew } from './too-new.js';
 export { verifyBundle } from './verify-bundle.js';
 export { checkWitnessed, Witnessed } from './witnessed.js';
+export { shapeTest } from './shape-test.js';
+export { precheck, type PrecheckBatch, type Prechecked, type PrecheckResults } from './precheck.js';
 
 // Kept for programs that already import them. The tag is on the export, so imports within this lib are not flagged.
 export {

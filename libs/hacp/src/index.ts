@@ -19,6 +19,7 @@ export { keyStandingFault, keyUseFault, type KeyUse } from './key-validity.js';
 export { publicKeyOf, signerOf, speaksFor, type VerificationKey } from './key.js';
 export { claimedProof, parseRecord } from './parse-record.js';
 export {
+  canonicalForms,
   checkProof,
   createProof,
   hasValidProof,
@@ -27,6 +28,7 @@ export {
   signDecision,
   signedDigestOf,
   signRecord,
+  type CanonicalForms,
   type Signer,
   type SigningContext,
   type Unsigned,
@@ -98,4 +100,3 @@ export {
   /** @deprecated Internal to hacp-ledger. */
   isTime,
 } from './scope.js';
-export { canonicalForms, type CanonicalForms } from './proof.js';

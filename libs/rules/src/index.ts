@@ -77,6 +77,9 @@ export {
   type Moment,
 } from './status.js';
 export { maySupersede } from './supersession.js';
+export { KeyIndex } from './audit/key-index.js';
+export { PackedJson } from './audit/packed-json.js';
+export { cutoffKeyOf, cutoffsByKey } from './audit/cutoff-key.js';
 
 // Kept for programs that already import them. The tag is on the export, so imports within this lib are not flagged.
 export {

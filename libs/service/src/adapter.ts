@@ -6,6 +6,7 @@ import type { Logger } from 'pino';
 import { HACP_VERSION } from '#hacp';
 import { noteConnection } from '#scheduling';
 import { HttpRefusal, PROBLEM_TYPE, problemJson, type Problems } from './problem.js';
+import { DEFAULT_HEADERS } from './send.js';
 
 const MAX_HEADER_BYTES = 16 * 1024;
 
@@ -33,7 +34,7 @@ export function createAdapter(tls: TlsFiles | undefined, logger: Logger, problem
   fastify.decorateRequest('caller');
 
   fastify.addHook('onRequest', (request, reply, done) => {
-    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
+    reply.headers(DEFAULT_HEADERS);
     if ((request.headers['hacp-version'] ?? HACP_VERSION) === HACP_VERSION) return done();
     problems.send(
       new HttpRefusal('VERSION_NOT_SUPPORTED', `HACP-Version must be ${HACP_VERSION}`, { status: 400 }),

@@ -11,4 +11,5 @@ export { HttpRefusal, isTransient, Problems } from './problem.js';
 export { ProblemsModule } from './problems.module.js';
 export { Closed, DirectRoute, hasRole, PathId, pathIdOf, queryOf, requireRole, Route, type Caller, type Request, type RouteSpec } from './route.js';
 export { Authorizer, Routes, RoutesModule } from './routes.module.js';
+export { sendJson } from './send.js';
 export { sendStream } from './stream.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Unavailable } from '#api';
-import { Leaf, recordJsonIn, type Body } from '#evidence';
+import { Leaf, recordJsonIn, shapeTest, type Body } from '#evidence';
 import { canonicalJson, digestOf, digestOfBytes } from '#hacp';
-import { FeedItem, type Entry } from '#rules';
+import { FeedItem, type Content, type Entry } from '#rules';
 import { leafHash, type Hash } from '#tlog';
 import { corrupt } from './damage.js';
 
@@ -52,6 +52,7 @@ export interface StoredEvent {
 }
 
 const LF = 0x0a;
+const [isHeader, isLeaf] = [shapeTest(Header), shapeTest(Leaf)];
 
 const PLAIN_HEADER = canonicalJson({ v: 1 });
 
@@ -67,7 +68,7 @@ export function decodeEvent(data: Uint8Array, index: number): StoredEvent {
   const bodyStart = bytes.indexOf(LF, leafStart) + 1;
   const header = decodeHeader(bytes, index);
   const leafBytes = bytes.subarray(leafStart, bodyStart - 1);
-  const leaf = decodeLine(Leaf, leafBytes, index);
+  const leaf = decodeLine(isLeaf, leafBytes, index);
 
   const body = bytes.subarray(bodyStart);
   const { entry, recordJson, submitter, salt, ciphertext } =
@@ -116,19 +117,21 @@ export const withHeader = (data: Uint8Array, header: Header): Uint8Array =>
   Buffer.concat([Buffer.from(canonicalJson(header)), data.subarray(data.indexOf(LF))]);
 
 export const decodeHeader = (data: Uint8Array, index: number): Header =>
-  decodeLine(Header, Buffer.from(data.buffer, data.byteOffset, Math.max(0, data.indexOf(LF))), index);
+  decodeLine(isHeader, Buffer.from(data.buffer, data.byteOffset, Math.max(0, data.indexOf(LF))), index);
 
-function decodeLine<T>(schema: z.ZodType<T>, line: Buffer, index: number): T {
+function decodeLine<T>(fits: (value: unknown) => value is T, line: Buffer, index: number): T {
   let value: unknown;
   try {
     value = JSON.parse(line.toString());
   } catch {
     throw corrupt(index, 'is not JSON');
   }
-  const result = schema.safeParse(value);
-  if (result.success) return result.data;
+  if (fits(value)) return value;
   throw new Unavailable(
     'EVENT_NOT_UNDERSTOOD',
     `stored event ${index} has a kind or format that this release does not know: it is damaged, or from a later release`,
   );
 }
+
+export const entryOf = ({ kind, record }: Content, index: number, { recordedAt }: Leaf): Entry =>
+  ({ kind, record, index, recordedAt }) as Entry;

@@ -1,6 +1,7 @@
 import type { Acknowledgement, LoggedRecord } from '#api';
 import { idOf, type Standing } from '#rules';
 import { coalesce } from '#scheduling';
+import { entryOf } from '../format/event.js';
 import type { Submission } from '../format/submission.js';
 import type { ProvenEvent, Snapshot } from '../snapshot.js';
 import type { Appended } from './sequencer.js';
@@ -42,7 +43,7 @@ export async function acknowledge(
   const inclusion = await inclusionProofOf(snapshot, index);
   const [first] = leaf ? [] : await snapshot.events([index]);
   const event =
-    first ?? (leaf && { entry: { ...content, index, recordedAt: leaf.recordedAt }, submitter, salt, leaf });
+    first ?? (leaf && { entry: entryOf(content, index, leaf), submitter, salt, leaf });
   if (!event) throw new RangeError(`entry ${index} is not in its own snapshot`);
-  return { created: !first, answer: loggedRecordOf({ ...event, inclusion }, snapshot, standing) };
+  return { created: !first, answer: loggedRecordOf(Object.assign(event, { inclusion }), snapshot, standing) };
 }

@@ -1,9 +1,9 @@
 import { recordJsonIn, type Leaf } from '#evidence';
 import { canonicalJson } from '#hacp';
 import { definitionOf } from '#kinds';
-import { cutoffOf, feedItemOf, isAction, type Entry, type Standing } from '#rules';
+import { cutoffOf, feedItemOf, isAction, type Standing } from '#rules';
 import { leafHash, type Hash } from '#tlog';
-import { decodeEvent, encodeEvent } from '../format/event.js';
+import { decodeEvent, encodeEvent, entryOf } from '../format/event.js';
 import type { Submission } from '../format/submission.js';
 import type { Trees } from '../format/trees.js';
 import type { ProjectedEvent } from '../project/rows.js';
@@ -36,7 +36,7 @@ export class Batch {
     const { recordedAt } = this;
     const leaf: Leaf = { v: 1, kind: content.kind, digest: bodyDigest, recordedAt };
     const leafJson = canonicalJson(leaf);
-    const entry = { kind: content.kind, record: content.record, index: this.nextIndex, recordedAt } as Entry;
+    const entry = entryOf(content, this.nextIndex, leaf);
     const cutoff = cutoffOf(entry);
     const feed = cutoff && feedItemOf(cutoff, this.trees.feed.size, standing);
     this.weight += weightOf(submission);

@@ -1,5 +1,6 @@
 import { verifySignature } from '#ed25519';
-import { canonicalForms, parseJson, parseRecord, Refusal } from '#hacp';
+import { shapeTest } from '#evidence';
+import { canonicalForms, HacpRecord, parseJson, parseRecord, Refusal } from '#hacp';
 import { checkSignature, type KeyRecord } from '#rules';
 import { prepare, type Prepared } from '../../core/format/submission.js';
 
@@ -12,12 +13,16 @@ export interface CheckTask {
 
 export type CheckResult = Prepared | { code: string; message: string };
 
+const isRecord = shapeTest(HacpRecord);
+
 /** Does, off the main thread, all of admission that needs no log: the JSON, the shape and the signature. */
 export default async function check({ records, keys, submitter }: CheckTask): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
   for (const { text, key } of records) {
     try {
-      const record = parseRecord(parseJson(text));
+      const value = parseJson(text);
+      // The compiled test is faster, and `parseRecord` names the fault.
+      const record = isRecord(value) ? value : parseRecord(value);
       const forms = canonicalForms(record);
       await checkSignature(record, key === undefined ? undefined : keys[key], verifySignature, forms);
       results.push(prepare(forms.json, submitter));

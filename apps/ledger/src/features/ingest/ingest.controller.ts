@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { Acknowledgement, LineResult } from '#api';
 import { HacpRecord } from '#hacp';
 import { LIMITS } from '#rules';
-import { ConcurrencyLimit, DirectRoute, mediaTypeOf, NDJSON, readBody, type Request } from '#service';
+import { ConcurrencyLimit, DirectRoute, mediaTypeOf, NDJSON, readBody, sendJson, type Request } from '#service';
 import { answerLines } from './ndjson.js';
 import { RecordMany } from './record-many.command.js';
 import { RecordOne } from './record-one.command.js';
@@ -39,6 +39,6 @@ export class IngestController {
     const { created, answer } = await this.commands.execute(
       new RecordOne(await readBody(request), request.caller.tokenId),
     );
-    void reply.status(created ? 201 : 200).send(answer);
+    sendJson(reply, created ? 201 : 200, answer);
   }
 }

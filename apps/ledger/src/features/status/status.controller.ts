@@ -3,7 +3,7 @@ import { QueryBus } from '@nestjs/cqrs';
 import type { FastifyReply } from 'fastify';
 import { notFound, StatusAnswers, StatusOptions, StatusRequest } from '#api';
 import { StatusStatement } from '#evidence';
-import { bodyOf, DirectRoute, pathIdOf, queryOf, Route, type Request } from '#service';
+import { bodyOf, DirectRoute, pathIdOf, queryOf, Route, sendJson, type Request } from '#service';
 import { GetStatus } from './get-status.query.js';
 
 @Controller()
@@ -23,7 +23,7 @@ export class StatusController {
     const id = pathIdOf(request);
     if (id === '') throw notFound('an object with no id');
     const [statement] = await this.queries.execute(new GetStatus([id], queryOf(request, StatusOptions)));
-    void reply.send(statement);
+    sendJson(reply, 200, statement);
   }
 
   @Route({
