@@ -44,7 +44,9 @@ export function figure(name, value) {
 export function reportRate(work, rate, baseline, name) {
   // Numbers in the name vary from run to run.
   const label = work.replace(/ in [\d.,]+ s/, '');
-  report(`${work}: ${figure(`${label}, a second`, rate)}/s = ${figure(`${label}, ratio`, rate / baseline)} × ${name} (${number(baseline)}/s)`);
+  report(
+    `${work}: ${figure(`${label}, a second`, rate)}/s = ${figure(`${label}, ratio`, rate / baseline)} × ${name} (${number(baseline)}/s)`,
+  );
 }
 
 export async function freePort() {

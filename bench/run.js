@@ -3,11 +3,27 @@ import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { figures, number, quantile } from './harness.js';
 
-const SCENARIOS = ['ingest', 'writes', 'status', 'latency', 'mirror', 'kit', 'propagation', 'verify', 'growth', 'overload'];
+const SCENARIOS = [
+  'ingest',
+  'writes',
+  'status',
+  'latency',
+  'mirror',
+  'kit',
+  'propagation',
+  'verify',
+  'growth',
+  'overload',
+];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { postgres: { type: 'boolean' }, rekor: { type: 'boolean' }, runs: { type: 'string', default: '1' }, scale: { type: 'string', default: '1' } },
+  options: {
+    postgres: { type: 'boolean' },
+    rekor: { type: 'boolean' },
+    runs: { type: 'string', default: '1' },
+    scale: { type: 'string', default: '1' },
+  },
 });
 const { TEST_POSTGRES_URL, TEST_KAFKA_BROKERS } = process.env;
 if (positionals.some((name) => !SCENARIOS.includes(name)))
@@ -31,6 +47,8 @@ for (const name of positionals.length > 0 ? positionals : SCENARIOS) {
   const scenario = (await import(`./scenarios/${name}.js`))[name];
   for (let run = 0; run < Number(values.runs); run++) await scenario(options);
   for (const [label, each] of values.runs === '1' ? [] : figures)
-    console.log(`  Median of ${each.length}: ${label}: ${number(quantile(each, 0.5))} (${number(Math.min(...each))}–${number(Math.max(...each))})`);
+    console.log(
+      `  Median of ${each.length}: ${label}: ${number(quantile(each, 0.5))} (${number(Math.min(...each))}–${number(Math.max(...each))})`,
+    );
   figures.clear();
 }

@@ -9,7 +9,10 @@ const agent = new Agent({ keepAlive: true });
 
 async function ask() {
   const start = performance.now();
-  const [response] = await once(get(`${url}/v1/status/leaf-${Math.floor(Math.random() * chains)}`, { headers, agent }), 'response');
+  const [response] = await once(
+    get(`${url}/v1/status/leaf-${Math.floor(Math.random() * chains)}`, { headers, agent }),
+    'response',
+  );
   await once(response.resume(), 'end');
   if (response.statusCode !== 200) throw new Error(`status was answered ${response.statusCode}`);
   return performance.now() - start;
@@ -19,6 +22,7 @@ async function ask() {
 for (let round = 0; round < 20; round++) await Promise.all(Array.from({ length: 16 }, ask));
 
 const delays = [];
-for (const end = performance.now() + seconds * 1000; performance.now() < end; await sleep(5)) delays.push(ask());
+for (const end = performance.now() + seconds * 1000; performance.now() < end; await sleep(5))
+  delays.push(ask());
 parentPort.postMessage(await Promise.all(delays));
 agent.destroy();

@@ -34,7 +34,9 @@ export async function growth({ scaled, postgres }) {
   const small = await growTo(Math.ceil(blocks / 10));
   const large = await growTo(blocks);
   const slower = `status ${figure('Status, times slower', small.status / large.status)}, proofs ${figure('Proofs, times slower', small.proofs / large.proofs)}, restart ${number(large.restart / small.restart)}`;
-  report(`Ingestion keeps ${figure('Ingestion kept', large.ingestion / small.ingestion)} of its rate. Times slower: ${slower}`);
+  report(
+    `Ingestion keeps ${figure('Ingestion kept', large.ingestion / small.ingestion)} of its rate. Times slower: ${slower}`,
+  );
   report(`Disk: ${number((await ledger.diskBytes()) / bytesOf([...chains, ...receipts]))} × the raw NDJSON`);
   await ledger.remove();
 }

@@ -41,7 +41,11 @@ export async function writes({ postgres, rekor = false, connectionCounts = [1, 6
     compare(ours, fastest, `Tessera at ${connections}`);
     // Rekor's shortest batch age is not always its fastest.
     for (const batchAge of rekor ? ['1ms', '20ms'] : [])
-      compare(ours, await measureRekor(connections, forRekor, batchAge), `Rekor (${batchAge}) at ${connections}`);
+      compare(
+        ours,
+        await measureRekor(connections, forRekor, batchAge),
+        `Rekor (${batchAge}) at ${connections}`,
+      );
   }
 }
 

@@ -46,7 +46,12 @@ export const signedDigestOf = (record: HacpRecord): string =>
  * @example
  * await hasValidProof(parseRecord(json), publicKey, verifySignature);
  */
-export async function hasValidProof(record: HacpRecord, publicKey: Uint8Array, verify: VerifySignature, forms?: CanonicalForms): Promise<boolean> {
+export async function hasValidProof(
+  record: HacpRecord,
+  publicKey: Uint8Array,
+  verify: VerifySignature,
+  forms?: CanonicalForms,
+): Promise<boolean> {
   const proof = proofOf(record);
   const text = () => forms?.signingInput ?? signingInput(payloadOf(record), proof, PURPOSES[record.type]);
   return checkSignatureOver(text, proof, publicKey, verify);
@@ -106,7 +111,12 @@ export async function checkProof(
   return checkSignatureOver(() => signingInput(payload, proof, purpose), proof, publicKey, verify);
 }
 
-function checkSignatureOver(text: () => string, proof: Proof, publicKey: Uint8Array, verify: VerifySignature): boolean | Promise<boolean> {
+function checkSignatureOver(
+  text: () => string,
+  proof: Proof,
+  publicKey: Uint8Array,
+  verify: VerifySignature,
+): boolean | Promise<boolean> {
   const signature = fromBase64Url(proof.proofValue);
   if (proof.type !== PROOF_TYPE || !signature) return false;
   return verify(publicKey, utf8(text()), signature);

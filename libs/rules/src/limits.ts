@@ -47,10 +47,13 @@ export function excessesOf(content: Content): Excess[] {
   const add = (member: string, limit: string, name?: string) =>
     excesses.push({ refusal: new Refusal('TOO_LARGE', `${member}: over the limit of ${limit}`), name });
   // Every record passes through here, and `for...in` spares it the arrays that `Object.entries` makes.
-  for (const member in lists) if ((lists[member]?.length ?? 0) > LIMITS.listItems) add(member, `${LIMITS.listItems} items`);
+  for (const member in lists)
+    if ((lists[member]?.length ?? 0) > LIMITS.listItems) add(member, `${LIMITS.listItems} items`);
   for (const member in times)
-    if ((times[member]?.length ?? 0) > LIMITS.timeCharacters) add(member, `${LIMITS.timeCharacters} characters for a time`);
-  for (const member in ids) if (isOverlongId(ids[member] ?? '')) add(member, `${LIMITS.idBytes} bytes for an id`);
+    if ((times[member]?.length ?? 0) > LIMITS.timeCharacters)
+      add(member, `${LIMITS.timeCharacters} characters for a time`);
+  for (const member in ids)
+    if (isOverlongId(ids[member] ?? '')) add(member, `${LIMITS.idBytes} bytes for an id`);
   for (const member in names) {
     const value = names[member] ?? [];
     for (const name of typeof value === 'string' ? [value] : value)

@@ -3,7 +3,7 @@ import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '
 import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
 import { Unavailable } from '#api';
-import { Refusal } from '#hacp';
+import { Refusal, type AnyErrorCode, type ErrorCode } from '#hacp';
 import { StorageError } from '#sql';
 
 /** A refusal that is not listed is about a well-formed request's content: 422. */
@@ -25,18 +25,18 @@ const STATUSES: Partial<Record<string, number>> = {
   TOO_LARGE: 413,
   MEDIA_TYPE_NOT_SUPPORTED: 415,
   OVERLOADED: 429,
-};
+} satisfies Partial<Record<ErrorCode, number>>;
 
 export interface Problem {
   status: number;
-  code: string;
+  code: AnyErrorCode;
   detail: string;
 }
 
 /** A refusal with a status of its own, or with more to say. */
 export class HttpRefusal extends Refusal {
   constructor(
-    code: string,
+    code: AnyErrorCode,
     message: string,
     readonly members: { status?: number } & Record<string, unknown>,
   ) {

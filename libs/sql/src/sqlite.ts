@@ -1,7 +1,16 @@
 import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { Kysely, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, type CompiledQuery, type DatabaseConnection, type Driver, type QueryResult } from 'kysely';
+import {
+  Kysely,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  type CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  type QueryResult,
+} from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { StorageError, storageFault, type Dependency } from './error.js';
 import { migrate, SQLITE_TYPES, type Migrations } from './migrate.js';
@@ -97,7 +106,8 @@ class SqliteDriver implements Driver, DatabaseConnection {
     this.sqlite.pragma(`synchronous = ${this.role === 'read models' ? 'NORMAL' : 'FULL'}`);
     this.sqlite.pragma('fullfsync = ON');
     if (this.role === 'state') this.sqlite.pragma('secure_delete = ON');
-    if (this.role === 'read models') this.sqlite.exec('pragma cache_size = -49152; pragma temp_store = memory');
+    if (this.role === 'read models')
+      this.sqlite.exec('pragma cache_size = -49152; pragma temp_store = memory');
     // Under load the `WalCopier` gets there first. The state is left alone, since `scrub` needs its log to itself.
     if (this.isBulk) this.sqlite.pragma('wal_autocheckpoint = 16000');
     // A process killed between its write and its flush leaves a commit that is readable but not yet durable.
@@ -155,7 +165,8 @@ class SqliteDriver implements Driver, DatabaseConnection {
       this.prepare('begin immediate').run();
     });
   commitTransaction = (): Promise<void> => this.attempt(() => void this.prepare('commit').run());
-  destroy = (): Promise<void> => this.walCopier.stop().then(() => this.attempt(() => void this.sqlite?.close()));
+  destroy = (): Promise<void> =>
+    this.walCopier.stop().then(() => this.attempt(() => void this.sqlite?.close()));
 
   // After some errors, such as a full disk, SQLite has rolled back already.
   rollbackTransaction = (): Promise<void> =>

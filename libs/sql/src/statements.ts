@@ -30,14 +30,20 @@ export async function selectIn<Row>(
   let rows: Row[] = [];
   for (const slice of slices(values, MAX_LIST)) {
     const all = padded(slice);
-    rows = rows.concat((await run<Row>(db, text(placeholders(fixed.length, all.length)), ...fixed, ...all)).rows);
+    rows = rows.concat(
+      (await run<Row>(db, text(placeholders(fixed.length, all.length)), ...fixed, ...all)).rows,
+    );
   }
   return rows;
 }
 
 /** Runs one statement whose text is fixed, with `$1` onwards in order. */
 export function run<Row>(db: Executor, text: string, ...parameters: unknown[]): Promise<QueryResult<Row>> {
-  if (parameters.length <= MAX_PREPARED_PARAMETERS && preparedNames.size < MAX_PREPARED && !preparedNames.has(text))
+  if (
+    parameters.length <= MAX_PREPARED_PARAMETERS &&
+    preparedNames.size < MAX_PREPARED &&
+    !preparedNames.has(text)
+  )
     preparedNames.set(text, `s${preparedNames.size}`);
   return db.executeQuery<Row>(CompiledQuery.raw(text, parameters));
 }

@@ -10,7 +10,7 @@ import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { count, print, printLines, warn } from '../output.js';
 import { Progress } from '../progress.js';
 import { refusalOf } from '../report-text.js';
-import { verifySignatureInParallel } from '../signature-pool.js';
+import { precheckInParallel, verifySignatureInParallel } from '../signature-pool.js';
 
 export function exportBundle(program: Command): void {
   clientCommand(program, 'export')
@@ -80,7 +80,11 @@ export async function saveBundle(
     const output = createWriteStream(draft, { flush: true });
     await (file.endsWith('.gz') ? pipeline(chunks, createGzip(), output) : pipeline(chunks, output));
     const saved = new Progress('Checking', 'bytes').track(createReadStream(draft), output.bytesWritten);
-    const report = await verifyBundle(saved, { ...ledger.trust, verify: verifySignatureInParallel });
+    const report = await verifyBundle(
+      saved,
+      { ...ledger.trust, verify: verifySignatureInParallel },
+      { offload: precheckInParallel },
+    );
     if (!report.authentic) throw refusalOf("the ledger's bundle", report.error);
     const { parties, ...signed } = report.summary.query;
     if (!sameJson({ clock: 'recorded', ...signed }, { clock: 'recorded', ...withoutUndefined(query) }))

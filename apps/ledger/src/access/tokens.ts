@@ -3,13 +3,15 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { IssuedToken, TokenInfo, TokenRequest } from '#api';
 import { sha256 } from '#bytes';
 import { Refusal } from '#hacp';
+import { unique } from '#rules';
 import { coalesce } from '#scheduling';
 import type { Caller } from '#service';
-import { run } from '#sql';
-import type { State } from '#storage';
+import { selectIn } from '#sql';
+import type { State, StateTables } from '#storage';
 import { CONFIG, type Config } from '../config/config.js';
 import { loadAdminToken, newToken } from '../config/secrets.js';
 import { STATE } from '../config/state.js';
+import { keyFromText, keyText } from '../core/index.js';
 
 const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 
@@ -17,9 +19,12 @@ const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 @Injectable()
 export class Tokens {
   private readonly adminHash: Uint8Array;
-  private readonly lookUpShared = coalesce(async (requests: undefined[], token) => {
-    const caller = await this.lookUp(sha256(token));
-    return requests.map(() => caller);
+  /** All the requests that arrive in one iteration of the event loop share one query. */
+  private readonly lookUpShared = coalesce(async (hashes: string[]) => {
+    const text = (list: string) => `select hash, details from tokens where hash in ${list}`;
+    const rows = await selectIn<StateTables['tokens']>(this.state, text, unique(hashes).map(keyFromText));
+    const found = new Map(rows.map(({ hash, details }) => [keyText(hash), JSON.parse(details) as TokenInfo]));
+    return hashes.map((hash) => found.get(hash));
   });
 
   constructor(
@@ -29,19 +34,12 @@ export class Tokens {
     this.adminHash = sha256(loadAdminToken(config));
   }
 
-  authenticate(token: string): Promise<Caller> {
-    return this.lookUpShared(token, undefined);
-  }
-
-  private async lookUp(hash: Uint8Array): Promise<Caller> {
+  async authenticate(token: string): Promise<Caller> {
+    const hash = sha256(token);
     if (timingSafeEqual(hash, this.adminHash)) return ADMIN;
-    const { rows } = await run<{ details: string }>(
-      this.state,
-      'select details from tokens where hash = $1',
-      hash,
-    );
-    if (!rows[0]) throw new Refusal('UNAUTHENTICATED', 'the token is not known');
-    const { id, roles, parties, expiresAt } = JSON.parse(rows[0].details) as TokenInfo;
+    const info = await this.lookUpShared('', keyText(hash));
+    if (!info) throw new Refusal('UNAUTHENTICATED', 'the token is not known');
+    const { id, roles, parties, expiresAt } = info;
     if (hasExpired(expiresAt)) throw new Refusal('UNAUTHENTICATED', `the token expired at ${expiresAt}`);
     return { tokenId: id, roles, parties };
   }

@@ -1,11 +1,10 @@
-import { setImmediate as nextIteration } from 'node:timers/promises';
 import { Unavailable } from '#api';
 import { equalBytes } from '#bytes';
-import { withDeadline } from '#scheduling';
+import { afterPromises, withDeadline } from '#scheduling';
 import type { State } from '#storage';
 import { StoredTree, verifyConsistency, type TreeHead } from '#tlog';
 import { rolledBack } from './format/damage.js';
-import { decodeHeader } from './format/event.js';
+import { decodeHeader, decodeLeaf } from './format/event.js';
 import { sameRoots } from './format/trees.js';
 import { CoreProjection, type CoreChange } from './project/core-projection.js';
 import type { ProjectionRunner } from './project/projection.js';
@@ -17,6 +16,8 @@ import type { Notary } from './sign/notary.js';
 import { Snapshot } from './snapshot.js';
 
 const CONFIRM_DEADLINE_MS = 5000;
+/** A batch that is stored and has no checkpoint after this long is taken to have lost its writer. */
+const IN_FLIGHT_MS = 1000;
 
 /** Follows the event store's head, and has a checkpoint signed only for a tree that extends every one signed before. */
 export class HeadTracker {
@@ -46,7 +47,7 @@ export class HeadTracker {
   async open(onProgress?: (done: number, total: number) => void): Promise<Snapshot> {
     const { size } = await this.sources.events.head();
     await this.core.projectTo(size, (done) => onProgress?.(done, size));
-    return (await this.readHead()).snapshot;
+    return (await this.toHead(await this.readHead())).snapshot;
   }
 
   /** The newest snapshot that this replica knows. It is signed, but others may have moved on. */
@@ -60,11 +61,20 @@ export class HeadTracker {
     return equalBytes(signed.root, known.checkpoint.root) ? known : this.advance(known, signed.size);
   }
 
+  /** A snapshot of the whole event store, as it was at some moment after the call. */
+  async confirm(): Promise<Confirmation> {
+    const confirmation = await this.confirmRevocations();
+    return confirmation.snapshot.size >= confirmation.headSize
+      ? confirmation
+      : this.inTime(this.toHead(confirmation));
+  }
+
   /**
+   * Like `confirm`, but it does not wait for a batch that is still being acknowledged and holds no revocation.
    * Concurrent callers share one read of the head. None joins a read that has already begun, since it could miss a
    * write that was acknowledged before their request.
    */
-  confirm(): Promise<Confirmation> {
+  confirmRevocations(): Promise<Confirmation> {
     return (this.nextRound ??= this.startRound());
   }
 
@@ -82,11 +92,27 @@ export class HeadTracker {
 
   private async startRound(): Promise<Confirmation> {
     await this.runningRound;
-    await nextIteration();
+    await afterPromises();
     this.nextRound = undefined;
-    const round = withDeadline(this.readHead(), CONFIRM_DEADLINE_MS, "confirming the event store's head");
-    this.runningRound = round.catch(() => this.distrust());
+    const round = this.inTime(this.readHead());
+    this.runningRound = round.catch(() => undefined);
     return round;
+  }
+
+  private inTime(work: Promise<Confirmation>): Promise<Confirmation> {
+    return withDeadline(work, CONFIRM_DEADLINE_MS, "confirming the event store's head").catch(
+      (error: unknown) => {
+        this.distrust();
+        throw error;
+      },
+    );
+  }
+
+  private async toHead(confirmation: Confirmation): Promise<Confirmation> {
+    const { snapshot, headSize } = confirmation;
+    return snapshot.size >= headSize
+      ? confirmation
+      : { ...confirmation, snapshot: await this.advance(snapshot, headSize) };
   }
 
   private async readHead(): Promise<Confirmation> {
@@ -100,12 +126,29 @@ export class HeadTracker {
     const head = first.size < promised ? await events.head() : first;
     if (!head.last || head.size < promised) throw rolledBack(head.size, promised);
 
-    const unchanged =
-      known?.size === head.size &&
-      sameRoots(decodeHeader(head.last, head.size - 1).seal, known.roots) &&
-      equalBytes(signed.root, known.checkpoint.root);
-    const snapshot = unchanged ? known : await this.advance(known, head.size);
-    return { snapshot, asOf, highWaterMark: signed.highWaterMark };
+    const confirmed = (snapshot: Snapshot) => ({
+      snapshot,
+      asOf,
+      headSize: head.size,
+      highWaterMark: signed.highWaterMark,
+    });
+
+    const { seal: roots } = decodeHeader(head.last, head.size - 1);
+    const isLastSigned = known && equalBytes(signed.root, known.checkpoint.root);
+    if (isLastSigned && known.size === head.size && sameRoots(roots, known.roots)) return confirmed(known);
+
+    // Entries past the last checkpoint are not acknowledged yet. That alone is not relied on, since the state could have
+    // been rolled back: the feed's root in the event store itself must show that none of them is a revocation.
+    const isInFlight =
+      known &&
+      head.size > promised &&
+      asOf - Date.parse(decodeLeaf(head.last, head.size - 1).recordedAt) < IN_FLIGHT_MS;
+    if (isInFlight) {
+      const snapshot = isLastSigned ? known : await this.advance(known, signed.size);
+      if (snapshot.size < head.size && snapshot.roots.feedRoot === roots?.feedRoot)
+        return confirmed(snapshot);
+    }
+    return confirmed(await this.advance(known, head.size));
   }
 
   /** Moves on from `known` to at least `size`. A step that was already under way may have got there. */
@@ -120,11 +163,17 @@ export class HeadTracker {
 
   private async catchUp(size: number): Promise<Snapshot> {
     for (;;) {
-      const signed = await this.checkpoints.last();
-      const progress = await this.core.projectTo(Math.max(size, signed.size, this.highest?.size ?? 0));
-      await this.checkAgainstStore(progress);
-      for (const earlier of [signed, this.highest])
-        if (earlier?.size) await this.checkExtends(earlier, progress);
+      const [signed, stored] = await Promise.all([this.checkpoints.last(), this.core.progress()]);
+      const wanted = Math.max(size, signed.size, this.highest?.size ?? 0);
+      const progress = stored.trees.log.size >= wanted ? stored : await this.core.projectTo(wanted);
+      const checks = await Promise.allSettled([
+        this.checkAgainstStore(progress),
+        ...[signed, this.highest].flatMap((earlier) =>
+          earlier?.size ? this.checkExtends(earlier, progress) : [],
+        ),
+      ]);
+      // They run side by side to save round trips. The first in this order names the cause best.
+      for (const check of checks) if (check.status === 'rejected') throw check.reason;
       const snapshot = await this.sign(progress, signed.size);
       if (snapshot) return snapshot;
     }
@@ -174,5 +223,7 @@ export class HeadTracker {
 export interface Confirmation {
   snapshot: Snapshot;
   asOf: number;
+  /** Entries in the event store. */
+  headSize: number;
   highWaterMark: number;
 }

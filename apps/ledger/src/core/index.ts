@@ -8,7 +8,14 @@ export { LogAdvanced } from './log-advanced.event.js';
 export { openCore, type Core, type OpenOptions } from './open.js';
 export { Delegations } from './project/delegations.js';
 export { Facts } from './read-model/facts.js';
-export { below, earlierAllows, filtersOf, inClear, possiblyVisibleTo, type Filter } from './read-model/filters.js';
+export {
+  below,
+  earlierAllows,
+  filtersOf,
+  inClear,
+  possiblyVisibleTo,
+  type Filter,
+} from './read-model/filters.js';
 export { KEY_BYTES, keyFromText, keyText, lookupKey, lookupText } from './read-model/lookup-key.js';
 export { refsOf, type EntryRow, type IndexedLink, type KeyHistory } from './read-model/row-types.js';
 export type { Scan } from './read-model/search-index.js';

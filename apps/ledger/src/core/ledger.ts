@@ -48,10 +48,14 @@ export class Ledger {
     return this.#parts.sequencer.submit(submission, urgent);
   }
 
-  /** Answers from a view that holds every write acknowledged before the call, or not at all. */
-  async read<T>(answer: (view: ConfirmedView) => T | Promise<T>): Promise<T> {
+  /**
+   * Answers from a view that holds every write acknowledged before the call, or not at all. With `forStatus`, it does
+   * not wait for a batch that is still being acknowledged, unless that holds a revocation.
+   */
+  async read<T>(answer: (view: ConfirmedView) => T | Promise<T>, { forStatus = false } = {}): Promise<T> {
+    const { head } = this.#parts;
     const attempt = async () => {
-      const view = this.viewOf(await this.#parts.head.confirm());
+      const view = this.viewOf(await (forStatus ? head.confirmRevocations() : head.confirm()));
       const result = await answer(view);
       await view.assertIntact();
       return result;
@@ -59,7 +63,7 @@ export class Ledger {
     return attempt().catch((error: unknown) => {
       if (!(error instanceof Unavailable && error.code === 'READ_MODELS_REPLACED')) throw error;
       // A rebuild that ended long ago is noticed only by the next read, which should not fail for it.
-      this.#parts.head.distrust();
+      head.distrust();
       return attempt();
     });
   }

@@ -1,6 +1,6 @@
 import { cut } from '#hacp';
 import type { Cutoff } from '../feed-item.js';
-import { inForceFrom, knownFrom } from '../status.js';
+import { applies, knownFrom } from '../status.js';
 import { finding, type Finding } from './finding.js';
 import { allowed, type Action } from './record.js';
 
@@ -22,7 +22,7 @@ export function revocationFindings(action: Action, cutoffs: readonly Cutoff[], g
     ];
   }
   const findings: Finding[] = [];
-  const inForce = byKnown.find((cutoff) => inForceFrom(cutoff) <= action.time);
+  const inForce = byKnown.find((cutoff) => applies(cutoff, { at: action.time }));
   if (inForce)
     findings.push(about('ALLOW_BEFORE_REVOCATION_KNOWN', inForce, ', and may not yet have learned that'));
   if (Date.parse(action.recordedAt) > knownFrom(first) + graceMs) {
@@ -35,7 +35,7 @@ export function revocationFindings(action: Action, cutoffs: readonly Cutoff[], g
     );
   }
   const stolen = byKnown.find(
-    (cutoff) => cutoff.cause === 'key-compromise' && inForceFrom(cutoff) > action.time,
+    (cutoff) => cutoff.cause === 'key-compromise' && !applies(cutoff, { at: action.time }),
   );
   if (stolen) findings.push(about('KEY_COMPROMISED_LATER', stolen, '. Later,'));
   return findings;

@@ -1,4 +1,15 @@
-import { keyStandingFault, parseRecord, proofOf, quote, Refusal, signerOf, type Decision, type HacpRecord, type HacpType, type Mandate } from '#hacp';
+import {
+  keyStandingFault,
+  parseRecord,
+  proofOf,
+  quote,
+  Refusal,
+  signerOf,
+  type Decision,
+  type HacpRecord,
+  type HacpType,
+  type Mandate,
+} from '#hacp';
 import { unknownKey } from '../admission.js';
 import { linkOf, type Link } from '../chain.js';
 import type { KindDefinition } from './definition.js';

@@ -1,5 +1,8 @@
 import { setImmediate as nextIteration } from 'node:timers/promises';
 
+/** Resolves once the promises that are settling now have run their handlers, and before any I/O. */
+export const afterPromises = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
+
 export interface CoalesceOptions {
   /** The most inputs that one call of `work` is given. */
   max?: number;

@@ -119,6 +119,11 @@ export const withHeader = (data: Uint8Array, header: Header): Uint8Array =>
 export const decodeHeader = (data: Uint8Array, index: number): Header =>
   decodeLine(isHeader, Buffer.from(data.buffer, data.byteOffset, Math.max(0, data.indexOf(LF))), index);
 
+export function decodeLeaf(data: Uint8Array, index: number): Leaf {
+  const start = data.indexOf(LF) + 1;
+  return decodeLine(isLeaf, Buffer.from(data.subarray(start, data.indexOf(LF, start))), index);
+}
+
 function decodeLine<T>(fits: (value: unknown) => value is T, line: Buffer, index: number): T {
   let value: unknown;
   try {

@@ -24,7 +24,11 @@ const SALT_BYTES = 16;
 let entropy = Buffer.alloc(0);
 
 /** `recordJson` must be canonical. */
-export function prepare(recordJson: string, submitter: string, maxBytes: number = LIMITS.recordBytes): Prepared {
+export function prepare(
+  recordJson: string,
+  submitter: string,
+  maxBytes: number = LIMITS.recordBytes,
+): Prepared {
   if (Buffer.byteLength(recordJson) > maxBytes) throw tooLarge(maxBytes);
   const salt = newSalt();
   const body = bodyJson(recordJson, submitter, salt);

@@ -19,7 +19,7 @@ export interface Projection {
   project(run: Run): Promise<void>;
 }
 
-/** The background begins a run once this many entries are waiting, or the log is quiet, or the oldest has waited long. */
+/** The most entries that wait for a run while the log is busy. A run also begins when it is quiet, or after a delay. */
 export const BULK_ENTRIES = 65_536;
 const QUIET_MS = 500;
 const MAX_DELAY_MS = 30_000;
@@ -65,7 +65,9 @@ export class ProjectionRunner {
     if (this.stopping.signal.aborted) return;
     const { size = progress.trees.log.size, since = performance.now() } = this.pending ?? {};
     this.pending = { progress, size, since };
-    if (progress.trees.log.size - size >= BULK_ENTRIES || performance.now() - since >= MAX_DELAY_MS)
+    // A run writes most pages of an index, so it pays to wait for more entries the larger the log is.
+    const bulk = Math.min(BULK_ENTRIES, 4096 + size / 8);
+    if (progress.trees.log.size - size >= bulk || performance.now() - since >= MAX_DELAY_MS)
       this.runPending();
     else this.timer = this.timer?.refresh() ?? setTimeout(() => this.runPending(), QUIET_MS).unref();
   }

@@ -1,4 +1,14 @@
-import { Groups, owners, targetOf, targetsOf, unique, type Chain, type CutoffsAt, type DecisionLink, type FeedItem } from '#rules';
+import {
+  Groups,
+  owners,
+  targetOf,
+  targetsOf,
+  unique,
+  type Chain,
+  type CutoffsAt,
+  type DecisionLink,
+  type FeedItem,
+} from '#rules';
 import { run, selectIn, slices } from '#sql';
 import type { ReadModels, ReadModelTables } from '#storage';
 import { keyFromText, keyText, lookupText, OPERATOR, supersessionOf } from './lookup-key.js';

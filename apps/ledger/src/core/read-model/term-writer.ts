@@ -20,7 +20,12 @@ const SCATTERED: Field[] = ['digest', 'id', 'action', 'ref'];
 /** Rows in each statement that copies a sorted run. In a large index they touch a page for every few rows. */
 const SORTED_STEP = 1024;
 
-type Position = Pick<ReadModelTables['terms'], 'term' | 'field' | 'idx'>;
+/** A row of the temporary table. `bucket` is its term's first byte. */
+interface Position {
+  bucket: Uint8Array;
+  idx: number;
+  field: number;
+}
 
 /** The fields that follow from an entry's own row, each with the expression for its term. */
 function termsOfRow(sqlite: boolean): [Field, string][] {
@@ -37,21 +42,25 @@ function termsOfRow(sqlite: boolean): [Field, string][] {
   ];
 }
 
-const selectTerms = (field: Field, term: string): string =>
-  `select ${FIELDS[field]}, ${term}, idx from entries where idx >= $1 and idx < $2 and ${term} is not null`;
-
 /** Adds the terms that follow from each entry's own row. */
 export async function writeTerms(writing: Writing): Promise<void> {
   const { db, pause } = writing;
   const sorts = isSqlite(db) && writing.end - writing.start > stepOf(db);
   if (sorts) {
-    await run(db, 'create temp table if not exists sorting (field, term, idx, primary key (term, field, idx)) without rowid');
+    await run(
+      db,
+      'create temp table if not exists sorting (bucket, idx, field, term, primary key (bucket, idx, field)) without rowid',
+    );
     await run(db, 'delete from sorting');
   }
   for (const { start, end } of partsOf(writing, stepOf(db))) {
     for (const [field, term] of termsOfRow(isSqlite(db))) {
-      const table = sorts && SCATTERED.includes(field) ? 'sorting' : 'terms';
-      await run(db, `insert into ${table} (field, term, idx) ${selectTerms(field, term)} order by 2, 3 on conflict do nothing`, start, end);
+      const terms = `from entries where idx >= $1 and idx < $2 and ${term} is not null`;
+      const text =
+        sorts && SCATTERED.includes(field)
+          ? `insert into sorting select substr(${term}, 1, 1), idx, ${FIELDS[field]}, ${term} ${terms}`
+          : `insert into terms (field, term, idx) select ${FIELDS[field]}, ${term}, idx ${terms} on conflict do nothing`;
+      await run(db, text, start, end);
       await pause();
     }
   }
@@ -59,14 +68,16 @@ export async function writeTerms(writing: Writing): Promise<void> {
 }
 
 /**
- * Copies a whole run's scattered terms from the temporary table, in order and a part at a time. Each page of the index
+ * Copies a whole run's scattered terms from the temporary table, in the order of their first bytes and a part at a time. Each page of the index
  * is then written once for the run, and not once for each row, and yet no transaction is long.
  */
 async function copySorted({ db, pause }: Writing): Promise<void> {
-  const rest = 'from sorting where (term, field, idx) > ($1, $2, $3) order by term, field, idx';
-  for (let last: Position | undefined = { term: Buffer.alloc(0), field: 0, idx: 0 }; last; await pause()) {
-    const after: unknown[] = [last.term, last.field, last.idx];
-    await run(db, `insert into terms (field, term, idx) select * ${rest} limit ${SORTED_STEP} on conflict do nothing`, ...after);
+  const rest = 'from sorting where (bucket, idx, field) > ($1, $2, $3) order by bucket, idx, field';
+  const copy = `insert into terms (field, term, idx) select field, term, idx from (select * ${rest} limit ${SORTED_STEP})
+    where true order by term, field, idx on conflict do nothing`;
+  for (let last: Position | undefined = { bucket: Buffer.alloc(0), idx: 0, field: 0 }; last; await pause()) {
+    const after: unknown[] = [last.bucket, last.idx, last.field];
+    await run(db, copy, ...after);
     [last] = (await run<Position>(db, `select * ${rest} limit 1 offset ${SORTED_STEP - 1}`, ...after)).rows;
   }
 }

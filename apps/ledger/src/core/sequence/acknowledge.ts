@@ -1,6 +1,6 @@
 import type { Acknowledgement, LoggedRecord } from '#api';
 import { idOf, type Standing } from '#rules';
-import { coalesce } from '#scheduling';
+import { afterPromises, coalesce } from '#scheduling';
 import { entryOf } from '../format/event.js';
 import type { Submission } from '../format/submission.js';
 import type { ProvenEvent, Snapshot } from '../snapshot.js';
@@ -29,7 +29,7 @@ export const loggedRecordOf = (event: Proven, snapshot: Snapshot, standing?: Sta
 const inclusionProofOf = coalesce(
   (indexes: number[], snapshot: Snapshot) => snapshot.inclusionProofs(indexes),
   {
-    wait: () => new Promise((resolve) => process.nextTick(resolve)),
+    wait: afterPromises,
   },
 );
 
@@ -42,8 +42,7 @@ export async function acknowledge(
   const { index, leaf, standing, snapshot } = appended;
   const inclusion = await inclusionProofOf(snapshot, index);
   const [first] = leaf ? [] : await snapshot.events([index]);
-  const event =
-    first ?? (leaf && { entry: entryOf(content, index, leaf), submitter, salt, leaf });
+  const event = first ?? (leaf && { entry: entryOf(content, index, leaf), submitter, salt, leaf });
   if (!event) throw new RangeError(`entry ${index} is not in its own snapshot`);
   return { created: !first, answer: loggedRecordOf(Object.assign(event, { inclusion }), snapshot, standing) };
 }

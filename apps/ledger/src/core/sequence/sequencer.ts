@@ -5,6 +5,7 @@ import { equalBytes } from '#bytes';
 import { Refusal } from '#hacp';
 import { definitionOf, type LogState } from '#kinds';
 import { afterPendingConnections } from '#scheduling';
+import { slices } from '#sql';
 import { AppendRefused, AppendTooLarge, type EventStore } from '#storage';
 import type { Submission } from '../format/submission.js';
 import type { Trees } from '../format/trees.js';
@@ -18,6 +19,8 @@ import { place, type Placed } from './place.js';
 
 /** A larger batch would gain little, and would keep status waiting while it is decided and stored. */
 const MAX_BATCH = 256;
+/** Requests get a chance to run after each this many records, and between the stages of a batch that has as many. */
+const STEP = 128;
 const WRITE_DEADLINE_MS = 10_000;
 
 export interface Appended extends Placed {
@@ -133,7 +136,7 @@ export class Sequencer {
       const state = await this.loader.load(base, submissions);
       let plan: Plan;
       try {
-        plan = this.plan(base, state, submissions);
+        plan = await this.plan(base, state, submissions);
       } catch (error) {
         return this.isolate(waiting, error);
       }
@@ -144,6 +147,7 @@ export class Sequencer {
       if (isStored instanceof AppendTooLarge)
         return this.isolate(waiting, new Refusal('TOO_LARGE', isStored.advice ?? isStored.message));
       if (isStored) {
+        await betweenStages(submissions);
         // A crash here leaves entries that are stored and not acknowledged. Sent again, they are repeats.
         const snapshot = events.length === 0 ? base : await this.head.appended(base, { trees, rows });
         this.loader.recent.add(
@@ -162,15 +166,26 @@ export class Sequencer {
   }
 
   /** The rows are made before the append, since an entry that cannot be projected would stop the ledger for good. */
-  private plan({ progress }: Snapshot, state: LogState, submissions: readonly Submission[]): Plan {
+  private async plan(
+    { progress }: Snapshot,
+    state: LogState,
+    submissions: readonly Submission[],
+  ): Promise<Plan> {
     const batch = new Batch(
       progress.trees,
       new Date(this.head.clock.now()).toISOString(),
       this.store.maxAppendBytes,
     );
-    const decisions = submissions.map((submission) => place(submission, state, batch));
+    const decisions: Plan['decisions'] = [];
+    for (const some of slices(submissions, STEP)) {
+      await betweenStages(submissions);
+      for (const submission of some) decisions.push(place(submission, state, batch));
+    }
+    await betweenStages(submissions);
     const events = batch.events();
-    return { decisions, events, trees: batch.trees, rows: [...rowsOf(batch.projected(events))] };
+    const rows = [...rowsOf(batch.projected(events))];
+    await betweenStages(submissions);
+    return { decisions, events, trees: batch.trees, rows };
   }
 
   /** After a failure that one record may have caused, each half goes on by itself, so that only that record fails. */
@@ -222,3 +237,6 @@ export class Sequencer {
 }
 
 const mayImplyMore = ({ content }: Submission): boolean => definitionOf(content).implied !== undefined;
+
+const betweenStages = ({ length }: readonly Submission[]): Promise<void> | undefined =>
+  length >= STEP ? nextIteration() : undefined;

@@ -19,6 +19,7 @@ import { BundleContents } from './bundle-contents.js';
 import { IndexSet } from './index-set.js';
 
 const ENTRIES_AT_ONCE = 64;
+const LINES_AT_ONCE = 32;
 
 export class ExportBundle extends Query<AsyncIterable<string>> {
   constructor(
@@ -74,8 +75,8 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
       },
     ];
     for (const indexes of contents.authority.slices(ENTRIES_AT_ONCE))
-      yield await this.entryLines(reader, contents, indexes, discloseTo);
-    for (const indexes of contents.links.slices(ENTRIES_AT_ONCE)) {
+      yield* inSteps(await this.entryLines(reader, contents, indexes, discloseTo), reader);
+    for (const indexes of contents.links.slices(LINES_AT_ONCE)) {
       const at = new Date(now).toISOString();
       const links = await snapshot.facts.linksBy('idx', indexes);
       const ids = links.sort((a, b) => a.index - b.index).map(({ id }) => id);
@@ -100,7 +101,7 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
       );
       const due = related.filter((index) => contents.activity.has(index) && sent.add(index));
       for (const indexes of slices(due, ENTRIES_AT_ONCE))
-        yield await this.entryLines(reader, contents, indexes);
+        yield* inSteps(await this.entryLines(reader, contents, indexes), reader);
     }
   }
 
@@ -120,6 +121,14 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
       const body = shown && { record: shown.record, submitter: shown.submitter, salt: shown.salt };
       return { type: 'entry', index, leaf, inclusion, selected: selected.has(index), body };
     });
+  }
+}
+
+/** Writing a line costs more than reading its entry, so lines are handed on a few at a time. */
+async function* inSteps(lines: BundleLine[], reader: Reader): AsyncGenerator<BundleLine[]> {
+  for (const some of slices(lines, LINES_AT_ONCE)) {
+    await reader.pause();
+    yield some;
   }
 }
 

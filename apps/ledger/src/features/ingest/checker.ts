@@ -58,7 +58,7 @@ export class Checker implements OnApplicationShutdown {
       taskQueue: new UrgentFirst(),
       stricterFIFO: true,
       // The main thread is the one that sequences and answers status, so it goes first when cores are short.
-      niceIncrement: process.platform === 'linux' ? 5 : 0,
+      niceIncrement: process.platform === 'linux' ? 10 : 0,
       resourceLimits: { maxYoungGenerationSizeMb: 24 },
     });
   }

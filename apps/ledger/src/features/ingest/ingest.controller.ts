@@ -5,7 +5,15 @@ import { z } from 'zod';
 import { Acknowledgement, LineResult } from '#api';
 import { HacpRecord } from '#hacp';
 import { LIMITS } from '#rules';
-import { ConcurrencyLimit, DirectRoute, mediaTypeOf, NDJSON, readBody, sendJson, type Request } from '#service';
+import {
+  ConcurrencyLimit,
+  DirectRoute,
+  mediaTypeOf,
+  NDJSON,
+  readBody,
+  sendJson,
+  type Request,
+} from '#service';
 import { answerLines } from './ndjson.js';
 import { RecordMany } from './record-many.command.js';
 import { RecordOne } from './record-one.command.js';

@@ -4,7 +4,7 @@ import { Refusal } from '#hacp';
 import { LIMITS } from '#rules';
 
 const MAX_GROUP = 128;
-const MAX_BYTES_AHEAD = 3 * 1024 * 1024;
+const MAX_BYTES_AHEAD = 1.5 * 1024 * 1024;
 /** A line counts as at least this many bytes, which also bounds how many are under way. */
 const MIN_WEIGHT = 768;
 

@@ -1,7 +1,7 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import type { StatusOptions } from '#api';
 import type { StatusStatement } from '#evidence';
-import { coalesce } from '#scheduling';
+import { afterPromises, coalesce } from '#scheduling';
 import { ConcurrencyLimit } from '#service';
 import { Ledger } from '../../core/index.js';
 import { Statuses } from './statuses.js';
@@ -22,13 +22,16 @@ export class GetStatusHandler implements IQueryHandler<GetStatus> {
   /** Requests that arrive together share one confirmation of the head, and their reads. */
   private readonly answerTogether = coalesce(
     (queries: GetStatus[]) =>
-      this.ledger.read(async (view) => {
-        const questions = queries.flatMap(({ ids, options }) => ids.map((id) => ({ id, ...options })));
-        const statements = await this.statuses.sign(view, questions);
-        let end = 0;
-        return queries.map(({ ids }) => statements.slice(end, (end += ids.length)));
-      }),
-    { wait: () => new Promise((resolve) => process.nextTick(resolve)) },
+      this.ledger.read(
+        async (view) => {
+          const questions = queries.flatMap(({ ids, options }) => ids.map((id) => ({ id, ...options })));
+          const statements = await this.statuses.sign(view, questions);
+          let end = 0;
+          return queries.map(({ ids }) => statements.slice(end, (end += ids.length)));
+        },
+        { forStatus: true },
+      ),
+    { wait: afterPromises },
   );
 
   constructor(
