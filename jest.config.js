@@ -36,7 +36,8 @@ export default {
     project('e2e', ['test/e2e']),
     project('e2e-postgres', ['test/e2e'], {
       globals: { BACKEND: 'postgres' },
-      testPathIgnorePatterns: ['/embedded/'],
+      // These reach the stores only in ways that the other files cover.
+      testPathIgnorePatterns: ['/embedded/', '/(airline|bad-input|cli|lying-ledger|vectors)\\.test'],
     }),
     project('services', ['test/services']),
     project('python', ['test/python']),

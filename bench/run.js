@@ -46,7 +46,7 @@ for (const name of positionals.length > 0 ? positionals : SCENARIOS) {
   console.log(name);
   const scenario = (await import(`./scenarios/${name}.js`))[name];
   for (let run = 0; run < Number(values.runs); run++) await scenario(options);
-  for (const [label, each] of values.runs === '1' ? [] : figures)
+  for (const [label, each] of [...figures].filter(([, each]) => each.length > 1))
     console.log(
       `  Median of ${each.length}: ${label}: ${number(quantile(each, 0.5))} (${number(Math.min(...each))}–${number(Math.max(...each))})`,
     );

@@ -1,13 +1,18 @@
 import { RevocationMirror, WatchedChain } from '#client';
-import { number, report, reportRate, timed } from '../harness.js';
+import { figure, number, report, reportRate, timed } from '../harness.js';
 import { Ledger } from '../ledger.js';
 import { chain, workload } from '../workload.js';
 import { statusRate } from './status.js';
 
 const CHAINS = 10_000;
+const OPENINGS = 5;
 
 function heldMegabytes() {
   // The memory of dead typed arrays is released in the background, and counted as free only by the next collection.
+  // The second collection frees the array buffers that the first found dead.
+  globalThis.gc();
+  globalThis.gc();
+  // The second collection frees the array buffers that the first found dead.
   globalThis.gc();
   globalThis.gc();
   const { heapUsed, external } = process.memoryUsage();
@@ -27,12 +32,18 @@ export async function mirror({ scaled, postgres }) {
     const [decision, ...mandates] = await chain(n % 100 === 0 ? n : `live-${n}`);
     held.push({ decision, mandates });
   }
-  const before = heldMegabytes();
-  const copy = new RevocationMirror(ledger);
-  const startUp = await timed(() => copy.start().ready(600_000));
-  report(
-    `${number(copy.count)} revocations: open after ${number(startUp)} s, holding ${number(heldMegabytes() - before)} MB`,
-  );
+  // Filling the ledger takes far longer than opening a mirror, so each run opens several.
+  let copy;
+  for (let n = 0; n < OPENINGS; n++) {
+    await copy?.stop();
+    copy = undefined;
+    const before = heldMegabytes();
+    copy = new RevocationMirror(ledger);
+    const seconds = figure('Seconds to open', await timed(() => copy.start().ready(600_000)));
+    report(
+      `${number(copy.count)} revocations: open after ${seconds} s, holding ${figure('MB held', heldMegabytes() - before)} MB`,
+    );
+  }
 
   for (const [name, chains, rounds] of [
     ['prepared chains', held.map((records) => new WatchedChain(records)), 100],

@@ -1,25 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadConfig, startLedger } from '#ledger';
-import { StorageError, Stores } from '#storage';
+import { StorageError } from '#storage';
 import { Clock } from '../../apps/ledger/src/core/sign/clock.js';
 import { act, fromNow, HOUR, mandate, revoke, story } from '../support/cast.js';
-import { ADMIN, handleOf, newPlace } from '../support/ledger.js';
+import { start } from '../support/in-process.js';
+import { newPlace } from '../support/ledger.js';
 import { expectWholeLog } from '../support/load.js';
-import { atEnd } from '../support/processes.js';
-
-async function start(place, options = {}) {
-  const config = loadConfig({
-    ...place,
-    LEDGER_ADMIN_TOKEN: ADMIN,
-    LEDGER_PORT: '0',
-    LEDGER_WORKERS: '1',
-    LEDGER_LOG_LEVEL: 'silent',
-  });
-  const stores = await Stores.open(config);
-  const server = await startLedger(config, { stores, ...options });
-  atEnd(() => server.close());
-  return { stores, ...handleOf(server) };
-}
 
 const place = await newPlace();
 const ledger = await start(place);
@@ -100,6 +85,28 @@ test("a failed append whose place another replica took is not mistaken for that 
   acknowledged.push(await ledger.client.record(await act(cast.child, cast.sub)));
   expect(acknowledged[1].index).toBe(acknowledged[0].index + 1);
   await expectWholeLog(ledger, acknowledged);
+});
+
+describe('a status replica, when the state has lost the checkpoint of the last write', () => {
+  async function askAfter(write) {
+    const [own, replica] = [await story(), await start({ ...place, LEDGER_ROLES: 'status' })];
+    await ledger.load(own);
+    expect(await replica.statusOf(own.child)).toBe('NOT_REVOKED');
+    const { index } = await ledger.client.record(await write(own));
+    await ledger.stores.state.deleteFrom('checkpoints').where('size', '>', index).execute();
+    return { index, ask: () => replica.client.status(own.child.id) };
+  }
+
+  test('reports that write at once if it is a revocation', async () => {
+    const { index, ask } = await askAfter(({ root, alice }) => revoke(root, alice));
+    expect(await ask()).toMatchObject({ status: 'REVOKED', size: index + 1 });
+  });
+
+  test('takes in any other write once it is too old to be still under way', async () => {
+    const { index, ask } = await askAfter(({ child, sub }) => act(child, sub));
+    await sleep(1100);
+    expect(await ask()).toMatchObject({ status: 'NOT_REVOKED', size: index + 1 });
+  });
 });
 
 test('records that arrive together share an append', async () => {

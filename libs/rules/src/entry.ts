@@ -30,7 +30,7 @@ export const isHacp = <T extends Content>(content: T): content is T & HacpConten
 
 /** Checks that a record has the shape that its kind demands. */
 export const parseContent = (kind: Kind, record: unknown): Content =>
-  ({ kind, record: KINDS[kind].parse(record) }) as Content;
+  ({ kind, record: definitionOf({ kind }).parse(record) }) as Content;
 
 /** The name by which people know an entry. */
 export const idOf = (content: Content): string => definitionOf(content).id(content.record);

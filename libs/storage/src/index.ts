@@ -1,20 +1,11 @@
 export {
-  indexJoin,
-  insertAll,
-  isSqlite,
-  list,
   migrate,
   openDatabase,
   POSTGRES_TYPES,
-  run,
-  selectIn,
-  slices,
   SQLITE_TYPES,
   StorageError,
-  storageFault,
   type ColumnTypes,
   type Dependency,
-  type IndexJoin,
   type Migrations,
 } from '#sql';
 export { AppendRefused, AppendTooLarge, range, readFrom, type EventStore, type Head } from './event-store.js';
@@ -35,3 +26,25 @@ export {
   type StateTables,
 } from './state.js';
 export { openEventStore, openState, sqliteFile, Stores, type StoreLocations } from './stores.js';
+
+// Kept for programs that already import them.
+export {
+  /** @deprecated Internal to hacp-ledger. */
+  indexJoin,
+  /** @deprecated Internal to hacp-ledger. */
+  insertAll,
+  /** @deprecated Internal to hacp-ledger. */
+  isSqlite,
+  /** @deprecated Internal to hacp-ledger. */
+  list,
+  /** @deprecated Internal to hacp-ledger. */
+  run,
+  /** @deprecated Internal to hacp-ledger. */
+  selectIn,
+  /** @deprecated Internal to hacp-ledger. */
+  slices,
+  /** @deprecated Internal to hacp-ledger. */
+  storageFault,
+  /** @deprecated Internal to hacp-ledger. */
+  type IndexJoin,
+} from '#sql';

@@ -6,6 +6,12 @@ export type TlogErrorCode =
   | 'CHECKPOINT_MALFORMED'
   | 'CHECKPOINT_ORIGIN_MISMATCH';
 
+/**
+ * A key, a note or a checkpoint that cannot be read or trusted.
+ *
+ * @example
+ * if (error instanceof TlogError && error.code === 'NOTE_KEY_UNKNOWN') askForTheLedgersKey();
+ */
 export class TlogError extends Error {
   override readonly name = 'TlogError';
 

@@ -47,7 +47,7 @@ test('deleted read models are made again at start', async () => {
   expect(await rebuilt.statusOf(cast.child)).toBe('REVOKED');
 });
 
-test('read models that go back under a running server give no answer, and then the right one', async () => {
+test('read models that go back under a running server are caught up again before any answer', async () => {
   const dir = copyOf(original);
   const running = await serveIn(dir);
   edit(
@@ -56,10 +56,6 @@ test('read models that go back under a running server give no answer, and then t
     `attach '${join(beforeRevocation, 'read-models.db')}' as old; delete from status_facts;
     delete from entries where idx = ${index}; delete from progress; insert into progress select * from old.progress`,
   );
-  await expect(running.statusOf(cast.child)).rejects.toMatchObject({
-    status: 503,
-    code: 'READ_MODELS_REPLACED',
-  });
   expect(await running.statusOf(cast.child)).toBe('REVOKED');
 });
 
@@ -72,6 +68,9 @@ test.each([
   ['events.db', `delete from events where revision = ${index}`, 'LOG_ROLLED_BACK'],
   ['state.db', 'update checkpoints set root = zeroblob(32) where size = 1', 'LOG_DIVERGED'],
   ['read-models.db', 'delete from status_facts', 'READ_MODELS_DAMAGED'],
+  ['read-models.db', 'delete from terms where idx = 1 and field = 0', 'the table terms'],
+  ['read-models.db', 'insert into aliases values (2, 1, zeroblob(20))', 'the table aliases'],
+  ['read-models.db', 'update periods set max_recorded = 0', 'the table periods'],
 ])('fsck names damage to %s (%#)', async (name, sql, code) => {
   const dir = copyOf(original);
   edit(dir, name, sql);

@@ -1,6 +1,6 @@
 import type { Stores } from '#storage';
 import { SEARCH } from './read-model/fields.js';
-import { readCheckpoints } from './read-model/progress.js';
+import { checkpointOf, readCheckpoints } from './read-model/progress.js';
 import type { Sequencer } from './sequence/sequencer.js';
 import { CheckpointStore } from './sign/checkpoint-store.js';
 
@@ -33,8 +33,8 @@ export class Diagnostics {
 
   /** Entries that the core and search projections hold. */
   async projectedSizes(): Promise<{ core: number; search: number }> {
-    const { core, other } = await readCheckpoints(this.stores.readModels, SEARCH);
-    return { core, search: other };
+    const checkpoints = await readCheckpoints(this.stores.readModels);
+    return { core: checkpoints.core, search: checkpointOf(checkpoints, SEARCH) };
   }
 
   /** Entries that the last stored checkpoint covers. */

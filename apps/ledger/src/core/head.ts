@@ -36,7 +36,7 @@ export class HeadTracker {
     private readonly sources: Sources,
     state: State,
     private readonly notary: Notary,
-    private readonly search: ProjectionRunner,
+    private readonly runners: ReadonlyMap<string, ProjectionRunner>,
     readonly clock: Clock,
   ) {
     this.core = new CoreProjection(sources);
@@ -206,7 +206,7 @@ export class HeadTracker {
     if (log.size > previous && !(await this.checkpoints.extend(previous, checkpoint, this.clock.now())))
       return undefined;
     this.highest = checkpoint;
-    const snapshot = (this.trusted = new Snapshot(progress, checkpoint, this.sources, this.search));
+    const snapshot = (this.trusted = new Snapshot(progress, checkpoint, this.sources, this.runners));
     for (const listener of this.listeners) listener(snapshot);
     return snapshot;
   }

@@ -1,11 +1,10 @@
-import { Unavailable } from '#api';
 import type { Refusal } from '#hacp';
 import type { LedgerRecord } from '#rules';
 import type { State, StateTables } from '#storage';
+import { areReadModelsReplaced } from './format/damage.js';
 import type { Submission } from './format/submission.js';
 import type { Confirmation, HeadTracker } from './head.js';
 import { runSubscription, type Subscription } from './project/subscription.js';
-import { SEARCH } from './read-model/fields.js';
 import type { Sources } from './read-model/log-view.js';
 import { readCheckpoints } from './read-model/progress.js';
 import type { Appended, Sequencer } from './sequence/sequencer.js';
@@ -61,7 +60,7 @@ export class Ledger {
       return result;
     };
     return attempt().catch((error: unknown) => {
-      if (!(error instanceof Unavailable && error.code === 'READ_MODELS_REPLACED')) throw error;
+      if (!areReadModelsReplaced(error)) throw error;
       // A rebuild that ended long ago is noticed only by the next read, which should not fail for it.
       head.distrust();
       return attempt();
@@ -107,7 +106,7 @@ export class Ledger {
         const { count } = sources.queries;
         if (count === checkedAt) return;
         try {
-          snapshot.assertIntactAt(await readCheckpoints(sources.writable, SEARCH));
+          snapshot.assertIntactAt(await readCheckpoints(sources.writable));
           checkedAt = count;
         } catch (error) {
           head.distrust();

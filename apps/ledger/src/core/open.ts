@@ -21,8 +21,8 @@ import type { Snapshot } from './snapshot.js';
 
 const DEFAULT_FRESHNESS_SECONDS = 30;
 
-/** The projections that follow the core one, apart from search. Each needs its row in the table `projections`. */
-const OTHER_PROJECTIONS: Projection[] = [];
+/** The projections that follow the core one. Each needs its row in the table `projections`. */
+const PROJECTIONS: Projection[] = [searchProjection];
 
 export interface OpenOptions {
   clock?: Clock;
@@ -57,13 +57,12 @@ export async function openCore(
     new ProjectionRunner(projection, sources, (error) =>
       logger?.error({ error, projection: projection.name }, 'a projection failed'),
     );
-  const search = runnerOf(searchProjection);
-  const runners = [search, ...OTHER_PROJECTIONS.map(runnerOf)];
-  const head = new HeadTracker(sources, stores.state, notary, search, clock);
+  const runners = new Map(PROJECTIONS.map((projection) => [projection.name, runnerOf(projection)]));
+  const head = new HeadTracker(sources, stores.state, notary, runners, clock);
 
   const snapshot = await head.open(onProgress);
   await snapshot.events([0]);
-  for (const runner of projects ? runners : []) {
+  for (const runner of projects ? runners.values() : []) {
     await runner.catchUp(snapshot.progress, onProgress);
     head.listeners.add(({ progress }) => runner.follow(progress));
   }
@@ -75,7 +74,7 @@ export async function openCore(
     onAdvance: (listener) => void head.listeners.add(listener),
     async stop() {
       await sequencer.stop();
-      await Promise.all(runners.map((runner) => runner.stop()));
+      await Promise.all([...runners.values()].map((runner) => runner.stop()));
     },
   };
 }

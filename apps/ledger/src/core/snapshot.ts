@@ -4,6 +4,7 @@ import { readModelsReplaced } from './format/damage.js';
 import type { BatchRoots, StoredEvent } from './format/event.js';
 import type { ProjectionRunner } from './project/projection.js';
 import { readFeedItems } from './read-model/feed-items.js';
+import { SEARCH } from './read-model/fields.js';
 import { LogView, type Sources } from './read-model/log-view.js';
 import type { Checkpoints, Progress } from './read-model/progress.js';
 import { SearchIndex } from './read-model/search-index.js';
@@ -16,42 +17,46 @@ export interface ProvenEvent extends StoredEvent {
 export class Snapshot extends LogView {
   readonly roots: BatchRoots;
   readonly feedCount: number;
-  private searchIndex?: Promise<SearchIndex>;
-  private hasSearched = false;
+  /** The projections that someone has waited for, and those that are known to hold all of this snapshot. */
+  private readonly awaited = new Map<string, Promise<void>>();
+  private readonly caughtUp = new Set<string>();
 
   constructor(
     readonly progress: Progress,
     readonly checkpoint: Checkpoint,
     sources: Sources,
-    private readonly searchRunner: ProjectionRunner,
+    private readonly runners: ReadonlyMap<string, ProjectionRunner>,
   ) {
     super(checkpoint.size, sources);
     this.roots = progress.trees.roots();
     this.feedCount = progress.trees.feed.size;
   }
 
-  /** Waits until the search projection holds all of this snapshot. */
-  search(): Promise<SearchIndex> {
-    return (this.searchIndex ??= this.searchRunner.catchUp(this.progress).then(
-      () => {
-        this.hasSearched = true;
-        return new SearchIndex(this.sources.db, this.size);
-      },
-      (error: unknown) => {
-        this.searchIndex = undefined;
-        throw error;
-      },
-    ));
+  /** The search projection, once it holds all of this snapshot. */
+  async search(): Promise<SearchIndex> {
+    await this.projected(SEARCH);
+    return new SearchIndex(this.sources.db, this.size);
   }
 
   /** Throws unless read models with these checkpoints hold every row that this snapshot may have looked for. */
-  assertIntactAt({ generation, core, other }: Checkpoints): void {
-    if (
-      generation !== this.progress.generation ||
-      core < this.size ||
-      (this.hasSearched && other < this.size)
-    )
+  assertIntactAt({ generation, core, others }: Checkpoints): void {
+    const hasGoneBack = [...others].some(([name, size]) => this.caughtUp.has(name) && size < this.size);
+    if (generation !== this.progress.generation || core < this.size || hasGoneBack)
       throw readModelsReplaced();
+  }
+
+  /** Waits until a projection holds all of this snapshot. */
+  private async projected(name: string): Promise<void> {
+    const waiting = this.awaited.get(name) ?? this.runners.get(name)?.catchUp(this.progress);
+    if (!waiting) throw new RangeError(`there is no projection ${name}`);
+    this.awaited.set(name, waiting);
+    try {
+      await waiting;
+      this.caughtUp.add(name);
+    } catch (error) {
+      this.awaited.delete(name);
+      throw error;
+    }
   }
 
   async provenEvents(indexes: readonly number[]): Promise<ProvenEvent[]> {

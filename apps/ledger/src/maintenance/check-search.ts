@@ -11,11 +11,11 @@ import { searchProjection } from '../core/project/search-projection.js';
 import { differingSearchTable } from '../core/read-model/compare-search.js';
 import { SEARCH } from '../core/read-model/fields.js';
 import { sourcesOf } from '../core/read-model/log-view.js';
-import { readCheckpoints } from '../core/read-model/progress.js';
+import { checkpointOf, readCheckpoints } from '../core/read-model/progress.js';
 
 /** Projects the log afresh into a temporary database, and compares the search tables with that, as far as they reach. */
 export async function checkSearch(stores: Stores, onProgress: OpenOptions['onProgress']): Promise<void> {
-  const { other: size } = await readCheckpoints(stores.readModels, SEARCH);
+  const size = checkpointOf(await readCheckpoints(stores.readModels), SEARCH);
   if (size === 0) return;
   const { size: stored } = await stores.events.head();
   if (stored < size) throw readModelsDamaged(`index entry ${size - 1}, which the event store does not hold`);

@@ -1,3 +1,4 @@
+import { Refusal } from '#hacp';
 import { envelopeKind } from './action-envelope.js';
 import { coopErasureKind } from './coop-erasure.js';
 import { coopKind } from './coop.js';
@@ -29,5 +30,21 @@ export const KINDS = {
 export type KindName = keyof typeof KINDS;
 export type RecordOf<K extends KindName> = ReturnType<(typeof KINDS)[K]['parse']>;
 
+const notKnown = (): Refusal =>
+  new Refusal('MALFORMED_RECORD', 'this release does not know that kind of entry');
+
+/** Stands in for a later release's kind, which can be named and listed, and never admitted or understood. */
+const unknownKind: KindDefinition<{ id: string }> = {
+  parse() {
+    throw notKnown();
+  },
+  limited: () => ({}),
+  needs: () => ({}),
+  refusal: notKnown,
+  indexed: () => ({}),
+  id: (record) => record.id,
+};
+
 /** The definition of an entry's kind. Hand its functions only that entry's record. */
-export const definitionOf = ({ kind }: { kind: KindName }): KindDefinition<unknown> => KINDS[kind];
+export const definitionOf = ({ kind }: { kind: KindName }): KindDefinition<unknown> =>
+  Object.hasOwn(KINDS, kind) ? KINDS[kind] : unknownKind;

@@ -64,6 +64,7 @@ export class GetReadinessHandler implements IQueryHandler<GetReadiness> {
     try {
       const answer = this.ledger.read((view) => this.ledger.sign(view).freshness());
       const { size } = await withDeadline(answer, PROBE_MS, 'confirming the log');
+      await withDeadline(this.diagnostics.projectedSizes(), PROBE_MS, 'reading the read models');
       if (serves(this.config, 'ingest'))
         await withDeadline(this.diagnostics.checkWritable(), PROBE_MS, 'trying a write');
       const { warning } = this.diagnostics;

@@ -9,6 +9,9 @@ export const readModelsDamaged = (how: string): Unavailable =>
 export const readModelsReplaced = (): Unavailable =>
   new Unavailable('READ_MODELS_REPLACED', 'the read models were replaced during the request');
 
+export const areReadModelsReplaced = (error: unknown): boolean =>
+  error instanceof Unavailable && error.code === 'READ_MODELS_REPLACED';
+
 export const rolledBack = (size: number, signed: number): Unavailable =>
   new Unavailable(
     'LOG_ROLLED_BACK',

@@ -1,9 +1,9 @@
 import { shuttingDown } from '#api';
-import { yieldToRequests } from '#scheduling';
+import { afterPendingConnections } from '#scheduling';
 import { isSqlite } from '#sql';
 import { readModelsReplaced } from '../format/damage.js';
 import { LogView, type Sources } from '../read-model/log-view.js';
-import { moveCheckpoint, readCheckpoints, type Progress } from '../read-model/progress.js';
+import { checkpointOf, moveCheckpoint, readCheckpoints, type Progress } from '../read-model/progress.js';
 import type { IndexRange } from '../read-model/range.js';
 import type { Writing } from '../read-model/term-writer.js';
 
@@ -44,9 +44,9 @@ export class ProjectionRunner {
   ): Promise<void> {
     const { size } = trees.log;
     const checkpoint = async (): Promise<number> => {
-      const stored = await readCheckpoints(this.sources.writable, this.projection.name);
+      const stored = await readCheckpoints(this.sources.writable);
       if (stored.generation !== generation || stored.core < size) throw readModelsReplaced();
-      return stored.other;
+      return checkpointOf(stored, this.projection.name);
     };
     if ((await checkpoint()) >= size) return;
     const result = this.running.then(async () => {
@@ -90,11 +90,9 @@ export class ProjectionRunner {
 
   private async project(generation: string, range: IndexRange): Promise<void> {
     const db = this.sources.writable;
-    const run = {
-      ...range,
-      log: new LogView(range.end, this.sources),
-      pause: () => yieldToRequests(this.stopping.signal),
-    };
+    // It does not queue behind exports and searches for its turn, since writes stop if it falls too far behind.
+    const pause = () => afterPendingConnections().then(() => this.stopping.signal.throwIfAborted());
+    const run = { ...range, log: new LogView(range.end, this.sources), pause };
     if (isSqlite(db)) {
       // One transaction would keep every writer out for the whole run. A crash in here leaves rows beyond the
       // checkpoint, which no reader looks at.

@@ -53,7 +53,7 @@ export async function readForAdmission(
   if (!core || !search) throw readModelsDamaged('are damaged');
   const rowsOf = (source: keyof AdmissionQuery) => found.of(source).filter(({ idx }) => idx < size);
   return {
-    checkpoints: { generation: core.fact, core: core.idx, other: search.idx },
+    checkpoints: { generation: core.fact, core: core.idx, others: new Map([[SEARCH, search.idx]]) },
     digests: rowsOf('digests'),
     links: rowsOf('links'),
     keys: rowsOf('keys'),

@@ -11,11 +11,12 @@ export interface Progress {
   trees: Trees;
 }
 
-/** The checkpoints of the core projection and of one other, read together. */
+/** The checkpoints of the projections, read together. */
 export interface Checkpoints {
   generation: string;
   core: number;
-  other: number;
+  /** The others, by name. */
+  others: Map<string, number>;
 }
 
 export async function readProgress(db: ReadModels): Promise<Progress> {
@@ -28,12 +29,21 @@ export async function readProgress(db: ReadModels): Promise<Progress> {
   return { generation: row.generation, trees };
 }
 
-export async function readCheckpoints(db: ReadModels, projection: string): Promise<Checkpoints> {
-  const text =
-    'select generation, progress.size as core, projections.size as other from progress, projections where name = $1';
-  const [row] = (await run<Checkpoints>(db, text, projection)).rows;
-  if (!row) throw readModelsDamaged(`lack the checkpoint of the ${projection} projection`);
-  return row;
+export async function readCheckpoints(db: ReadModels): Promise<Checkpoints> {
+  const text = 'select generation, progress.size as core, name, projections.size from progress, projections';
+  const { rows } = await run<{ generation: string; core: number; name: string; size: number }>(db, text);
+  if (!rows[0]) throw readModelsDamaged('are damaged');
+  return {
+    generation: rows[0].generation,
+    core: rows[0].core,
+    others: new Map(rows.map(({ name, size }) => [name, size])),
+  };
+}
+
+export function checkpointOf({ others }: Checkpoints, projection: string): number {
+  const size = others.get(projection);
+  if (size === undefined) throw readModelsDamaged(`lack the checkpoint of the ${projection} projection`);
+  return size;
 }
 
 /** Moves a projection's checkpoint by compare-and-set. False if it has moved, or the read models were replaced. */

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { isSqlite, lookUpJoin, run } from '#sql';
-import type { ReadModels, ReadModelTables } from '#storage';
+import type { ReadModels } from '#storage';
 import { FIELDS, PERIOD_BLOCK, type Field } from './fields.js';
 import { partsOf, type IndexRange } from './range.js';
 

@@ -5,7 +5,9 @@ import type { ReadModels } from '#storage';
 import type { Submission } from '../format/submission.js';
 import { BULK_ENTRIES } from '../project/projection.js';
 import { readForAdmission } from '../read-model/admission-query.js';
+import { SEARCH } from '../read-model/fields.js';
 import { keyFromText, keyText, lookupKey, lookupText } from '../read-model/lookup-key.js';
+import { checkpointOf } from '../read-model/progress.js';
 import { keysOfRows, linkOfRow } from '../read-model/row-types.js';
 import type { Snapshot } from '../snapshot.js';
 import { RecentDigests } from './recent-digests.js';
@@ -35,7 +37,7 @@ export class StateLoader {
       sessions: unique(needs.sessions).map(lookupKey),
     });
     snapshot.assertIntactAt(found.checkpoints);
-    const indexed = Math.min(found.checkpoints.other, snapshot.size);
+    const indexed = Math.min(checkpointOf(found.checkpoints, SEARCH), snapshot.size);
     if (snapshot.size - indexed > MAX_UNINDEXED) {
       await snapshot.search();
       return this.load(snapshot, submissions);

@@ -7,6 +7,7 @@ import { definitionOf, type LogState } from '#kinds';
 import { afterPendingConnections } from '#scheduling';
 import { slices } from '#sql';
 import { AppendRefused, AppendTooLarge, type EventStore } from '#storage';
+import { areReadModelsReplaced } from '../format/damage.js';
 import type { Submission } from '../format/submission.js';
 import type { Trees } from '../format/trees.js';
 import type { HeadTracker } from '../head.js';
@@ -131,9 +132,14 @@ export class Sequencer {
 
   private async commit(waiting: readonly Waiting[]): Promise<void> {
     const submissions = waiting.map(({ submission }) => submission);
-    let base = await this.head.latest();
     for (let confirmed = false; ; confirmed = true) {
-      const state = await this.loader.load(base, submissions);
+      const base = confirmed ? (await this.head.confirm()).snapshot : await this.head.latest();
+      const state = await this.loader.load(base, submissions).catch((error: unknown) => {
+        if (confirmed || !areReadModelsReplaced(error)) throw error;
+        // A rebuild that ended long ago may be noticed only now, and the batch should not fail for it.
+        this.head.distrust();
+      });
+      if (!state) continue;
       let plan: Plan;
       try {
         plan = await this.plan(base, state, submissions);
@@ -161,7 +167,6 @@ export class Sequencer {
         this.totals.recorded += events.length;
         return;
       }
-      base = (await this.head.confirm()).snapshot;
     }
   }
 

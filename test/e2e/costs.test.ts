@@ -1,0 +1,130 @@
+import { request } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Stores } from '#storage';
+import { act, decide, mandate, party, receipt, story } from '../support/cast.js';
+import { accept, ask } from '../support/coop.js';
+import { start } from '../support/in-process.js';
+import { ADMIN, linesOf, newPlace } from '../support/ledger.js';
+import { eventually } from '../support/processes.js';
+
+// Work is counted at the stores, and never timed.
+
+const work = { rows: 0, events: 0, heads: 0 };
+
+function counting({ events, readModels, state }) {
+  const [read, head] = [events.read.bind(events), events.head.bind(events)];
+  events.read = (indexes) => ((work.events += indexes.length), read(indexes));
+  events.head = () => (work.heads++, head());
+  const transformResult = async ({ result }) => ((work.rows += result.rows.length), result);
+  return new Stores(
+    events,
+    readModels.withPlugin({ transformQuery: ({ node }) => node, transformResult }),
+    state,
+  );
+}
+
+const ledger = await start(await newPlace(), { wrap: counting });
+const cast = await story();
+await ledger.load(cast);
+
+const many = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
+
+/** What some work costs, once the search projection has caught up with what came before. */
+async function costOf(doWork) {
+  await ledger.http('/v1/records?limit=1');
+  Object.assign(work, { rows: 0, events: 0, heads: 0 });
+  await doWork();
+  return { ...work };
+}
+
+test('a hidden record costs a receiver the same however many Mandates name it', async () => {
+  const stranger = party('stranger');
+  const hidden = await mandate(cast.decision, cast.alice, cast.agent, {
+    audience: ['https://other.example'],
+  });
+  const valid = await many(200, () => mandate(cast.root, cast.agent, cast.sub));
+  const invalid = await many(200, () =>
+    mandate(hidden, stranger, stranger, { audience: cast.root.audience }),
+  );
+  await ledger.load({ parties: [stranger] }, hidden, ...valid, ...invalid);
+  const token = await ledger.token(['reader'], [cast.airline.id]);
+
+  const { rows, events } = await costOf(async () => {
+    expect((await ledger.http(`/v1/records/${hidden.id}`, { token })).status).toBe(404);
+    expect((await ledger.http(`/v1/records/${cast.decision.id}`, { token })).status).toBe(200);
+  });
+  expect(events).toBeLessThan(10);
+  expect(rows).toBeLessThan(50);
+});
+
+test("a party's short page reads few rows, and a search by time or kind skips what does not match", async () => {
+  const from = new Date(Date.now() + 1).toISOString();
+  await ledger.load({}, ...(await many(1200, () => decide(cast.alice))));
+  const token = await ledger.token(['reader'], [cast.alice.id]);
+  const page = await costOf(async () => {
+    const { json } = await ledger.http(`/v1/records?limit=10&from=${from}`, { token });
+    expect(json.items.map(({ leaf }) => leaf.kind)).toEqual(Array(10).fill('decision'));
+  });
+  expect(page.rows).toBeLessThan(200);
+  const nothing = await costOf(async () => {
+    for (const query of [
+      'kind=revocation',
+      'to=2000-01-01T00:00:00Z',
+      'clock=claimed&from=2999-01-01T00:00:00Z',
+    ])
+      expect((await ledger.http(`/v1/records?${query}`)).json.items).toEqual([]);
+  });
+  expect(nothing.rows).toBeLessThan(10);
+});
+
+test('the entries of one long interaction are read a fixed number of times', async () => {
+  const entries = [ask('r'), ...Array.from({ length: 639 }, (_, i) => accept('r', i))];
+  const body = entries.map((entry) => JSON.stringify(entry)).join('\n');
+  await ledger.http('/v1/coop/long/entries', { body, type: 'application/x-ndjson' });
+  const { rows, events } = await costOf(async () => {
+    const found = linesOf((await ledger.http('/v1/coop/export?session=long')).text);
+    expect(found.map((each) => each.entries.length)).toEqual([entries.length]);
+  });
+  expect(events).toBeLessThan(3 * entries.length);
+  expect(rows).toBeLessThan(5 * entries.length);
+});
+
+test('an export stops when its caller hangs up', async () => {
+  const envelope = await act(cast.child, cast.sub);
+  await ledger.load({}, envelope, await receipt(envelope, cast.airline));
+  const whole = await costOf(() => ledger.bundle());
+
+  // The first read of an event comes while the bundle's contents are being chosen, long before its first line.
+  const call = request(`${ledger.url}/v1/bundles`, { headers: { authorization: `Bearer ${ADMIN}` } }).on(
+    'error',
+    () => undefined,
+  );
+  const abandoned = await costOf(async () => {
+    const { events } = ledger.stores;
+    const read = events.read;
+    events.read = async (indexes) => {
+      events.read = read;
+      call.destroy();
+      await sleep(100);
+      return read(indexes);
+    };
+    call.end();
+    await eventually(() => expect(call.destroyed).toBe(true));
+    for (let before = -1; before !== work.events; await sleep(300)) before = work.events;
+  });
+  expect(abandoned.events).toBeLessThan(whole.events / 10);
+});
+
+test("the routes that need no token do not read the event store's head, which on EventStoreDB is a write", async () => {
+  const paths = [
+    '/log/checkpoint',
+    '/v1/consistency?from=1',
+    '/v1/consistency?from=1&to=999999',
+    '/log/tile/0/999',
+  ];
+  const { heads } = await costOf(async () => {
+    for (let i = 0; i < 10; i++) for (const path of paths) await ledger.http(path, { token: '' });
+  });
+  // The feed's heartbeat may read it meanwhile.
+  expect(heads).toBeLessThan(4);
+});
