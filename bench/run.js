@@ -37,6 +37,7 @@ const options = {
   scaled: (count) => Math.ceil(count * Number(values.scale)),
   postgres: values.postgres && TEST_POSTGRES_URL,
   rekor: values.rekor,
+  runs: Number(values.runs),
   kafka: TEST_KAFKA_BROKERS,
 };
 console.log(
@@ -44,8 +45,9 @@ console.log(
 );
 for (const name of positionals.length > 0 ? positionals : SCENARIOS) {
   console.log(name);
-  const scenario = (await import(`./scenarios/${name}.js`))[name];
-  for (let run = 0; run < Number(values.runs); run++) await scenario(options);
+  const module = await import(`./scenarios/${name}.js`);
+  // A scenario whose set-up is long does it once, and makes all the runs itself.
+  for (let run = 0; run < (module.makesAllRuns ? 1 : options.runs); run++) await module[name](options);
   for (const [label, each] of [...figures].filter(([, each]) => each.length > 1))
     console.log(
       `  Median of ${each.length}: ${label}: ${number(quantile(each, 0.5))} (${number(Math.min(...each))}–${number(Math.max(...each))})`,

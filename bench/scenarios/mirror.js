@@ -5,7 +5,8 @@ import { chain, workload } from '../workload.js';
 import { statusRate } from './status.js';
 
 const CHAINS = 10_000;
-const OPENINGS = 5;
+
+export const makesAllRuns = true;
 
 function heldMegabytes() {
   // The memory of dead typed arrays is released in the background, and counted as free only by the next collection.
@@ -20,7 +21,7 @@ function heldMegabytes() {
 }
 
 /** A mirror of a real ledger's feed, in this process. One in a hundred of the chains that it is asked about is revoked. */
-export async function mirror({ scaled, postgres }) {
+export async function mirror({ scaled, postgres, runs }) {
   const count = scaled(1_000_000);
   const ledger = await Ledger.start({ postgres });
   await ledger.ingest(await workload('chains', CHAINS));
@@ -32,9 +33,8 @@ export async function mirror({ scaled, postgres }) {
     const [decision, ...mandates] = await chain(n % 100 === 0 ? n : `live-${n}`);
     held.push({ decision, mandates });
   }
-  // Filling the ledger takes far longer than opening a mirror, so each run opens several.
   let copy;
-  for (let n = 0; n < OPENINGS; n++) {
+  for (let n = 0; n < runs; n++) {
     await copy?.stop();
     copy = undefined;
     const before = heldMegabytes();

@@ -26,18 +26,25 @@ async function askEachOnce({ url, token }, first, count) {
   return { rate: answers / seconds };
 }
 
-export async function status({ scaled, postgres }) {
+export const makesAllRuns = true;
+
+export async function status({ scaled, postgres, runs }) {
   const chains = scaled(33_334);
   const ledger = await Ledger.start({ postgres });
   await ledger.ingest(await workload('chains', chains));
   if ((await ledger.client.status(`leaf-${chains - 1}`)).status !== 'NOT_REVOKED')
     throw new Error('a chain is not whole');
+  for (let run = 0; run < runs; run++) await measure(ledger, chains);
+  await ledger.remove();
+}
+
+async function measure(ledger, chains) {
+  await ledger.restart();
   // The bare route is warmed up too. These are other chains than the ones that are then asked about.
   const [warm, cold] = [Math.ceil(chains / 4), Math.floor((3 * chains) / 4)];
   await wrk(ledger.url, { token: ledger.token, lua: getRandom('/v1/status/leaf-', warm), seconds: 3 });
   const unseen = await askEachOnce(ledger, warm, cold);
   const rate = await statusRate(ledger, chains);
-  await ledger.remove();
   const bare = await start(['-e', BARE]);
   const baseline = await steadyRate(bare.url);
   reportRate(`Status among ${3 * chains} Mandates`, rate, baseline, 'a bare Fastify route');

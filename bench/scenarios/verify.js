@@ -1,15 +1,17 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { newFolder, number, report, reportRate, run, timed } from '../harness.js';
+import { figure, newFolder, number, report, reportRate, run, timed } from '../harness.js';
 import { BIN, bytesOf, Ledger, NODE_FLAGS } from '../ledger.js';
 import { allCoreVerifyRate } from '../verify-rate.js';
 import { workload } from '../workload.js';
 
-const PEAK_MEMORY = new URL('verify-peak-memory.js', import.meta.url).href;
+const PEAK_MEMORY = new URL('../verify-peak-memory.js', import.meta.url).href;
+
+export const makesAllRuns = true;
 
 /** The command's rate on a bundle of Receipts, and its memory on that and on a tenth of it. */
-export async function verify({ scaled, postgres }) {
+export async function verify({ scaled, postgres, runs }) {
   const ledger = await Ledger.start({ postgres });
   const actions = await workload('actions', scaled(100_000));
   const tenth = Math.ceil(actions.length / 10);
@@ -18,7 +20,10 @@ export async function verify({ scaled, postgres }) {
   await ledger.ingest(actions.slice(tenth));
   const largeBundle = await exportFrom(ledger);
   await ledger.remove();
+  for (let run = 0; run < runs; run++) await measure(smallBundle, largeBundle, ledger);
+}
 
+async function measure(smallBundle, largeBundle, ledger) {
   const small = await verifyFile(smallBundle, ledger.verifierKey);
   const baseline = await allCoreVerifyRate();
   const large = await verifyFile(largeBundle, ledger.verifierKey);
@@ -29,7 +34,7 @@ export async function verify({ scaled, postgres }) {
     'all-core verifying',
   );
   report(
-    `Peak memory: ${number(large.megabytes)} MB = ${number(large.megabytes / small.megabytes)} × that for ${small.receipts} Receipts (${number(small.megabytes)} MB)`,
+    `Peak memory: ${number(large.megabytes)} MB = ${figure('Peak memory, times that for a tenth', large.megabytes / small.megabytes)} × that for ${small.receipts} Receipts (${number(small.megabytes)} MB)`,
   );
 }
 

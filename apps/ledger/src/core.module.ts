@@ -30,7 +30,7 @@ export class CoreModule {
       provide: Symbol('announcer'),
       inject: [EventBus],
       useFactory: (events: EventBus) =>
-        core.onAdvance(({ size, feedCount }) => events.publish(new LogAdvanced(size, feedCount))),
+        core.onAdvance(({ size, feedCount }) => void events.publish(new LogAdvanced(size, feedCount))),
     };
     return { module: CoreModule, global: true, providers: [...providers, announcer], exports: providers };
   }

@@ -113,13 +113,19 @@ export class ReceiverStore implements NonceStore, OutboxStore {
       refusal: null,
       due_at: 0,
     }));
-    await this.db
+    const insert = this.db
       .insertInto('hacp_outbox')
       .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+      .onConflict((conflict) => conflict.doNothing());
+    await insert.execute().catch((error: Error) => {
+      // Callers that share a record other than their first can still deadlock. Postgres then fails just one of them.
+      if ((error.cause as { code?: string } | undefined)?.code !== DEADLOCK_DETECTED) throw error;
+      return insert.execute();
+    });
   }
 }
+
+const DEADLOCK_DETECTED = '40P01';
 
 /** On Postgres, two processes that inserted the same keys in different orders could deadlock. Equal keys keep their order. */
 const inLockOrder = <Key extends string, Row extends Record<Key, string>>(rows: Row[], key: Key): Row[] =>

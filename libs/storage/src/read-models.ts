@@ -8,7 +8,7 @@ import type { Migrations } from '#sql';
  */
 export type LookupKey = Uint8Array;
 
-/** A party; a Co-Op entry's own digest, or an interaction that it is part of. `erasure` is no longer written. */
+/** A party; a Co-Op entry's own digest, or an interaction that it is part of. `erasure` stays only for programs that name it. */
 export type MentionRole =
   'principal' | 'organization' | 'subject' | 'audience' | 'coop' | 'interaction' | 'erasure';
 

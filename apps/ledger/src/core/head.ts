@@ -63,7 +63,7 @@ export class HeadTracker {
 
   /** A snapshot of the whole event store, as it was at some moment after the call. */
   async confirm(): Promise<Confirmation> {
-    const confirmation = await this.confirmRevocations();
+    const confirmation = await this.confirmForStatus();
     return confirmation.snapshot.size >= confirmation.headSize
       ? confirmation
       : this.inTime(this.toHead(confirmation));
@@ -74,7 +74,7 @@ export class HeadTracker {
    * Concurrent callers share one read of the head. None joins a read that has already begun, since it could miss a
    * write that was acknowledged before their request.
    */
-  confirmRevocations(): Promise<Confirmation> {
+  confirmForStatus(): Promise<Confirmation> {
     return (this.nextRound ??= this.startRound());
   }
 

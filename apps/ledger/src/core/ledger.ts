@@ -28,6 +28,7 @@ export class Ledger {
   /** Entry 0: the log's origin, key and freshness window. */
   readonly record: LedgerRecord;
   readonly #parts: LedgerParts;
+  readonly #views = new WeakSet<ConfirmedView>();
 
   constructor(parts: LedgerParts) {
     this.#parts = parts;
@@ -54,7 +55,8 @@ export class Ledger {
   async read<T>(answer: (view: ConfirmedView) => T | Promise<T>, { forStatus = false } = {}): Promise<T> {
     const { head } = this.#parts;
     const attempt = async () => {
-      const view = this.viewOf(await (forStatus ? head.confirmRevocations() : head.confirm()));
+      const view = this.viewOf(await (forStatus ? head.confirmForStatus() : head.confirm()));
+      this.#views.add(view);
       const result = await answer(view);
       await view.assertIntact();
       return result;
@@ -83,6 +85,7 @@ export class Ledger {
 
   /** The notary, for statements about one view. */
   sign(view: ConfirmedView): StatementSigner {
+    if (!this.#views.has(view)) throw new TypeError('only a view that read() gave can be signed for');
     return this.#parts.notary.signerFor(view);
   }
 

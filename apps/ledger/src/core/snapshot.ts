@@ -82,7 +82,11 @@ export class Snapshot extends LogView {
     const proofs = await new StoredTree(this.size, this.readNodes).inclusionProofs(indexes);
     // Proofs of neighbouring entries share most of their hashes.
     const texts = new Map<Hash, string>();
-    const textOf = (hash: Hash) => texts.get(hash) ?? (texts.set(hash, toBase64(hash)).get(hash) as string);
+    const textOf = (hash: Hash): string => {
+      const text = texts.get(hash) ?? toBase64(hash);
+      texts.set(hash, text);
+      return text;
+    };
     return proofs.map((proof) => proof.map(textOf));
   }
 

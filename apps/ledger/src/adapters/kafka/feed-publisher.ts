@@ -42,11 +42,11 @@ export class FeedPublisher implements OnApplicationBootstrap, OnModuleDestroy {
   onApplicationBootstrap(): void {
     this.task.start(async (broker, signal) => {
       await broker.ensureTopic(this.topic, 'log');
-      this.task.markUp();
-      await this.ledger.subscribe(
-        { name: this.name, start: NOTHING, follow: (cursor, until) => this.publish(broker, cursor, until) },
-        signal,
-      );
+      const watching = await this.watchOthers();
+      const follow = (cursor: Published, until: AbortSignal) => this.publish(broker, cursor, until);
+      await this.ledger
+        .subscribe({ name: this.name, start: NOTHING, follow }, signal)
+        .finally(() => clearInterval(watching));
     });
   }
 
@@ -59,13 +59,24 @@ export class FeedPublisher implements OnApplicationBootstrap, OnModuleDestroy {
     return (await readBookmark<Published>(this.state, this.name))?.asOf;
   }
 
+  /** A replica that waits for the lease sends nothing, so it takes Kafka to be working once the holder has published. */
+  private async watchOthers(): Promise<NodeJS.Timeout> {
+    const before = await this.publishedAsOf();
+    const look = async () => {
+      if (!this.task.isUp && (await this.publishedAsOf()) !== before) this.task.markUp();
+    };
+    return setInterval(() => void look().catch(() => undefined), 1000);
+  }
+
   private async *publish(broker: Broker, start: Published, signal: AbortSignal): AsyncGenerator<Published> {
     let cursor = start;
-    for await (const head of this.feed.follow(signal)) {
+    // A failure gives the lease up, so that a replica that can sign takes over.
+    for await (const head of this.feed.follow(signal, { failFast: true })) {
       do {
         for await (const part of this.feed.parts(head, cursor.count)) {
           const messages = messagesOf(part);
           const offset = await broker.send(this.topic, messages);
+          this.task.markUp();
           // An offset that has gone back means that the topic was made anew or lost its tail, so everything is sent again.
           cursor =
             offset < cursor.offset

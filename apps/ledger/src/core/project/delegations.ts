@@ -16,7 +16,10 @@ export interface Delegation {
 export class Delegations {
   private readonly records = new LRUCache<number, Decision | Mandate>({ maxSize: 4 * 1024 * 1024 });
 
-  constructor(private readonly log: LogView) {}
+  constructor(
+    private readonly log: LogView,
+    private readonly pause?: () => Promise<void>,
+  ) {}
 
   /** Give it a few dozen links at most, since it reads their records together. */
   async *among(links: readonly IndexedLink[]): AsyncGenerator<Delegation> {
@@ -26,7 +29,13 @@ export class Delegations {
       .map((link) => ({ link, chain: chainOf(link.id) }))
       .filter(({ chain }) => isWhole(chain) && chain.decisions.length === 1);
     if (whole.length > 1) await this.read(links.map(({ index }) => index));
+    let stepBegan = performance.now();
     for (const { link, chain } of whole) {
+      // One chain with long lists can take milliseconds.
+      if (performance.now() - stepBegan > 2) {
+        await this.pause?.();
+        stepBegan = performance.now();
+      }
       const indexes = linksOf(chain).map(({ index }) => index);
       const [decision, ...records] = (await this.read(indexes)) as [Decision, ...Mandate[]];
       const mandate = records.at(-1);

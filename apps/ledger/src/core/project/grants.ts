@@ -13,7 +13,7 @@ const GRANTS_AT_ONCE = 4096;
  */
 export async function projectGrants(run: Run): Promise<void> {
   const { db, log, pause } = run;
-  const delegations = new Delegations(log);
+  const delegations = new Delegations(log, pause);
   const grants = new Map<string, Grant>();
 
   async function flush(): Promise<void> {
@@ -22,20 +22,21 @@ export async function projectGrants(run: Run): Promise<void> {
     await pause();
   }
 
-  async function add({ mandate, indexes }: Delegation): Promise<void> {
+  async function add({ link, mandate, indexes }: Delegation): Promise<void> {
     const since = Math.max(...indexes);
-    for (const [field, parties] of [
-      ['subject', [mandate.subject]],
-      ['audience', mandate.audience],
-    ] as const) {
-      for (const party of parties) {
-        const term = lookupKey(party);
-        for (const idx of indexes) {
-          const key = `${field} ${idx} ${keyText(term)}`;
-          if (since < (grants.get(key)?.since ?? Infinity)) grants.set(key, { field, term, idx, since });
-        }
-        if (grants.size >= GRANTS_AT_ONCE) await flush();
+    const grant = (field: Grant['field'], party: string, entries: number[]) => {
+      const term = lookupKey(party);
+      for (const idx of entries) {
+        const key = `${field} ${idx} ${keyText(term)}`;
+        if (since < (grants.get(key)?.since ?? Infinity)) grants.set(key, { field, term, idx, since });
       }
+    };
+    grant('subject', mandate.subject, indexes);
+    // A child's audience is within its parent's, so the parent has granted everything above the child already.
+    const entries = mandate.parentMandateRef === undefined ? indexes : [link.index];
+    for (const party of mandate.audience) {
+      grant('audience', party, entries);
+      if (grants.size >= GRANTS_AT_ONCE) await flush();
     }
   }
 

@@ -1,9 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { shuttingDown } from '#api';
 import { afterPendingConnections } from '#scheduling';
 import { isSqlite } from '#sql';
 import { readModelsReplaced } from '../format/damage.js';
 import { LogView, type Sources } from '../read-model/log-view.js';
-import { checkpointOf, moveCheckpoint, readCheckpoints, type Progress } from '../read-model/progress.js';
+import {
+  checkpointOf,
+  keepingAlive,
+  lockCheckpoint,
+  moveCheckpoint,
+  readCheckpoints,
+  type Progress,
+} from '../read-model/progress.js';
 import type { IndexRange } from '../read-model/range.js';
 import type { Writing } from '../read-model/term-writer.js';
 
@@ -21,6 +29,7 @@ export interface Projection {
 
 /** The most entries that wait for a run while the log is busy. A run also begins when it is quiet, or after a delay. */
 export const BULK_ENTRIES = 65_536;
+const POLL_MS = 25;
 const QUIET_MS = 500;
 const MAX_DELAY_MS = 30_000;
 
@@ -29,6 +38,7 @@ export class ProjectionRunner {
   private running: Promise<unknown> = Promise.resolve();
   private readonly stopping = new AbortController();
   private timer?: NodeJS.Timeout;
+  /** The log's newest progress, and its size and the time when entries began to wait. */
   private pending?: { progress: Progress; size: number; since: number };
 
   constructor(
@@ -65,7 +75,7 @@ export class ProjectionRunner {
     if (this.stopping.signal.aborted) return;
     const { size = progress.trees.log.size, since = performance.now() } = this.pending ?? {};
     this.pending = { progress, size, since };
-    // A run writes most pages of an index, so it pays to wait for more entries the larger the log is.
+    // A run writes most pages of an index. Waiting until the log has grown by an eighth spreads that cost evenly.
     const bulk = Math.min(BULK_ENTRIES, 4096 + size / 8);
     if (progress.trees.log.size - size >= bulk || performance.now() - since >= MAX_DELAY_MS)
       this.runPending();
@@ -95,15 +105,18 @@ export class ProjectionRunner {
     const run = { ...range, log: new LogView(range.end, this.sources), pause };
     if (isSqlite(db)) {
       // One transaction would keep every writer out for the whole run. A crash in here leaves rows beyond the
-      // checkpoint, which no reader looks at.
+      // checkpoint. They are true of the log, and the next run adds the rest.
       await this.projection.project({ ...run, db });
       await moveCheckpoint(db, this.projection.name, generation, range);
       return;
     }
-    // Moving the checkpoint first locks its row, so a second replica waits and then finds nothing left to do.
-    await db.transaction().execute(async (tx) => {
+    // The transaction locks the checkpoint's row, so only one replica does the work. The others poll until it has moved.
+    const isDone = await db.transaction().execute(async (tx) => {
+      if (!(await lockCheckpoint(tx, this.projection.name))) return false;
       if (await moveCheckpoint(tx, this.projection.name, generation, range))
-        await this.projection.project({ ...run, db: tx });
+        await this.projection.project({ ...run, db: tx, pause: keepingAlive(tx, pause) });
+      return true;
     });
+    if (!isDone) await sleep(POLL_MS).then(pause);
   }
 }

@@ -32,8 +32,8 @@ const CHECKPOINTS = `select 'core' as source, size as idx, cast(null as bytea) a
   union all select 'search', size, null, null from projections where name = '${SEARCH}'`;
 
 /**
- * Looks it all up in one statement. That saves round trips, and it makes the checkpoints describe exactly the rows
- * that were searched. Digests are found only as far as the search projection has got.
+ * Looks it all up in one statement. That saves round trips, and it reads the checkpoints at the same
+ * moment as the rows. A digest is sure to be found only as far as the search projection's checkpoint.
  */
 export async function readForAdmission(
   db: ReadModels,

@@ -1,4 +1,4 @@
-import { insertAll, isSqlite, run } from '#sql';
+import { insertAll, isSqlite, run, selectIn } from '#sql';
 import type { LookupKey, ReadModels, ReadModelTables } from '#storage';
 import { readModelsDamaged } from '../format/damage.js';
 import type { Trees } from '../format/trees.js';
@@ -83,4 +83,15 @@ export async function readDigests(db: ReadModels, { start, end }: IndexRange): P
   const { rows } = await run<{ digest: LookupKey }>(db, text, start, end);
   if (rows.length !== end - start) throw readModelsDamaged(`lack some of the entries ${start} to ${end - 1}`);
   return rows.map(({ digest }) => digest);
+}
+
+/** The entries in a range that have one of these digests. No index serves it, so it reads the whole range. */
+export function scanForDigests(
+  db: ReadModels,
+  { start, end }: IndexRange,
+  digests: readonly LookupKey[],
+): Promise<{ idx: number; name: LookupKey }[]> {
+  const text = (list: string) =>
+    `select idx, digest as name from entries where idx >= $1 and idx < $2 and digest in ${list}`;
+  return selectIn(db, text, digests, [start, end]);
 }

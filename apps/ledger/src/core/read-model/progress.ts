@@ -46,6 +46,25 @@ export function checkpointOf({ others }: Checkpoints, projection: string): numbe
   return size;
 }
 
+/** For Postgres: locks a projection's checkpoint until the transaction ends. False if another replica has it. */
+export async function lockCheckpoint(tx: ReadModels, projection: string): Promise<boolean> {
+  return (
+    (await run(tx, 'select 1 from projections where name = $1 for update skip locked', projection)).rows
+      .length > 0
+  );
+}
+
+/** Postgres ends a transaction that stays idle, and a run may read for a long time without writing anything. */
+export function keepingAlive(tx: ReadModels, pause: () => Promise<void>): () => Promise<void> {
+  let last = performance.now();
+  return async () => {
+    await pause();
+    if (performance.now() - last < 1000) return;
+    await run(tx, 'select 1');
+    last = performance.now();
+  };
+}
+
 /** Moves a projection's checkpoint by compare-and-set. False if it has moved, or the read models were replaced. */
 export async function moveCheckpoint(
   db: ReadModels,

@@ -20,10 +20,10 @@ export function decide({ content, recordDigest }: Candidate, log: LogState): Adm
   const definition = definitionOf(content);
   // A repeat is a success whatever has happened to its key or to the limits since, so this comes before any refusal.
   const repeatOf = log.digests.get(recordDigest) ?? definition.repeatOf?.(record, log);
+  const isChecked = repeatOf === undefined || definition.refusesRepeats;
   const refusal =
-    repeatOf === undefined || definition.refusesRepeats
-      ? (limitRefusal(content, log) ?? definition.refusal(record, log))
-      : undefined;
+    (repeatOf === undefined ? limitRefusal(content, log) : undefined) ??
+    (isChecked ? definition.refusal(record, log) : undefined);
   return (
     refusal ?? {
       repeatOf,

@@ -1,25 +1,34 @@
 import { definitionOf, emptyLogState, type LogState, type Needs } from '#kinds';
 import { excessesOf, idOf, LIMITS, unique } from '#rules';
+import { afterPendingConnections } from '#scheduling';
 import { slices } from '#sql';
-import type { ReadModels } from '#storage';
+import type { LookupKey, ReadModels } from '#storage';
 import type { Submission } from '../format/submission.js';
 import { BULK_ENTRIES } from '../project/projection.js';
 import { readForAdmission } from '../read-model/admission-query.js';
+import { scanForDigests } from '../read-model/core-tables.js';
 import { SEARCH } from '../read-model/fields.js';
 import { keyFromText, keyText, lookupKey, lookupText } from '../read-model/lookup-key.js';
-import { checkpointOf } from '../read-model/progress.js';
+import { checkpointOf, readCheckpoints } from '../read-model/progress.js';
+import { partsOf } from '../read-model/range.js';
 import { keysOfRows, linkOfRow } from '../read-model/row-types.js';
 import type { Snapshot } from '../snapshot.js';
 import { RecentDigests } from './recent-digests.js';
 
-/** Past this many entries that are not indexed, writes wait for the search projection, so that memory stays bounded. */
-const MAX_UNINDEXED = 4 * BULK_ENTRIES;
+/**
+ * Past this many entries that are not indexed, as during a rebuild, each batch scans them for repeats. That is slow, but
+ * memory stays bounded and no revocation waits for search.
+ */
+const MAX_IN_MEMORY = 4 * BULK_ENTRIES;
 
 /** Loads what the log says about some submissions, so that deciding them needs no I/O. */
 export class StateLoader {
   readonly recent: RecentDigests;
 
-  constructor(private readonly db: ReadModels) {
+  constructor(
+    private readonly db: ReadModels,
+    private readonly maxInMemory = MAX_IN_MEMORY,
+  ) {
     this.recent = new RecentDigests(db);
   }
 
@@ -37,15 +46,24 @@ export class StateLoader {
       sessions: unique(needs.sessions).map(lookupKey),
     });
     snapshot.assertIntactAt(found.checkpoints);
-    const indexed = Math.min(checkpointOf(found.checkpoints, SEARCH), snapshot.size);
-    if (snapshot.size - indexed > MAX_UNINDEXED) {
-      await snapshot.search();
-      return this.load(snapshot, submissions);
+    const unindexed = {
+      start: Math.min(checkpointOf(found.checkpoints, SEARCH), snapshot.size),
+      end: snapshot.size,
+    };
+    const repeats: { idx: number; name: LookupKey }[] = found.digests;
+    if (unindexed.end - unindexed.start <= this.maxInMemory) {
+      await this.recent.cover(unindexed);
+    } else {
+      this.recent.clear();
+      for (const part of partsOf(unindexed, BULK_ENTRIES)) {
+        repeats.push(...(await scanForDigests(this.db, part, digests.map(keyFromText))));
+        await afterPendingConnections();
+      }
+      snapshot.assertIntactAt(await readCheckpoints(this.db));
     }
-    await this.recent.cover({ start: indexed, end: snapshot.size });
 
     const earliest = new Map(
-      found.digests.sort((a, b) => b.idx - a.idx).map(({ name, idx }) => [keyText(name), idx]),
+      repeats.sort((a, b) => b.idx - a.idx).map(({ name, idx }) => [keyText(name), idx]),
     );
     for (const [i, { recordDigest }] of submissions.entries()) {
       const digest = digests[i] ?? '';

@@ -36,6 +36,11 @@ export class RecentDigests {
     return this.firstIndexes.get(digest);
   }
 
+  clear(): void {
+    [this.start, this.inOrder] = [0, []];
+    this.firstIndexes.clear();
+  }
+
   private dropBefore(start: number): void {
     if (start === this.start) return;
     // An earlier start means that the read models were rebuilt, and everything is loaded again.

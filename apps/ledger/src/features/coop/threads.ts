@@ -32,7 +32,10 @@ export interface Thread {
   cursor: number;
 }
 
-/** Finds and joins the threads of one snapshot, for one caller and one request. */
+/**
+ * Finds and joins the threads of one snapshot, for one caller and one request. Entries are indexed by a tag, which is a
+ * hash of the refId under the session's key. A session's `blank` is its tag for the empty refId.
+ */
 export class Threads {
   /** The members of long threads, by tag. Each of their entries leads to them, and would otherwise load them again. */
   private readonly long = new Map<string, number[]>();

@@ -1,5 +1,6 @@
 import { revoke } from '../../../../../test/support/cast.js';
-import { openFeatures } from '../../../../../test/support/feature.js';
+import { all, openFeatures } from '../../../../../test/support/feature.js';
+import { Ledger } from '../../core/ledger.js';
 import { Feed } from './feed.js';
 import { FeedModule } from './feed.module.js';
 
@@ -17,4 +18,12 @@ test('a follower is given a head that covers each new revocation, and then the i
     expect(part.freshness).toBe(head.freshness);
     break;
   }
+});
+
+test('a follower that could hand its work to another replica is told when no head can be signed', async () => {
+  const heads = app.get(Feed).follow(new AbortController().signal, { failFast: true });
+  await heads.next();
+  app.get(Ledger).read = () => Promise.reject(new Error('cannot sign'));
+  await given(await revoke(cast.child, cast.alice));
+  await expect(all(heads)).rejects.toThrow('cannot sign');
 });

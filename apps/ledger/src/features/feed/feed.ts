@@ -31,6 +31,7 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly heads = new EventEmitter().setMaxListeners(0);
   private readonly stopping = new AbortController();
   private followers = 0;
+  private failure?: { error: unknown };
   private due = 0;
   private knownCount = 0;
   private refreshing?: Promise<void>;
@@ -64,8 +65,11 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
     }));
   }
 
-  /** The head now, and then each new one. A slow follower skips to the newest, so nothing piles up for it. */
-  async *follow(until: AbortSignal): AsyncGenerator<FeedHead> {
+  /**
+   * The head now, and then each new one. A slow follower skips to the newest, so nothing piles up for it.
+   * While no head can be signed it waits, or with `failFast` throws the cause.
+   */
+  async *follow(until: AbortSignal, { failFast = false } = {}): AsyncGenerator<FeedHead> {
     const signal = AbortSignal.any([until, this.stopping.signal]);
     this.followers++;
     try {
@@ -73,6 +77,8 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
       yield await this.head();
       while (!signal.aborted) {
         if (seen === this.latest) await once(this.heads, 'head', { signal }).catch(() => undefined);
+        if (failFast && this.failure) throw this.failure.error;
+        if (seen === this.latest) continue;
         seen = this.latest;
         if (seen && !signal.aborted) yield seen;
       }
@@ -112,11 +118,14 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
         this.due =
           performance.now() + Math.min(HEARTBEAT_MS, (this.ledger.record.freshnessWindowSeconds * 1000) / 3);
         this.latest = await this.head();
+        this.failure = undefined;
         this.heads.emit('head');
       } while (this.isBehind() && !this.stopping.signal.aborted);
     } catch (error) {
       // No statement goes out, so mirrors close when their last one expires.
       this.problems.log(error);
+      this.failure = { error };
+      this.heads.emit('head');
       await new Promise((resolve) => setTimeout(resolve, 250));
       this.due = 0;
     }
