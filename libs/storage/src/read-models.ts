@@ -48,7 +48,7 @@ interface CoreTables {
     material: LookupKey | null;
     fact: string;
   };
-  /** What bears on a chain's status: feed items, and supersessions, which have no `seq` and an empty `fact`. */
+  /** What can change a chain's status statement: feed items, and supersessions, which have no `seq` and an empty `fact`. */
   status_facts: { idx: number; target: LookupKey; issuer: LookupKey; seq: number | null; fact: string };
 }
 

@@ -100,7 +100,7 @@ export class ProjectionRunner {
 
   private async project(generation: string, range: IndexRange): Promise<void> {
     const db = this.sources.writable;
-    // It does not queue behind exports and searches for its turn, since writes stop if it falls too far behind.
+    // It does not queue behind exports and searches, since writes slow down if it falls too far behind.
     const pause = () => afterPendingConnections().then(() => this.stopping.signal.throwIfAborted());
     const run = { ...range, log: new LogView(range.end, this.sources), pause };
     if (isSqlite(db)) {

@@ -24,7 +24,7 @@ export interface FeedPart {
   freshness?: FreshnessStatement;
 }
 
-/** Reads the feed, and signs a freshness statement after new items and at a steady interval. */
+/** Reads the feed, and has a freshness statement signed after new items and at a steady interval. */
 @Injectable()
 export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
   latest?: FeedHead;

@@ -8,7 +8,7 @@ const MAX_BYTES_AHEAD = 1.5 * 1024 * 1024;
 /** A line counts as at least this many bytes, which also bounds how many are under way. */
 const MIN_WEIGHT = 768;
 
-/** What all pipelines together have read and not yet settled. Past the bound, each goes on one group at a time. */
+/** Bytes that all pipelines together have read and not yet answered. Past the bound, each goes on one group at a time. */
 let unsettled = 0;
 
 /** Checks some lines, waits until the `previous` group is queued, queues their records for the log, and then resolves. It never rejects. */
