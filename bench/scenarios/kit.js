@@ -68,7 +68,7 @@ export async function kit({ scaled, postgres }) {
     const after = oneCoreVerifyRate();
     report(`${concurrency} at a time: ${number(rate)} actions/s`);
     reportRate(
-      '  Signatures checked or made',
+      `Signatures checked or made, ${concurrency} at a time`,
       rate * SIGNATURES_PER_ACTION,
       (before + after) / 2,
       'one core verifying',

@@ -9,11 +9,7 @@ const CHAINS = 10_000;
 export const makesAllRuns = true;
 
 function heldMegabytes() {
-  // The memory of dead typed arrays is released in the background, and counted as free only by the next collection.
-  // The second collection frees the array buffers that the first found dead.
-  globalThis.gc();
-  globalThis.gc();
-  // The second collection frees the array buffers that the first found dead.
+  // Dead typed arrays are released in the background, and only the next collection counts their memory as free.
   globalThis.gc();
   globalThis.gc();
   const { heapUsed, external } = process.memoryUsage();
