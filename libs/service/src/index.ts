@@ -9,7 +9,19 @@ export { openApiDocument } from './openapi.js';
 export { fillPage, limitOf, PAGE_BYTES, toPage } from './page.js';
 export { HttpRefusal, isTransient, Problems } from './problem.js';
 export { ProblemsModule } from './problems.module.js';
-export { Closed, DirectRoute, hasRole, PathId, pathIdOf, queryOf, requireRole, Route, type Caller, type Request, type RouteSpec } from './route.js';
+export {
+  Closed,
+  DirectRoute,
+  hasRole,
+  PathId,
+  pathIdOf,
+  queryOf,
+  requireRole,
+  Route,
+  type Caller,
+  type Request,
+  type RouteSpec,
+} from './route.js';
 export { Authorizer, Routes, RoutesModule } from './routes.module.js';
 export { sendJson } from './send.js';
 export { sendStream } from './stream.js';
