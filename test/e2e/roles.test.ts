@@ -55,6 +55,14 @@ test('a replica refuses every route of a role that it lacks, as an outage that n
   expect(await writer.size()).toBe(size);
 });
 
+test('--roles all is the default spelled out', async () => {
+  const replica = await serve({ ...place, LEDGER_ROLES: 'all' });
+  const { index } = await replica.client.record(await act(cast.child, cast.sub));
+  expect(await replica.statusOf(cast.decision)).toBe('NOT_REVOKED');
+  expect((await replica.client.search({ order: 'desc', limit: 1 })).items).toMatchObject([{ index }]);
+  await replica.stop();
+});
+
 test.each(['reader', 'ingest,,status', ''])('--roles %j is refused, with the choices', async (roles) => {
   expect(await cli(['serve', '--port', '0', '--roles', roles], { env: place })).toMatchObject({
     code: 2,

@@ -57,7 +57,9 @@ const Settings = z.object({
   port: whole(0, 65535).default(8470),
   roles: z
     .string()
-    .transform((text) => text.split(',').map((role) => role.trim()))
+    .transform((text) =>
+      text.trim() === 'all' ? ReplicaRole.options : text.split(',').map((role) => role.trim()),
+    )
     .pipe(z.array(ReplicaRole))
     .optional(),
   origin: z.string().max(255).refine(isKeyName, 'expected a name with no space or +').optional(),

@@ -9,7 +9,7 @@ import { rolledBack } from './format/damage.js';
 import { HeadTracker } from './head.js';
 import { Ledger } from './ledger.js';
 import { ProjectionRunner, type Projection } from './project/projection.js';
-import { searchProjection } from './project/search-projection.js';
+import { PROJECTIONS } from './project/registry.js';
 import { sourcesOf } from './read-model/log-view.js';
 import { StateLoader } from './sequence/load-state.js';
 import { Sequencer } from './sequence/sequencer.js';
@@ -20,9 +20,6 @@ import { Notary } from './sign/notary.js';
 import type { Snapshot } from './snapshot.js';
 
 const DEFAULT_FRESHNESS_SECONDS = 30;
-
-/** The projections that follow the core one. Each needs its row in the table `projections`. */
-const PROJECTIONS: Projection[] = [searchProjection];
 
 export interface OpenOptions {
   clock?: Clock;

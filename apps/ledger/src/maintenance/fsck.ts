@@ -11,7 +11,7 @@ import { textOfRow } from '../core/read-model/compare-search.js';
 import { CORE_TABLES, readCoreRows, type CoreRows } from '../core/read-model/core-tables.js';
 import { readProgress } from '../core/read-model/progress.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
-import { checkSearch } from './check-search.js';
+import { checkProjections } from './check-projections.js';
 import { requireLog, using } from './stores.js';
 
 export interface StoreCheck {
@@ -57,7 +57,7 @@ export async function checkStores(stores: Stores, { onProgress }: OpenOptions): 
     for (const rows of rowsOf(placed)) await compareRows(stores, rows);
     onProgress?.(trees.log.size, size);
   }
-  await checkSearch(stores, onProgress);
+  await checkProjections(stores, onProgress);
   return { size, root: toBase64(trees.log.root()), checkpoints, projected };
 }
 

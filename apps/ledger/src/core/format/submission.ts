@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { tooLarge } from '#api';
 import { bodyJson } from '#evidence';
 import { canonicalJson, digestOfBytes } from '#hacp';
+import { definitionOf } from '#kinds';
 import { LIMITS, type Content } from '#rules';
 import type { CoopHeader } from './event.js';
 
@@ -41,10 +42,11 @@ export function prepare(
   };
 }
 
-export const submissionOf = (content: Content, submitter: string, maxBytes?: number): Submission => ({
-  content,
-  ...prepare(canonicalJson(content.record), submitter, maxBytes),
-});
+/** Throws a `Refusal` unless the record has its kind's shape. Once logged, it would spoil every bundle that held it. */
+export function submissionOf(content: Content, submitter: string, maxBytes?: number): Submission {
+  definitionOf(content).parse(content.record);
+  return { content, ...prepare(canonicalJson(content.record), submitter, maxBytes) };
+}
 
 function newSalt(): string {
   if (entropy.length === 0) entropy = randomBytes(256 * SALT_BYTES);

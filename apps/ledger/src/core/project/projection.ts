@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { shuttingDown } from '#api';
 import { afterPendingConnections } from '#scheduling';
 import { isSqlite } from '#sql';
+import type { ReadModels } from '#storage';
 import { readModelsReplaced } from '../format/damage.js';
 import { LogView, type Sources } from '../read-model/log-view.js';
 import {
@@ -25,6 +26,8 @@ export interface Projection {
   name: string;
   /** Must be idempotent: after a crash, or on two replicas at once, a run may be projected again. */
   project(run: Run): Promise<void>;
+  /** For `fsck`: the first of its tables that differs from a fresh projection, in the first `size` entries. */
+  differingTable(stored: ReadModels, fresh: ReadModels, size: number): Promise<string | undefined>;
 }
 
 /** The most entries that wait for a run while the log is busy. A run also begins when it is quiet, or after a delay. */

@@ -1,3 +1,4 @@
+import { differingSearchTable } from '../read-model/compare-search.js';
 import { SEARCH } from '../read-model/fields.js';
 import { writeOwners } from '../read-model/owner-writer.js';
 import { writeAliases, writePeriods, writeTerms } from '../read-model/term-writer.js';
@@ -14,4 +15,5 @@ export const searchProjection: Projection = {
     await writePeriods(run);
     await projectGrants(run);
   },
+  differingTable: differingSearchTable,
 };

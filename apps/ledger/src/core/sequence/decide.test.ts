@@ -1,4 +1,4 @@
-import { digestOf } from '#hacp';
+import { digestOf, Refusal } from '#hacp';
 import { emptyLogState } from '#kinds';
 import { contentOf, LIMITS } from '#rules';
 import {
@@ -119,7 +119,7 @@ test.each([
   [
     'a second description of the ledger',
     [],
-    { kind: 'ledger', record: { origin: 'x' } },
+    { kind: 'ledger', record: { origin: 'x', verifierKey: 'key', freshnessWindowSeconds: 30 } },
     'TYPE_NOT_SUPPORTED',
   ],
   ['an id over the limit', keys, await makeDecision(alice, { id: LONG }), 'TOO_LARGE'],
@@ -190,4 +190,13 @@ test('with more ids than a batch holds, it is unfinished until all are marked', 
   expect(rounds.flatMap(({ added }) => added.map(({ verificationMethod }) => verificationMethod))).toEqual(
     ids,
   );
+});
+
+test.each([
+  ['a member of the wrong type', { kind: 'key', record: { ...alice.key, controller: 1 } }],
+  ['a member missing', { kind: 'party-revocation', record: { party: alice.id } }],
+  ['the shape of another kind', { kind: 'mandate', record: decision }],
+  ['an unknown kind', { kind: 'note', record: { id: 'note' } }],
+])('no feature can submit a record with %s, which a verifier would refuse', (_, content) => {
+  expect(() => submissionOf(content, 'test')).toThrow(Refusal);
 });

@@ -7,15 +7,14 @@ import { readModelsDamaged } from '../core/format/damage.js';
 import type { OpenOptions } from '../core/open.js';
 import { CoreProjection } from '../core/project/core-projection.js';
 import { ProjectionRunner } from '../core/project/projection.js';
-import { searchProjection } from '../core/project/search-projection.js';
-import { differingSearchTable } from '../core/read-model/compare-search.js';
-import { SEARCH } from '../core/read-model/fields.js';
+import { PROJECTIONS } from '../core/project/registry.js';
 import { sourcesOf } from '../core/read-model/log-view.js';
 import { checkpointOf, readCheckpoints } from '../core/read-model/progress.js';
 
-/** Projects the log afresh into a temporary database, and compares the search tables with that, as far as they reach. */
-export async function checkSearch(stores: Stores, onProgress: OpenOptions['onProgress']): Promise<void> {
-  const size = checkpointOf(await readCheckpoints(stores.readModels), SEARCH);
+/** Projects the log afresh into a temporary database, and compares each projection with that, as far as it reaches. */
+export async function checkProjections(stores: Stores, onProgress: OpenOptions['onProgress']): Promise<void> {
+  const checkpoints = await readCheckpoints(stores.readModels);
+  const size = Math.max(...PROJECTIONS.map(({ name }) => checkpointOf(checkpoints, name)));
   if (size === 0) return;
   const { size: stored } = await stores.events.head();
   if (stored < size) throw readModelsDamaged(`index entry ${size - 1}, which the event store does not hold`);
@@ -28,9 +27,12 @@ export async function checkSearch(stores: Stores, onProgress: OpenOptions['onPro
     const progress = await new CoreProjection(sources).projectTo(stored, (done) =>
       onProgress?.(done, stored),
     );
-    await new ProjectionRunner(searchProjection, sources).catchUp(progress, onProgress);
-    const table = await differingSearchTable(stores.readModels, readModels, size);
-    if (table) throw readModelsDamaged(`differ from the log in the table ${table}`);
+    for (const projection of PROJECTIONS) {
+      await new ProjectionRunner(projection, sources).catchUp(progress, onProgress);
+      const reach = checkpointOf(checkpoints, projection.name);
+      const table = await projection.differingTable(stores.readModels, readModels, reach);
+      if (table) throw readModelsDamaged(`differ from the log in the table ${table}`);
+    }
   } finally {
     await readModels?.destroy();
     await rm(folder, { recursive: true, force: true });
