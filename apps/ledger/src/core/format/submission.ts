@@ -2,8 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { tooLarge } from '#api';
 import { bodyJson } from '#evidence';
 import { canonicalJson, digestOfBytes } from '#hacp';
-import { definitionOf } from '#kinds';
-import { LIMITS, type Content } from '#rules';
+import { LIMITS, parseContent, type Content } from '#rules';
 import type { CoopHeader } from './event.js';
 
 /** A record made ready for the log. Everything here is independent of the log, so workers can compute it. */
@@ -44,7 +43,7 @@ export function prepare(
 
 /** Throws a `Refusal` unless the record has its kind's shape. Once logged, it would spoil every bundle that held it. */
 export function submissionOf(content: Content, submitter: string, maxBytes?: number): Submission {
-  definitionOf(content).parse(content.record);
+  parseContent(content.kind, content.record);
   return { content, ...prepare(canonicalJson(content.record), submitter, maxBytes) };
 }
 
