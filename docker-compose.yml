@@ -11,6 +11,8 @@ services:
       LEDGER_DATABASE_URL: postgres://ledger@postgres/ledger
       PGPASSWORD: ${POSTGRES_PASSWORD:-ledger}
       LEDGER_KAFKA_BROKERS: kafka:19092
+      # Webhooks reach another container, or the host, only if this lists it.
+      LEDGER_WEBHOOK_ALLOW: ${LEDGER_WEBHOOK_ALLOW:-}
     ports: ['127.0.0.1:8470:8470']
     volumes: ['ledger:/data']
     restart: unless-stopped

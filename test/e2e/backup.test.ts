@@ -6,7 +6,7 @@ import { backup, loadConfig } from '#ledger';
 import { readCheckpoint } from '../../apps/cli/src/checkpoint-file.js';
 import { act, receipt, revoke, story } from '../support/cast.js';
 import { accept, ask } from '../support/coop.js';
-import { linesOf, newPlace, serve } from '../support/ledger.js';
+import { linesOf, newPlace, serve, slowTest } from '../support/ledger.js';
 import { keepWriting } from '../support/load.js';
 import { cli, eventually, tempDir, tempFile } from '../support/processes.js';
 
@@ -98,7 +98,7 @@ test('a backup that is behind goes on as a successor, which names the old log an
   expect(await ledger.statusOf(cast.root)).toBe('REVOKED');
 });
 
-test('a backup that is long enough but holds another history is no continuation', async () => {
+slowTest('a backup that is long enough but holds another history is no continuation', async () => {
   const fork = await serve((await restore(folder, given(head.note))).env);
   await fork.load({}, await act(cast.root, cast.agent), await act(cast.root, cast.agent));
   expect(await restore(await backUp(fork), given(lost.checkpoint))).toMatchObject({
@@ -107,7 +107,7 @@ test('a backup that is long enough but holds another history is no continuation'
   });
 });
 
-test('with nothing to compare with, only a new origin will do, and that needs no old key', async () => {
+slowTest('with nothing to compare with, only a new origin will do, and that needs no old key', async () => {
   const keyless = newFolder();
   cpSync(folder, keyless, { recursive: true });
   const refused = await restore(keyless, []);
@@ -159,7 +159,7 @@ test('the state that outlived an event store counts as a checkpoint, and is neve
   });
 });
 
-test('a damaged backup, and one that was cut short, are refused', async () => {
+slowTest('a damaged backup, and one that was cut short, are refused', async () => {
   const [damaged, short] = [newFolder(), newFolder()];
   cpSync(folder, damaged, { recursive: true });
   new Sqlite(join(damaged, 'events.db'))

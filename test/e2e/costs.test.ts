@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Stores } from '#storage';
-import { act, decide, mandate, party, receipt, story } from '../support/cast.js';
+import { act, decide, mandate, party, receipt, revoke, story, usd } from '../support/cast.js';
 import { accept, ask } from '../support/coop.js';
 import { start } from '../support/in-process.js';
 import { ADMIN, linesOf, newPlace } from '../support/ledger.js';
@@ -29,9 +29,12 @@ await ledger.load(cast);
 
 const many = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
 
-/** What some work costs, once the search projection has caught up with what came before. */
+const caughtUp = () => eventually(() => ledger.client.findings({ limit: 1 }));
+
+/** What some work costs, once search and the findings have caught up with what came before. */
 async function costOf(doWork) {
   await ledger.http('/v1/records?limit=1');
+  await caughtUp();
   Object.assign(work, { rows: 0, events: 0, heads: 0 });
   await doWork();
   return { ...work };
@@ -75,6 +78,36 @@ test("a party's short page reads few rows, and a search by time or kind skips wh
       expect((await ledger.http(`/v1/records?${query}`)).json.items).toEqual([]);
   });
   expect(nothing.rows).toBeLessThan(10);
+});
+
+test('judging a record reads only the actions that it bears on, and a page of findings only its own', async () => {
+  const [busy, stranger] = [await story(), party('stranger')];
+  const replay = async () => {
+    const envelope = await act(busy.child, busy.sub, { amount: usd('1') }, { nonce: 'always the same' });
+    return [envelope, await receipt(envelope, busy.airline)];
+  };
+  await ledger.load({ ...busy, parties: [...busy.parties, stranger] }, ...(await many(150, replay)).flat());
+  const steps = {
+    'one more replay': await replay(),
+    "a stranger's revocation": [
+      await revoke(busy.decision, stranger, { effectiveAt: '2020-01-01T00:00:00Z' }),
+    ],
+    "a stranger's Mandate": [await mandate(busy.root, stranger, stranger)],
+    'a revocation that no ALLOW follows': [await revoke(busy.decision, busy.alice)],
+  };
+  for (const [name, records] of Object.entries(steps)) {
+    const { events } = await costOf(() =>
+      ledger.client.recordLines(records.map((record) => JSON.stringify(record))).then(caughtUp),
+    );
+    expect([name, events < 12]).toEqual([name, true]);
+  }
+  const repeats = await many(20, () => revoke(busy.decision, busy.alice));
+  expect((await costOf(() => ledger.load({}, ...repeats).then(caughtUp))).rows).toBeLessThan(300);
+  const { rows } = await costOf(async () => {
+    expect((await ledger.client.findings({ principal: cast.alice.id })).items).toEqual([]);
+    expect((await ledger.client.findings({ severity: 'notice', state: 'open' })).items).toEqual([]);
+  });
+  expect(rows).toBeLessThan(20);
 });
 
 test('the entries of one long interaction are read a fixed number of times', async () => {

@@ -27,6 +27,9 @@ async function answersOf(ledger, token, { ids, parties, records, decision }) {
   const filters = [
     ...['', 'limit=2&order=desc', 'kind=key', 'verdict=ALLOW'],
     ...parties.map(({ id }) => `party=${id}`),
+    ...parties.flatMap(({ id }) => ['principal', 'agent', 'receiver'].map((name) => `${name}=${id}`)),
+    'action=flight.book',
+    ...records.flatMap(({ actionDigest }) => (actionDigest ? `actionDigest=${actionDigest}` : [])),
     ...ids.flatMap((id) => ['decision', 'mandate', 'under'].map((name) => `${name}=${id}`)),
   ];
   await Promise.all([
@@ -54,7 +57,7 @@ async function answersOf(ledger, token, { ids, parties, records, decision }) {
       page(({ status, ...affected }) => affected),
     );
   for (const filter of filters.filter(
-    (each) => !each.includes('order') && answers[`/v1/records?${each}`][0].length > 0,
+    (each) => !/order|^principal|^action/.test(each) && answers[`/v1/records?${each}`][0].length > 0,
   ))
     await get(`/v1/bundles?${filter}`, bundleOutline);
   return answers;
@@ -85,7 +88,8 @@ test('the routes that are compared are all that a reader has', async () => {
   const forReaders = Object.keys(paths).filter((path) =>
     paths[path].get?.description.includes('role reader'),
   );
-  expect(forReaders.sort()).toEqual(ROUTES.toSorted());
+  // Findings are judged on the whole log, and have a rule and a test of their own.
+  expect(forReaders.sort()).toEqual([...ROUTES, '/v1/findings', '/v1/findings/stream'].sort());
 });
 
 test('two logs that differ only in hidden records give a limited reader the same answers', async () => {

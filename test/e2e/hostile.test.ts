@@ -8,8 +8,9 @@ import { submissionOf } from '../../apps/ledger/src/core/format/submission.js';
 import { Trees } from '../../apps/ledger/src/core/format/trees.js';
 import { act, decide, mandate, receipt, revoke, story } from '../support/cast.js';
 import { ask, chat } from '../support/coop.js';
+import { expectSameAsVerify } from '../support/findings.js';
 import { historyOf, runs, scripts } from '../support/histories.js';
-import { linesOf, newPlace, serve } from '../support/ledger.js';
+import { linesOf, newPlace, serve, slowTest } from '../support/ledger.js';
 import { cli, tempFile } from '../support/processes.js';
 
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=192' };
@@ -51,15 +52,18 @@ function expectSelected(lines, query) {
       .filter(({ kind }) => /decision|mandate/.test(kind))
       .map(({ record }) => [record.id, linkOf(record)]),
   );
-  const envelopeRefs = new Map(
-    entries.filter(({ record }) => record.action).map(({ record }) => [digestOf(record), record.mandateRef]),
+  const envelopes = new Map(
+    entries.filter(({ record }) => record.action).map(({ record }) => [digestOf(record), record]),
   );
   const byRule = (entry) =>
-    selects(query, selectableOf(entry, envelopeRefs.get(entry.record.actionDigest)), (id) => links.get(id));
+    selects(query, selectableOf(entry, { envelope: envelopes.get(entry.record.actionDigest) }), (id) =>
+      links.get(id),
+    );
   expect(entries.map(({ selected }) => selected)).toEqual(entries.map(byRule));
 }
 
 async function expectRebuildable(ledger) {
+  await expectSameAsVerify(ledger);
   const [file, { note }] = [tempFile(await ledger.bundle()), await ledger.client.checkpoint()];
   expect((await ledger.stop()).code).toBe(0);
   const run = (...args) => cli([...args, '--json'], { env: ledger.env });
@@ -90,7 +94,7 @@ test('whatever is admitted is projected, exported for every party, verified and 
   await expectRebuildable(ledger);
 });
 
-test('a log that took such records before there were limits opens, and they can be revoked', async () => {
+slowTest('a log that took such records before there were limits opens, and they can be revoked', async () => {
   const first = await serve();
   const histories = [];
   for (const script of fc.sample(scripts(40), { seed: 2, numRuns: 3 }))
@@ -186,7 +190,7 @@ describe('answers stay small', () => {
     for (const page of pages) expect(JSON.stringify(page).length).toBeLessThan(5_000_000);
   });
 
-  test('an interaction that is larger than the memory cap can still be read', async () => {
+  slowTest('an interaction that is larger than the memory cap can still be read', async () => {
     const lines = Array.from({ length: 450 }, () =>
       JSON.stringify(chat('one', 'x'.repeat(500_000), ['one'])),
     );

@@ -51,6 +51,11 @@ test('a replica refuses every route of a role that it lacks, as an outage that n
     '/v1/consistency',
     '/v1/tokens',
     '/v1/tokens/{id}',
+    '/v1/webhooks',
+    '/v1/webhooks/{id}',
+    ...['attempts', 'disable', 'discard', 'enable', 'replay', 'rotate'].map(
+      (verb) => `/v1/webhooks/{id}/${verb}`,
+    ),
   ]);
   expect(await writer.size()).toBe(size);
 });

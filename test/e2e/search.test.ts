@@ -76,7 +76,12 @@ test('wherever its runs end, search finds what the rules select and what each pa
         );
       const selectables = entries.map((entry) => ({
         index: entry.index,
-        ...selectableOf(entry, envelopeOf(entry)?.record.mandateRef),
+        ...selectableOf(entry, {
+          envelope: envelopeOf(entry)?.record,
+          receivers: entries
+            .filter((each) => envelopeOf(each) === entry)
+            .map(({ record }) => record.verifier),
+        }),
       }));
       const where = (test) => [...new Set(selectables.filter(test).map(({ index }) => index))];
       const find = (id) => objects.filter((record) => record.id === id).map(linkOf)[0];
@@ -86,6 +91,16 @@ test('wherever its runs end, search finds what the rules select and what each pa
           .slice(0, 3)
           .flatMap(({ id }) => [{ decision: id }, { mandate: id }, { under: id, kind: 'receipt' }]),
         ...parties.slice(0, 2).map(({ id }) => ({ party: id })),
+        ...parties
+          .slice(parties.length - 3 - (runLength % 3))
+          .slice(0, 3)
+          .flatMap(({ id }) => [{ principal: id }, { agent: id }, { receiver: id }]),
+        ...records
+          .filter(({ actionDigest }) => actionDigest)
+          .slice(0, 3)
+          .map(({ actionDigest }) => ({ actionDigest })),
+        { action: 'flight.book', verdict: 'DENY' },
+        { action: 'flight.book', kind: 'action-envelope' },
         { verdict: 'ALLOW' },
         { clock: 'claimed', from: new Date(Date.now() + 60_000).toISOString() },
       ];

@@ -34,8 +34,7 @@ test.each([
 
 /** Makes one later step of a write throw, before or after it has done its work. */
 const LATER_STEPS = {
-  projection(fault) {
-    const { readModels } = ledger.stores;
+  projection({ readModels }, fault) {
     // SQLite projects in a transaction, and Postgres in one statement.
     const [execute, transaction] = [readModels.executeQuery, readModels.transaction].map((method) =>
       method.bind(readModels),
@@ -47,8 +46,7 @@ const LATER_STEPS = {
     readModels.executeQuery = (query) =>
       query.sql.startsWith('with moved') ? restore() && fault(() => execute(query)) : execute(query);
   },
-  checkpoint(fault) {
-    const { state } = ledger.stores;
+  checkpoint({ state }, fault) {
     const execute = state.executeQuery.bind(state);
     state.executeQuery = (query) => {
       if (!query.sql.startsWith('insert into checkpoints')) return execute(query);
@@ -58,20 +56,29 @@ const LATER_STEPS = {
   },
 };
 
+// With these roles nothing judges the log in the background. The judge could take a fault that is meant for the write.
+const quietPlace = await newPlace();
+const quiet = await start({ ...quietPlace, LEDGER_ROLES: 'ingest,status' });
+await quiet.load(cast);
+
 describe.each(Object.keys(LATER_STEPS))('a revocation whose %s', (step) => {
   test.each([
     ['stored, but reported as failed', (work) => work()],
     ['not stored', () => Promise.resolve()],
   ])('is %s is not acknowledged, binds all the same, and is logged once', async (_, attempt) => {
     const leaf = await mandate(cast.root, cast.agent, cast.sub);
-    const earlier = await ledger.client.record(leaf);
+    const earlier = await quiet.client.record(leaf);
     const revocation = await revoke(leaf, cast.agent);
-    LATER_STEPS[step]((work) => attempt(work).then(() => Promise.reject(new StorageError('state', 'lost'))));
-    expect(await ledger.post(revocation)).toMatchObject({ status: 503, json: { code: 'STORE_UNAVAILABLE' } });
-    expect(await ledger.statusOf(leaf)).toBe('REVOKED');
-    const again = await ledger.post(revocation);
+    LATER_STEPS[step](quiet.stores, (work) =>
+      attempt(work).then(() => Promise.reject(new StorageError('state', 'lost'))),
+    );
+    expect(await quiet.post(revocation)).toMatchObject({ status: 503, json: { code: 'STORE_UNAVAILABLE' } });
+    expect(await quiet.statusOf(leaf)).toBe('REVOKED');
+    const again = await quiet.post(revocation);
     expect(again).toMatchObject({ status: 200, json: { index: earlier.index + 1 } });
-    await expectWholeLog(ledger, [earlier, again.json]);
+
+    const auditing = await start(quietPlace);
+    await expectWholeLog(auditing, [earlier, again.json]).finally(auditing.close);
   });
 });
 

@@ -72,10 +72,16 @@ test('schemathesis gets no server error, and every answer fits the OpenAPI docum
     'coverage,fuzzing',
     '--exclude-path',
     '/v1/feed/stream',
+    '--exclude-path',
+    '/v1/findings/stream',
+    // A webhook with a made-up URL would make the ledger look it up and call it. With none, the other routes send nothing.
+    '--exclude-name',
+    'POST /v1/webhooks',
   ];
   const program = 'from schemathesis.cli import schemathesis; schemathesis()';
   const { code, stdout } = await python(['-c', program, 'run', `${ledger.url}/openapi.json`, ...options], {
     cwd: tempDir(),
   });
   expect([code, code === 0 ? '' : stdout]).toEqual([0, '']);
+  expect(await ledger.client.webhooks.list()).toEqual([]);
 }, 300_000);

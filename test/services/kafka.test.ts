@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 import { everyItem, RevocationMirror } from '#client';
 import { Broker, kafkaFeed } from '#kafka';
-import { act, party, receipt, revoke, story } from '../support/cast.js';
+import { act, party, receipt, revoke, story, usd } from '../support/cast.js';
 import { ask, reject } from '../support/coop.js';
 import { newPlace, serve } from '../support/ledger.js';
 import { required } from '../support/postgres.js';
@@ -194,6 +194,43 @@ test('a feed topic that is deleted is made again, compacted and whole', async ()
   await expect(broker.ensureTopic(topics.feed, 'log')).resolves.toBeUndefined();
   await expect(broker.ensureTopic(topics.records, 'log')).rejects.toThrow('must have one partition');
   expect((await ledger.stop()).code).toBe(0);
+});
+
+test('each change to a finding reaches the findings topic under its id, across a crash and the loss of the topic', async () => {
+  const topic = `test-${randomUUID()}.findings`;
+  const place = { LEDGER_KAFKA_BROKERS: brokers.join(), LEDGER_KAFKA_PREFIX: topic.split('.')[0] };
+  // A short window makes a short lease, so that the restarted ledger soon takes over.
+  let own = await serve({ ...(await newPlace()), ...place, LEDGER_FRESHNESS_SECONDS: '3' });
+  const overspend = async () => {
+    const asked = await act(cast.child, cast.sub, { amount: usd('700.00') });
+    for (const record of [asked, await receipt(asked, cast.airline)]) await own.client.record(record);
+  };
+  async function expectPublished() {
+    const { items } = await own.client.findings();
+    expect(items.map(({ severity, state }) => `${severity} ${state}`)).toEqual(
+      expect.arrayContaining(['violation open', 'notice retracted']),
+    );
+    await eventually(async () =>
+      expect((await own.http('/metrics')).text).toContain('\nhacp_ledger_kafka_findings_lag_entries 0\n'),
+    );
+    // Any change may be repeated. The last copies must be in order, since compaction keeps those.
+    const messages = (await readAll(topic)).map(({ key, value }) => [String(key), JSON.parse(value)]);
+    const lastOfEach = messages.filter(
+      ([, { cursor }], i) => messages.findLastIndex(([, each]) => each.cursor === cursor) === i,
+    );
+    expect(lastOfEach).toEqual(items.map((item) => [item.id, item]));
+  }
+  await own.load(cast);
+  await overspend();
+  await own.stop('SIGKILL');
+  own = await serve(own.env);
+  await expectPublished();
+
+  const admin = new kafkajs.Kafka({ brokers, logLevel: 0 }).admin();
+  await admin.deleteTopics({ topics: [topic] }).finally(() => admin.disconnect());
+  await overspend();
+  await expectPublished();
+  expect((await own.stop()).code).toBe(0);
 });
 
 test('TLS and SASL are used, and a wrong password degrades without being logged', async () => {

@@ -15,7 +15,17 @@ test('right after a bulk load, with no statistics, every export and search reads
   const place = await newPlace('postgres');
   const url = place.LEDGER_EVENT_STORE_URL;
   const ledger = await serve(place);
-  for (const table of ['entries', 'links', 'mentions', 'aliases', 'status_facts', 'keys', 'terms'])
+  for (const table of [
+    'entries',
+    'links',
+    'mentions',
+    'aliases',
+    'status_facts',
+    'keys',
+    'terms',
+    'findings',
+    'finding_terms',
+  ])
     await query(url, `alter table ledger_read.${table} set (autovacuum_enabled = off)`);
   const cast = await story();
   const mandates = await Promise.all(
@@ -43,6 +53,7 @@ test('right after a bulk load, with no statistics, every export and search reads
     receipt: 10_000,
   });
 
+  await eventually(() => ledger.client.findings({ limit: 1 }));
   // Counted by Postgres, and not timed. A plan that reads one side again for each row of the other reads 100 times this.
   await ledger.stop();
   const { rows } = await eventually(async () => {

@@ -4,7 +4,8 @@ import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 
 test('one write takes five round trips to Postgres, its token included', async () => {
-  const ledger = await start(await newPlace('postgres'));
+  // With these roles nothing judges the log in the background.
+  const ledger = await start({ ...(await newPlace('postgres')), LEDGER_ROLES: 'ingest,status' });
   const cast = await story();
   await ledger.load(cast);
   const token = await ledger.token(['writer']);

@@ -14,6 +14,8 @@ export async function start(place, { wrap = (stores) => stores, ...options } = {
   });
   const stores = wrap(await Stores.open(config));
   const server = await startLedger(config, { stores, ...options });
-  atEnd(() => server.close());
-  return { config, stores, ...handleOf(server) };
+  let closed;
+  const close = () => (closed ??= server.close());
+  atEnd(close);
+  return { config, stores, close, ...handleOf(server) };
 }

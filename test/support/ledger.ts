@@ -11,6 +11,9 @@ export const newPlace = async (backend = globalThis.BACKEND) => ({
   ...(backend === 'postgres' && { LEDGER_EVENT_STORE_URL: await newDatabase() }),
 });
 
+/** For a slow test that depends little on the store. With `TEST_QUICK`, it is not repeated on Postgres. */
+export const slowTest = globalThis.BACKEND === 'postgres' && process.env.TEST_QUICK ? test.skip : test;
+
 /** Runs `hacp-ledger serve` as a process of its own. */
 export async function serve(env) {
   env = { LEDGER_ADMIN_TOKEN: ADMIN, LEDGER_WORKERS: '1', LEDGER_PORT: '0', ...(env ?? (await newPlace())) };
@@ -21,7 +24,8 @@ export async function serve(env) {
 
 /** Ways to talk to a running ledger. */
 export function handleOf({ url, verifierKey }) {
-  const client = new LedgerClient({ url, token: ADMIN, verifierKey, retries: 0 });
+  // The client's usual 15 s would make a timed test of every large request on a busy machine.
+  const client = new LedgerClient({ url, token: ADMIN, verifierKey, retries: 0, timeoutMs: 120_000 });
 
   async function http(
     path,

@@ -11,11 +11,13 @@ import { ConsoleModule } from './features/console/index.js';
 import { CoopModule } from './features/coop/index.js';
 import { DiscoveryModule } from './features/discovery/index.js';
 import { FeedModule } from './features/feed/index.js';
+import { FindingsModule } from './features/findings/index.js';
 import { IngestModule } from './features/ingest/index.js';
 import { RecordsModule } from './features/records/index.js';
 import { RegistryModule } from './features/registry/index.js';
 import { StatusModule } from './features/status/index.js';
 import { TransparencyModule } from './features/transparency/index.js';
+import { WebhooksModule } from './features/webhooks/index.js';
 
 @Module({
   imports: [
@@ -28,11 +30,13 @@ import { TransparencyModule } from './features/transparency/index.js';
     MetricsModule,
     RecordsModule,
     BundlesModule,
+    FindingsModule,
     CoopModule,
     ConsoleModule,
     RegistryModule,
     RoutesModule.guardedBy(AccessModule),
     TransparencyModule,
+    WebhooksModule,
     DiscoveryModule,
   ],
 })

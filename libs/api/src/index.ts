@@ -36,3 +36,24 @@ export {
   TokenRequest,
   type Page,
 } from './schemas.js';
+export {
+  FindingCursor,
+  FindingItem,
+  FindingPage,
+  FindingPageQuery,
+  FindingQuery,
+  FindingStreamQuery,
+  Severity,
+} from './findings.js';
+export {
+  Webhook,
+  WEBHOOK_LIMITS,
+  WebhookAttempt,
+  WebhookAttempts,
+  WebhookEvent,
+  WebhookList,
+  WebhookReplay,
+  WebhookRequest,
+  WebhookRotation,
+  WebhookWithSecret,
+} from './webhooks.js';

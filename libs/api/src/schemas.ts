@@ -192,12 +192,16 @@ export const LoggedInteraction = Interaction.extend({
 export type LoggedInteraction = z.infer<typeof LoggedInteraction>;
 
 export const Overview = z.object({
+  parties: z.array(Id).optional().describe('Present if the token reads only what concerns these parties'),
   freshness: FreshnessStatement,
   witnesses: z.array(
     z.object({ name: z.string(), size: Count.optional().describe('The last size that it cosigned') }),
   ),
   verdicts: z.object({
     receipts: Count.describe('How many of the newest Receipts were counted'),
+    outliers: Count.optional().describe(
+      'How many of those are in no bucket, being dated far from the others',
+    ),
     stepMs: Count,
     buckets: z.array(
       z.object({

@@ -45,6 +45,10 @@ import {
   ChainAnswer,
   ConsistencyAnswer,
   CoopAcknowledgement,
+  FindingPage,
+  type FindingItem,
+  type FindingQuery,
+  type FindingStreamQuery,
   LoggedInteraction,
   type InteractionQuery,
   ID_PLACEHOLDER,
@@ -61,8 +65,10 @@ import {
   type PartyRevocationRequest,
   type TokenRequest,
 } from './api.js';
+import { followFindings, type FollowOptions } from './follow-findings.js';
 import { InParts } from './in-parts.js';
 import { Transport, type Call, type TransportOptions } from './transport.js';
+import { WebhooksClient } from './webhooks.js';
 
 const INFO_PATH = '.well-known/hacp-ledger.json';
 
@@ -102,6 +108,7 @@ export const describeLedger = async (options: TransportOptions): Promise<LedgerI
 export class LedgerClient {
   readonly trust: Trust;
   readonly transport: Transport;
+  readonly webhooks: WebhooksClient;
   private lastCheckpoint?: Checkpoint;
   private takesPathId = false;
   /** Under the 1 MiB that nginx allows by default, since a proxy may hang up on a larger request before it answers 413. */
@@ -111,6 +118,7 @@ export class LedgerClient {
   constructor(options: ClientOptions) {
     this.trust = trustIn(options.verifierKey);
     this.transport = new Transport(options);
+    this.webhooks = new WebhooksClient(this.transport);
   }
 
   /**
@@ -224,6 +232,26 @@ export class LedgerClient {
   /** The bytes of a bundle. Check them with `verifyBundle`. */
   bundle(query: BundleQuery = {}): AsyncGenerator<Uint8Array> {
     return this.transport.stream('v1/bundles', { query });
+  }
+
+  /**
+   * A page of changes to the findings or, with `state: 'open'`, of those that are open now. They come with no proof.
+   *
+   * @example
+   * const { items, cursor } = await ledger.findings({ principal, state: 'open' });
+   */
+  findings(query: FindingQuery & PageOptions & { order?: 'asc' | 'desc' } = {}): Promise<FindingPage> {
+    return this.get(FindingPage, 'v1/findings', { query: { ...query } });
+  }
+
+  /**
+   * Each change to the findings after a cursor, as it happens.
+   *
+   * @example
+   * for await (const item of ledger.followFindings({ severity: 'violation', cursor })) alert(item);
+   */
+  followFindings(query: FindingStreamQuery = {}, options: FollowOptions = {}): AsyncGenerator<FindingItem> {
+    return followFindings(this.transport, query, options);
   }
 
   /** What revoking an object or a party would cut off. */

@@ -8,6 +8,10 @@ export {
   Decimal,
   FeedPage,
   FeedQuery,
+  FindingItem,
+  FindingPage,
+  FindingQuery,
+  FindingStreamQuery,
   ID_PLACEHOLDER,
   ImpactQuery,
   InteractionPageQuery,
@@ -33,6 +37,14 @@ export {
   StatusRequest,
   TokenInfo,
   TokenRequest,
+  Webhook,
+  WebhookAttempt,
+  WebhookAttempts,
+  WebhookEvent,
+  WebhookReplay,
+  WebhookRequest,
+  WebhookRotation,
+  WebhookWithSecret,
   type Page,
 } from './api.js';
 export {
@@ -43,6 +55,7 @@ export {
   type ClientOptions,
   type PageOptions,
 } from './client.js';
+export type { FollowOptions } from './follow-findings.js';
 export { sseFeed, type FeedSource } from './feed-source.js';
 export {
   MirrorClosed,
@@ -53,5 +66,6 @@ export {
 } from './mirror.js';
 export { LedgerError, Transport, type Call, type TransportOptions } from './transport.js';
 export { whyUnreachable } from './unreachable.js';
+export type { WebhooksClient } from './webhooks.js';
 export { checkStapledStatus, type HeldChain } from '#evidence';
 export { ERROR_CODES, isOutage, Refusal, type AnyErrorCode, type ErrorCode } from '#hacp';

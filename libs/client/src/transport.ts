@@ -20,6 +20,8 @@ export interface Call {
   headers?: Record<string, string>;
   /** For a request that would act twice if it were sent twice. */
   once?: boolean;
+  /** In place of the transport's own time limit. */
+  timeoutMs?: number;
   signal?: AbortSignal;
 }
 
@@ -111,7 +113,7 @@ export class Transport {
     const timeout = new AbortController();
     const timer = setTimeout(
       () => timeout.abort(new Error('no answer in time')),
-      this.options.timeoutMs ?? 15_000,
+      call.timeoutMs ?? this.options.timeoutMs ?? 15_000,
     );
     const signal = call.signal ? AbortSignal.any([timeout.signal, call.signal]) : timeout.signal;
     try {

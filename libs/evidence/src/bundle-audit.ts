@@ -1,13 +1,5 @@
-import {
-  CLOCK_SKEW_MS,
-  digestOf,
-  keyStandingFault,
-  proofOf,
-  quote,
-  Refusal,
-  speaksFor,
-  type HacpRecord,
-} from '#hacp';
+import { defaultGraceMs } from '#audit';
+import { digestOf, keyStandingFault, proofOf, quote, Refusal, speaksFor, type HacpRecord } from '#hacp';
 import {
   Auditor,
   checkSignature,
@@ -20,10 +12,11 @@ import {
 } from '#rules';
 import type { VerifySignature } from '#signature';
 import type { Checkpoint } from '#tlog';
+import { ActionCounter } from './action-counts.js';
 import { BundleFacts } from './bundle-facts.js';
 import { Uncheckable } from './bundle-file.js';
 import type { BundleStatement, EntryLine } from './bundle-format.js';
-import { BundleOrder } from './bundle-order.js';
+import { BundleOrder, type ActionLine } from './bundle-order.js';
 import type { BundleOptions, BundleSummary } from './bundle-report.js';
 import { BundleScope } from './bundle-scope.js';
 import { checkStatuses } from './bundle-statuses.js';
@@ -31,14 +24,27 @@ import type { PendingChecks } from './pending-checks.js';
 import type { Prechecked } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
+/** Is told more than an observer: each entry's line, withheld or not, and at the end what the audit went by. */
+export interface BundleListener {
+  line(line: EntryLine): void;
+  /** Any entry with a body, but an envelope or a Receipt. */
+  entry?(entry: Entry): void;
+  action(line: ActionLine, envelope?: ActionLine): void;
+  end(facts: BundleFacts, checkpoint: Checkpoint): void;
+}
+
 /** Judges lines that are proved to be the ledger's. It assumes that the ledger may have chosen and arranged them to mislead. */
 export class BundleAudit {
   private readonly facts: BundleFacts;
-  private readonly order = new BundleOrder(({ entry, selected, actionDigest }, envelopeRef) => {
-    this.auditor().see(entry, selected, actionDigest);
-    this.observe(entry, selected, envelopeRef);
+  private readonly order = new BundleOrder((line, envelope) => {
+    this.auditor().see(line.entry, line.selected, line.actionDigest);
+    this.scope.action(line, envelope);
+    this.actions.see(line, envelope);
+    this.listener?.action(line, envelope);
+    this.options.observer?.entry(line.entry, line.selected);
   });
   private readonly scope = new BundleScope();
+  private readonly actions = new ActionCounter(() => this.facts);
   /** Created at the first envelope or Receipt. By then every key, Mandate and revocation has been read. */
   private started?: Auditor;
 
@@ -46,6 +52,7 @@ export class BundleAudit {
     private readonly verify: VerifySignature,
     private readonly options: BundleOptions,
     private readonly checks: PendingChecks,
+    private readonly listener?: BundleListener,
   ) {
     this.facts = new BundleFacts(options.partyKeys);
   }
@@ -55,6 +62,7 @@ export class BundleAudit {
     this.facts.addLeaf(line);
     this.order.entry(line);
     this.scope.line(line);
+    this.listener?.line(line);
     if (!body) return;
 
     const content = prechecked ? contentOf(body.record as HacpRecord) : parseContent(leaf.kind, body.record);
@@ -68,7 +76,9 @@ export class BundleAudit {
     }
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
     else this.facts.add(entry);
-    this.observe(entry, selected);
+    if (!selected) this.scope.notSelected(entry);
+    this.listener?.entry?.(entry);
+    this.options.observer?.entry(entry, selected);
   }
 
   status(statement: StatusStatement): void {
@@ -94,6 +104,7 @@ export class BundleAudit {
         'the whole log was demanded, and the bundle covers only a part: export with no filter, and a token with no party limit',
       );
     checkStatuses(facts, checkpoint, Date.parse(asOf));
+    this.listener?.end(facts, checkpoint);
 
     const linked = facts.linkedEvidence();
     const { findings, allows, replayed } = this.auditor().finish(linked.flatMap(evidenceFindings));
@@ -112,6 +123,8 @@ export class BundleAudit {
       wholeLog,
       allows,
       replayed,
+      actions: this.actions.finish({ allows, replayed }),
+      checks: checksIn(this.options),
       graceSeconds: this.graceSeconds(),
       linkedEvidence: linked.map(({ entry, question, ...link }) => ({
         ...link,
@@ -119,11 +132,6 @@ export class BundleAudit {
       })),
     };
     return { findings, summary };
-  }
-
-  private observe(entry: Entry, selected: boolean, envelopeRef?: string): void {
-    if (!selected) this.scope.notSelected(entry, envelopeRef);
-    this.options.observer?.entry(entry, selected);
   }
 
   private checkAuthentic(record: HacpRecord, index: number, signedBy?: string): void {
@@ -146,8 +154,13 @@ export class BundleAudit {
   }
 
   private graceSeconds(): number {
-    return (
-      this.options.graceSeconds ?? (this.facts.ledger?.freshnessWindowSeconds ?? 0) + CLOCK_SKEW_MS / 1000
-    );
+    return this.options.graceSeconds ?? defaultGraceMs(this.facts.ledger?.freshnessWindowSeconds ?? 0) / 1000;
   }
 }
+
+const checksIn = (options: BundleOptions): BundleSummary['checks'] => ({
+  strict: options.strict ?? false,
+  wholeLog: options.wholeLog ?? false,
+  expectedReceipts: options.expected?.length,
+  trustedKeys: options.partyKeys?.length,
+});

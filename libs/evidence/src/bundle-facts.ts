@@ -1,3 +1,4 @@
+import { audiencesAmong } from '#audit';
 import { digestOf, proofOf, quote, Refusal } from '#hacp';
 import {
   applyKeyChange,
@@ -135,12 +136,7 @@ export class BundleFacts implements AuditFacts {
   }
 
   audiencesOf(verifier: string, by?: { index: number; time: number }): string[] {
-    return this.receiverKeys
-      .of(verifier)
-      .filter(
-        ({ index, activatedAt }) => !by || (index < by.index && !(Date.parse(activatedAt ?? '') > by.time)),
-      )
-      .flatMap(({ audiences = [] }) => audiences);
+    return audiencesAmong(this.receiverKeys.of(verifier), by);
   }
 
   hasReceiver(audience: string): boolean {

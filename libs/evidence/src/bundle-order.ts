@@ -10,13 +10,14 @@ export interface ActionLine {
   selected: boolean;
   /** The envelope's digest, or the one that the Receipt names. */
   actionDigest: string;
+  /** Set on a Receipt whose signature an earlier entry has too. */
+  isCopy?: boolean;
 }
 
 /** The lines of one envelope and its Receipts. */
 interface Action {
   digest: string;
-  /** The Mandate that the envelope names, once that has come. */
-  mandateRef?: string;
+  envelope?: ActionLine;
   waiting: ActionLine[];
   waited: number;
   /** The first Receipt's signature. Most actions have no other, and so need no table. */
@@ -39,8 +40,8 @@ export class BundleOrder {
   private readonly laterSignatures = new KeyIndex();
   private current?: Action;
 
-  /** `audit` is given each envelope, and then its Receipts with the Mandate that the envelope names. */
-  constructor(private readonly audit: (line: ActionLine, envelopeRef?: string) => void) {}
+  /** `audit` is given each envelope, and then each of its Receipts together with it. */
+  constructor(private readonly audit: (line: ActionLine, envelope?: ActionLine) => void) {}
 
   entry({ index, leaf: { kind }, body }: EntryLine): void {
     if ((kind === 'ledger') !== (index === 0))
@@ -61,22 +62,21 @@ export class BundleOrder {
     const { kind, record, index } = line.entry;
     const action = this.actionOf(line.actionDigest, index);
     if (kind === 'action-envelope') {
-      if (action.mandateRef !== undefined || action.waited > MAX_WAITING) throw apart(index);
-      action.mandateRef = record.mandateRef;
-      this.audit(line, action.mandateRef);
+      if (action.envelope || action.waited > MAX_WAITING) throw apart(index);
+      action.envelope = line;
+      this.audit(line);
       return this.flush();
     }
     // Of a Receipt that is logged twice, only the copy that is read first is judged, so that must be the original.
     const first = (action.receiptIndexes[this.numberOf(record.proof.proofValue, action)] ??= index);
     if (index < first) throw outOfOrder(`entry ${index} follows a later copy of itself`);
-    action.waiting.push(line);
-    if (action.mandateRef !== undefined || (action.waited += JSON.stringify(record).length) > MAX_WAITING)
-      this.flush();
+    action.waiting.push(index === first ? line : { ...line, isCopy: true });
+    if (action.envelope || (action.waited += JSON.stringify(record).length) > MAX_WAITING) this.flush();
   }
 
   /** Passes on the Receipts that still wait for an envelope. Call it after the last line. */
   flush(): void {
-    for (const line of this.current?.waiting.splice(0) ?? []) this.audit(line, this.current?.mandateRef);
+    for (const line of this.current?.waiting.splice(0) ?? []) this.audit(line, this.current?.envelope);
   }
 
   /** Numbers an action's distinct signatures from 0. */

@@ -1,18 +1,29 @@
-import { cut, type Receipt } from '#hacp';
+import type { Receipt } from '#hacp';
 import type { Entry, Finding, KeyRecord, LinkedEvidence, Predecessor } from '#rules';
 import type { VerifierKey } from '#tlog';
+import type { ActionCounts } from './action-counts.js';
 import type { BundleStatement } from './bundle-format.js';
-import { limitsOf } from './bundle-scope.js';
 import type { PrecheckBatch, PrecheckResults } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
+
+/** Is shown every other entry before the first envelope or Receipt, and each envelope just before its Receipts. */
+export interface BundleObserver {
+  entry(entry: Entry, selected: boolean): void;
+  status(statement: StatusStatement): void;
+}
 
 export interface BundleOptions {
   /** How long after a revocation could be known an ALLOW is only a notice. The freshness window plus 60 s unless given. */
   graceSeconds?: number;
-  /** Also fail on actions that came late, or could not be judged. */
+  /** Also fail on actions that came late or could not be judged, and on a bundle with nothing to judge. */
   strict?: boolean;
   /** Refuse a bundle that covers less than the whole log, whatever query the ledger signed. */
   wholeLog?: boolean;
+  /**
+   * Opens a bundle of the whole log, from the same ledger and no older. The selection is worked out again from it, and a
+   * bundle that left something out is not authentic. It is called only if the first bundle is authentic by itself.
+   */
+  against?: () => AsyncIterable<Uint8Array>;
   /** The parties' keys, in place of the ledger's registry. A record signed by any other key is not authentic. */
   partyKeys?: readonly KeyRecord[];
   /** A receiver's own Receipts, to reconcile with the bundle's. */
@@ -20,7 +31,7 @@ export interface BundleOptions {
   /** Witnesses that must each have cosigned the bundle's log. */
   witnesses?: readonly VerifierKey[];
   /** Shown each entry and status as it is read. Do not rely on them until the report says `authentic`. */
-  observer?: { entry(entry: Entry, selected: boolean): void; status(statement: StatusStatement): void };
+  observer?: BundleObserver;
   /**
    * Runs `precheck` on a batch of lines in another thread, which is trusted as this one is. It may give `undefined`, as
    * when all threads are busy, and the batch is then checked here. The report is the same either way.
@@ -48,6 +59,17 @@ export interface BundleSummary {
   /** The selected ALLOWs, and those on which every check could be run. */
   allows: number;
   replayed: number;
+  actions: ActionCounts;
+  /** The optional checks that ran. */
+  checks: {
+    strict: boolean;
+    wholeLog: boolean;
+    /** How many Receipts `expected` listed, and how many keys `partyKeys`. */
+    expectedReceipts?: number;
+    trustedKeys?: number;
+    /** The whole log against which the bundle was proved complete. */
+    against?: { size: number; checkpoint: string };
+  };
   graceSeconds: number;
   /** The Co-Op entries that Decisions rest on. Each is proved to be in the log before its Decision. */
   linkedEvidence: (Omit<LinkedEvidence, 'entry'> & { disclosed: boolean })[];
@@ -59,6 +81,8 @@ export interface Fault {
   code: string;
   message: string;
   line?: number;
+  /** Under `against`, the log indexes of what was left out. */
+  entries?: number[];
   /** The check could not be made: the file is cut off, saved in another form or too narrow, or its format is too new. */
   unchecked?: true;
 }
@@ -66,18 +90,3 @@ export interface Fault {
 export type BundleReport =
   | { authentic: true; passed: boolean; findings: Finding[]; summary: BundleSummary }
   | { authentic: false; passed: false; findings: []; error: Fault };
-
-/** What a reader must know about a successor log. */
-export const describePredecessor = ({ verifierKey, size }: Predecessor): string =>
-  `from the first ${size} entries of ${verifierKey.split('+')[0]}; later ones may be missing`;
-
-/** What a verdict covers, in words that follow "covers". */
-export function describeCoverage({ wholeLog, size, query, withheldCoop }: BundleSummary): string {
-  const limits = limitsOf(query).map(([name, value]) => `${name}=${cut(String(value))}`);
-  const scope = wholeLog
-    ? `the whole log at size ${size}`
-    : `only ${limits.join(', ')}, and on the ledger's word that nothing is left out`;
-  return withheldCoop === 0
-    ? scope
-    : `${scope}; the content of ${withheldCoop} Co-Op ${withheldCoop === 1 ? 'entry' : 'entries'} is not checked`;
-}

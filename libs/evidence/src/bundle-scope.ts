@@ -5,11 +5,13 @@ import {
   PackedJson,
   selectableOf,
   selects,
+  type ActionContext,
   type Entry,
   type FindLink,
   type Selectable,
 } from '#rules';
 import type { BundleStatement, EntryLine } from './bundle-format.js';
+import type { ActionLine } from './bundle-order.js';
 import { BundleQuery } from './record-query.js';
 import { formatTooNew } from './too-new.js';
 
@@ -32,6 +34,8 @@ export class BundleScope {
   private judgesEveryAction = true;
   /** There may be one for each Receipt, so they are kept packed. */
   private readonly unselected = new PackedJson();
+  /** An unselected envelope whose Receipts are still being read. The filter `receiver` selects it by those. */
+  private pending?: { line: ActionLine; receivers: Set<string> };
 
   line({ index, leaf: { kind }, selected, body }: EntryLine): void {
     this.entries++;
@@ -43,8 +47,20 @@ export class BundleScope {
     else this.firstWithheld ??= index;
   }
 
-  notSelected(entry: Entry, envelopeRef?: string): void {
-    if (isHacp(entry)) this.unselected.push(pack(entry.index, selectableOf(entry, envelopeRef)));
+  action(line: ActionLine, envelope?: ActionLine): void {
+    const { entry, selected } = line;
+    if (!envelope) this.closeEnvelope();
+    if (entry.kind === 'receipt') {
+      this.pending?.receivers.add(entry.record.verifier);
+      const answered = envelope?.entry.kind === 'action-envelope' ? envelope.entry.record : undefined;
+      if (!selected) this.notSelected(entry, { envelope: answered });
+    } else if (!selected) {
+      this.pending = { line, receivers: new Set() };
+    }
+  }
+
+  notSelected(entry: Entry, context?: ActionContext): void {
+    if (isHacp(entry)) this.unselected.push(pack(entry.index, selectableOf(entry, context)));
   }
 
   /** Whether every entry of the log is here and judged, so that nothing can have been left out. */
@@ -63,22 +79,41 @@ export class BundleScope {
       throw incomplete(
         `entry ${this.firstWithheld} has no body, and only a party-limited bundle may withhold one`,
       );
+    this.closeEnvelope();
     for (let position = 0; position < this.unselected.size; position++) {
       const entry = unpack(this.unselected.at(position));
       if (selects(query, entry, find))
         throw incomplete(`entry ${entry.index} matches the bundle's query, and is not selected`);
     }
   }
+
+  private closeEnvelope(): void {
+    const { line, receivers = [] } = this.pending ?? {};
+    if (line) this.notSelected(line.entry, { digest: line.actionDigest, receivers: [...receivers] });
+    this.pending = undefined;
+  }
 }
 
-const pack = (index: number, { id, kind, verdict, refs, parties, recorded, claimed }: Selectable): string =>
-  JSON.stringify([index, id, kind, recorded, claimed, verdict, refs, parties]);
+const pack = (
+  index: number,
+  { id, kind, verdict, refs, parties, recorded, claimed, action }: Selectable,
+): string => JSON.stringify([index, id, kind, recorded, claimed, verdict, refs, parties, action]);
 
 /** JSON writes `undefined` and `NaN` as `null`. */
-type Packed = [number, string, string, number | null, number | null, string | null, string[], string[]];
+type Packed = [
+  number,
+  string,
+  string,
+  number | null,
+  number | null,
+  string | null,
+  string[],
+  string[],
+  Selectable['action'] | null,
+];
 
 function unpack(json: string): Selectable & { index: number } {
-  const [index, id, kind, recorded, claimed, verdict, refs, parties] = JSON.parse(json) as Packed;
+  const [index, id, kind, recorded, claimed, verdict, refs, parties, action] = JSON.parse(json) as Packed;
   return {
     index,
     id,
@@ -88,6 +123,7 @@ function unpack(json: string): Selectable & { index: number } {
     verdict: verdict ?? undefined,
     refs,
     parties,
+    action: action ?? undefined,
   };
 }
 

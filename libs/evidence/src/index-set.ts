@@ -4,6 +4,12 @@ const PAGE_SIZE = 512;
 export class IndexSet {
   private readonly pages = new Map<number, Uint8Array>();
 
+  has(index: number): boolean {
+    const offset = index % PAGE_SIZE;
+    const byte = this.pages.get(Math.floor(index / PAGE_SIZE))?.[offset >>> 3] ?? 0;
+    return (byte & (1 << (offset & 7))) !== 0;
+  }
+
   /** Adds an index unless it is there already, and says whether it did. */
   addIfNew(index: number): boolean {
     const number = Math.floor(index / PAGE_SIZE);

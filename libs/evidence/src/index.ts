@@ -1,12 +1,7 @@
+export type { ActionCounts } from './action-counts.js';
+export { ACTION_COLUMNS, ActionSheet, type ActionRow, type Sheet } from './action-sheet.js';
 export { BundleStatement, CheckpointLine, EntryLine } from './bundle-format.js';
-export {
-  describeCoverage,
-  describePredecessor,
-  type BundleOptions,
-  type BundleReport,
-  type BundleSummary,
-  type Fault,
-} from './bundle-report.js';
+export type { BundleObserver, BundleOptions, BundleReport, BundleSummary, Fault } from './bundle-report.js';
 export { writeBundle, type BundleLine } from './bundle-writer.js';
 export { FreshnessStatement, MAX_CLOCK_LEAD_MS, validUntil } from './freshness-statement.js';
 export { gunzipIfPacked } from './gunzip.js';
@@ -35,7 +30,15 @@ export {
 } from './stapled-status.js';
 export { openStatement, signStatement, type LedgerSigner, type Trust } from './statement.js';
 export { StatusStatement } from './status-statement.js';
+export { summarizeActionsAt } from './summarize-actions.js';
 export { formatTooNew } from './too-new.js';
+export {
+  describeCoverage,
+  describePredecessor,
+  describeResult,
+  describeScope,
+  type ScopeInWords,
+} from './verdict-words.js';
 export { verifyBundle } from './verify-bundle.js';
 export { checkWitnessed, Witnessed } from './witnessed.js';
 export { shapeTest } from './shape-test.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Id, Time, Verdict } from '#hacp';
+import { Digest, Id, Time, Verdict } from '#hacp';
 import { Kind } from '#rules';
 
 /** Selects records, for a page of results or a bundle. Every filter that is given must match. */
@@ -10,6 +10,15 @@ export const RecordQuery = z.strictObject({
   mandate: Id.optional().describe('The Mandate, and the envelopes, Receipts and revocations that name it'),
   under: Id.optional().describe('Like mandate, with every Mandate delegated from it'),
   party: Id.optional().describe('Records that the party signed, or that name it'),
+  principal: Id.optional().describe(
+    'Decisions with that principal or organization, and everything under them',
+  ),
+  agent: Id.optional().describe(
+    'Mandates that it holds or issued, their revocations, its envelopes, and their Receipts',
+  ),
+  receiver: Id.optional().describe('Receipts that it signed, and their envelopes'),
+  action: Id.optional().describe('Envelopes of that action.type, and their Receipts'),
+  actionDigest: Digest.optional().describe('That one envelope, and its Receipts'),
   verdict: Verdict.optional(),
   from: Time.optional().describe('Inclusive'),
   to: Time.optional().describe('Exclusive'),

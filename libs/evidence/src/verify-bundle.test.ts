@@ -128,7 +128,7 @@ describe('what a later release has signed', () => {
     ],
     ['a version of bundle', lastLine({ v: 2 })],
     ["a filter's value", lastLine({ query: { kind: 'reservation' } })],
-    ['a filter', lastLine({ query: { principal: 'x' } })],
+    ['a filter', lastLine({ query: { region: 'x' } })],
   ];
 
   test.each(cases)('%s is too new, and not false', async (_, make) => {

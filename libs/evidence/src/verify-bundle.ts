@@ -1,15 +1,17 @@
 import { Refusal } from '#hacp';
 import { fails } from '#rules';
 import { TlogError } from '#tlog';
-import { BundleAudit } from './bundle-audit.js';
+import { BundleAudit, type BundleListener } from './bundle-audit.js';
 import { checkOpening } from './bundle-checkpoint.js';
 import { linesOfBundle, SourceFailed, Uncheckable } from './bundle-file.js';
+import { BundleHoldings } from './bundle-holdings.js';
 import { BundleReader } from './bundle-reader.js';
 import type { BundleOptions, BundleReport, Fault } from './bundle-report.js';
 import type { Line } from './lines.js';
 import { PendingChecks } from './pending-checks.js';
 import { ReadAhead } from './read-ahead.js';
 import type { Trust } from './statement.js';
+import { WholeLogComparison } from './whole-log-comparison.js';
 
 /**
  * Checks a bundle, plain or gzipped, as a stream and without any network, and replays each ALLOW in it. If `source`
@@ -24,17 +26,34 @@ export async function verifyBundle(
   trust: Trust,
   options: BundleOptions = {},
 ): Promise<BundleReport> {
+  const { against, offload } = options;
+  if (!against) return verifyOne(source, trust, options);
+
+  const holdings = new BundleHoldings();
+  const report = await verifyOne(source, trust, options, holdings);
+  if (!report.authentic) return report;
+  const comparison = new WholeLogComparison(report.summary, holdings);
+  // The other options are about the first bundle: the whole log has parties and Receipts that the caller never listed.
+  const whole = await verifyOne(against(), trust, { offload }, comparison);
+  if (!whole.authentic) return notAuthentic(inWholeLog(whole.error));
+  const fault = comparison.faultGiven(whole.summary);
+  if (fault) return notAuthentic(fault);
+  report.summary.checks.against = { size: whole.summary.size, checkpoint: whole.summary.checkpoint };
+  return report;
+}
+
+async function verifyOne(
+  source: AsyncIterable<Uint8Array>,
+  trust: Trust,
+  options: BundleOptions,
+  listener?: BundleListener,
+): Promise<BundleReport> {
   const batches = linesOfBundle(source);
   const checks = new PendingChecks();
   try {
-    return await verifySteps(batches, trust, options, checks);
+    return await verifySteps(batches, trust, options, checks, listener);
   } catch (error) {
-    return {
-      authentic: false,
-      passed: false,
-      findings: [],
-      error: faultOf(await checks.firstFailure(error)),
-    };
+    return notAuthentic(faultOf(await checks.firstFailure(error)));
   } finally {
     // Closes the source, if a fault has left part of it unread.
     await batches.return().catch(() => undefined);
@@ -46,6 +65,7 @@ async function verifySteps(
   trust: Trust,
   options: BundleOptions,
   checks: PendingChecks,
+  listener?: BundleListener,
 ): Promise<BundleReport> {
   // 1. The first line is a checkpoint that a trusted key has signed.
   const [first] = (await batches.next()).value ?? [];
@@ -53,7 +73,7 @@ async function verifySteps(
   const opening = await checkOpening(first, trust, options);
 
   // 2. Each further line is proved against that checkpoint, and shown to the audit.
-  const audit = new BundleAudit(trust.verify, options, checks);
+  const audit = new BundleAudit(trust.verify, options, checks, listener);
   const reader = new BundleReader(opening, trust.verify, audit, checks);
   await reader.readAll(new ReadAhead(opening.checkpoint, trust.verify, options).linesOf(batches));
 
@@ -62,9 +82,23 @@ async function verifySteps(
 
   // 4. The audit checks that the lines cover the signed query, and gives its findings.
   const { findings, summary } = audit.finish(opening.checkpoint, statement);
-  const passed = !findings.some((each) => fails(each, options.strict));
+  const judgedAll = summary.actions.total > 0 && summary.actions.unjudged === 0;
+  const passed = !findings.some((each) => fails(each, options.strict)) && (judgedAll || !options.strict);
   return { authentic: true, passed, findings, summary: { ...summary, witnesses: opening.witnesses } };
 }
+
+const notAuthentic = (error: Fault): BundleReport => ({
+  authentic: false,
+  passed: false,
+  findings: [],
+  error,
+});
+
+/** A report's `line` is always one of the first bundle's, so the whole log's goes into the message. */
+const inWholeLog = ({ line, message, ...fault }: Fault): Fault => ({
+  ...fault,
+  message: `in the whole log${line === undefined ? '' : `, line ${line}`}: ${message}`,
+});
 
 /** Turns an error into the report's fault. One that is not about the bundle, such as a failed read, is thrown again. */
 function faultOf({ error, line }: { error: unknown; line?: number }): Fault {

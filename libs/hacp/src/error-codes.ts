@@ -1,6 +1,7 @@
 /** No answer could be given. The request itself was not at fault, and sending it again is safe. */
 export const OUTAGE_CODES = [
   // The ledger cannot answer just now.
+  'FINDINGS_BEHIND',
   'INTERNAL_ERROR',
   'OVERLOADED',
   'READ_MODELS_REPLACED',
@@ -85,6 +86,9 @@ const REFUSAL_CODES = [
   'BAD_SESSION',
   'MALFORMED_ENTRY',
   'SESSION_ERASED',
+  // Webhooks
+  'ADDRESS_NOT_ALLOWED',
+  'TOO_MANY_WEBHOOKS',
   // Receivers
   'AGENT_AUTHENTICATION_FAILED',
   'CHAIN_MISMATCH',

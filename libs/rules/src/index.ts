@@ -1,3 +1,11 @@
+export {
+  ActionSummary,
+  amountOf,
+  moneyOf,
+  summarizeAction,
+  summarizeAuthority,
+  type Money,
+} from './action-summary.js';
 export { checkSignature, unknownKey } from './admission.js';
 export { Auditor, WITHHELD, type AuditOptions, type AuditResult } from './audit/auditor.js';
 export { fails, type Finding, type FindingCode } from './audit/finding.js';
@@ -53,10 +61,17 @@ export {
 export { applyKeyChange, KeyChange, KeyRecord, KeyState, PublicKeyJwk } from './keys.js';
 export { excessesOf, isOverlongId, LIMITS, type Excess } from './limits.js';
 export {
+  ACTOR_FILTERS,
+  ACTOR_VALUES,
+  involves,
+  isInPeriod,
   leadsTo,
   partyOf,
   selectableOf,
   selects,
+  type ActionContext,
+  type ActorFilter,
+  type ActorFilters,
   type ChainFilters,
   type Filters,
   type FindLink,
@@ -70,6 +85,7 @@ export {
   isScheduled,
   judge,
   knownFrom,
+  signerTargetsOf,
   Status,
   targetsOf,
   type CutoffsAt,
@@ -94,3 +110,4 @@ export {
   /** @deprecated Internal to hacp-ledger. */
   allowed,
 } from './audit/record.js';
+export { viewOfParties, type MaySee } from './visibility.js';

@@ -1,7 +1,8 @@
 import { act, AUDIENCE, receipt, story } from '../../../test/support/cast.js';
+import { digestOf } from '#hacp';
 import { contentOf, linkOf, selectableOf, selects } from './index.js';
 
-const { alice, sub, airline, decision, root, child, chain } = await story();
+const { alice, agent, sub, airline, decision, root, child, chain } = await story();
 const envelope = await act(child, sub, {}, { createdAt: '2026-01-01T00:00:00Z' });
 const deny = await receipt(envelope, airline, { verdict: 'DENY', mandateRef: '' });
 const records = { decision, root, child, envelope, deny };
@@ -10,7 +11,11 @@ function selected(filters, known = chain) {
   const find = (id) => known.map(linkOf).find((link) => link.id === id);
   const entryOf = (record) => ({ ...contentOf(record), index: 1, recordedAt: '2026-06-01T00:00:00Z' });
   const matches = (record) =>
-    selects(filters, selectableOf(entryOf(record), record === deny ? child.id : undefined), find);
+    selects(
+      filters,
+      selectableOf(entryOf(record), record === deny ? { envelope } : { receivers: [airline.id] }),
+      find,
+    );
   return Object.keys(records)
     .filter((name) => matches(records[name]))
     .join(' ');
@@ -23,6 +28,16 @@ test.each([
   [{ under: root.id }, 'root child envelope deny'],
   [{ under: root.id, verdict: 'DENY' }, 'deny'],
   [{ party: alice.id }, 'decision root'],
+  [{ principal: alice.id }, 'decision root child envelope deny'],
+  [{ principal: agent.id }, ''],
+  [{ agent: agent.id }, 'root child'],
+  [{ agent: sub.id }, 'child envelope deny'],
+  [{ agent: sub.id, verdict: 'DENY' }, 'deny'],
+  [{ receiver: airline.id }, 'envelope deny'],
+  [{ receiver: sub.id }, ''],
+  [{ action: 'flight.book' }, 'envelope deny'],
+  [{ actionDigest: digestOf(envelope) }, 'envelope deny'],
+  [{ actionDigest: digestOf(decision) }, ''],
   [{ party: AUDIENCE, kind: 'mandate' }, 'root child'],
   [{ id: envelope.id, to: '2026-06-01T00:00:00Z' }, ''],
   [{ id: envelope.id, from: '2026-06-01T00:00:00Z' }, 'envelope'],

@@ -1,4 +1,5 @@
-import { MAX_CHAIN_LENGTH } from '#hacp';
+import { digestOf, MAX_CHAIN_LENGTH, type ActionEnvelope } from '#hacp';
+import { owners } from './authority.js';
 import { decisionIdOf, type Link } from './chain.js';
 import { chainRefOf, claimedTimeOf, idOf, type Content, type Entry } from './entry.js';
 import { definitionOf } from './kinds/registry.js';
@@ -10,7 +11,12 @@ export interface ChainFilters {
   under?: string;
 }
 
-export interface Filters extends ChainFilters {
+/** The filters that ask who did what. */
+export const ACTOR_FILTERS = ['principal', 'agent', 'receiver', 'action', 'actionDigest'] as const;
+export type ActorFilter = (typeof ACTOR_FILTERS)[number];
+export type ActorFilters = Partial<Record<ActorFilter, string>>;
+
+export interface Filters extends ChainFilters, ActorFilters {
   id?: string;
   kind?: string;
   party?: string;
@@ -30,33 +36,92 @@ export interface Selectable {
   parties: string[];
   recorded: number;
   claimed: number;
+  /** For an envelope or a Receipt. `agent` and `type` are the envelope's, and `receivers` have signed Receipts. */
+  action?: { digest?: string; agent?: string; type?: string; receivers: readonly string[] };
+}
+
+/** The other records of an action, as far as they are at hand. */
+export interface ActionContext {
+  /** For a Receipt: the envelope that it answers. */
+  envelope?: ActionEnvelope;
+  /** For an envelope: its `digestOf`, to save the work, and the verifiers of its Receipts. */
+  digest?: string;
+  receivers?: readonly string[];
 }
 
 export type FindLink = (id: string) => Link | undefined;
 
-/** `envelopeRef` is the `mandateRef` of a Receipt's envelope, if that is at hand. */
-export const selectableOf = (entry: Entry, envelopeRef?: string): Selectable => ({
+export const selectableOf = (entry: Entry, context: ActionContext = {}): Selectable => ({
   id: idOf(entry),
   kind: entry.kind,
   verdict: entry.kind === 'receipt' ? entry.record.verdict : undefined,
-  refs: [chainRefOf(entry), envelopeRef].filter((ref) => ref !== undefined),
+  refs: [chainRefOf(entry), context.envelope?.mandateRef].filter((ref) => ref !== undefined),
   parties: [partyOf(entry), ...namedParties(entry)].filter((party) => party !== undefined),
   recorded: Date.parse(entry.recordedAt),
   claimed: Date.parse(claimedTimeOf(entry)),
+  action: actionOf(entry, context),
 });
+
+function actionOf({ kind, record }: Entry, context: ActionContext): Selectable['action'] {
+  if (kind === 'receipt') {
+    const { agent, action } = context.envelope ?? {};
+    return { digest: record.actionDigest, agent, type: action?.type, receivers: [record.verifier] };
+  }
+  if (kind !== 'action-envelope') return undefined;
+  const { digest = digestOf(record), receivers = [] } = context;
+  return { digest, agent: record.agent, type: record.action.type, receivers };
+}
+
+type Attributable = Pick<Selectable, 'kind' | 'refs' | 'action'>;
+
+const listOf = (value?: string): string[] => (value === undefined ? [] : [value]);
+
+/** For each filter that asks who did what, the values with which it selects an entry. */
+export const ACTOR_VALUES: Record<ActorFilter, (entry: Attributable, find: FindLink) => readonly string[]> = {
+  principal: ({ refs }, find) =>
+    refs.flatMap((ref) => {
+      const link = find(ref);
+      const decision = link && find(decisionIdOf(link));
+      return decision?.kind === 'decision' ? owners(decision) : [];
+    }),
+  agent({ kind, refs: [ref = ''], action }, find) {
+    const link = kind === 'mandate' || kind === 'revocation' ? find(ref) : undefined;
+    return link?.kind === 'mandate' ? [link.issuer, link.subject] : listOf(action?.agent);
+  },
+  receiver: ({ action }) => action?.receivers ?? [],
+  action: ({ action }) => listOf(action?.type),
+  actionDigest: ({ action }) => listOf(action?.digest),
+};
+
+/** The part of `selects` that asks who did what. */
+export const involves = (filters: ActorFilters, entry: Attributable, find: FindLink): boolean =>
+  ACTOR_FILTERS.every((name) => {
+    const value = filters[name];
+    return value === undefined || ACTOR_VALUES[name](entry, find).includes(value);
+  });
 
 /** Whether an entry matches every filter that is given, going by the Decisions and Mandates that `find` knows. */
 export function selects(filters: Filters, entry: Selectable, find: FindLink): boolean {
-  const { id = entry.id, kind = entry.kind, verdict = entry.verdict, party, from, to } = filters;
-  const time = entry[filters.clock ?? 'recorded'];
+  const { id = entry.id, kind = entry.kind, verdict = entry.verdict, party } = filters;
   return (
     id === entry.id &&
     kind === entry.kind &&
     verdict === entry.verdict &&
     (party === undefined || entry.parties.includes(party)) &&
-    (from === undefined || time >= Date.parse(from)) &&
-    (to === undefined || time < Date.parse(to)) &&
-    leadsTo(filters, entry.refs, find)
+    isInPeriod(filters, entry) &&
+    leadsTo(filters, entry.refs, find) &&
+    involves(filters, entry, find)
+  );
+}
+
+/** The part of `selects` that compares times. */
+export function isInPeriod(
+  { from, to, clock = 'recorded' }: Pick<Filters, 'from' | 'to' | 'clock'>,
+  times: Pick<Selectable, 'recorded' | 'claimed'>,
+): boolean {
+  return (
+    (from === undefined || times[clock] >= Date.parse(from)) &&
+    (to === undefined || times[clock] < Date.parse(to))
   );
 }
 

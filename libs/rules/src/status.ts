@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isInForce, isScheduled } from '#hacp';
 import { revokersOf } from './authority.js';
-import { isWhole, linksOf, type Chain } from './chain.js';
+import { isWhole, linksOf, type Chain, type Link } from './chain.js';
 import { target, type Cutoff } from './feed-item.js';
 import { unique } from './group.js';
 
@@ -58,12 +58,19 @@ export function targetsOf(chain: Chain): string[] {
 function objectsByTarget(chain: Chain): Map<string, string | undefined> {
   const targets = new Map<string, string | undefined>();
   for (const link of linksOf(chain)) {
-    targets.set(target('revocation', link.id), link.id).set(target('key-compromise', link.key), undefined);
-    for (const party of link.kind === 'decision' ? [link.principal] : [link.issuer, link.subject])
-      targets.set(target('party-revocation', party), undefined);
+    targets.set(target('revocation', link.id), link.id);
+    for (const each of signerTargetsOf(link)) targets.set(each, undefined);
   }
   return targets;
 }
+
+/** The key and the parties whose compromise or revocation would end a Decision or Mandate. */
+export const signerTargetsOf = (link: Link): string[] => [
+  target('key-compromise', link.key),
+  ...(link.kind === 'decision' ? [link.principal] : [link.issuer, link.subject]).map((party) =>
+    target('party-revocation', party),
+  ),
+];
 
 /** A cutoff that is not scheduled applies to the present at once, whatever any clock says. */
 export function applies(cutoff: Cutoff, moment: Moment): boolean {

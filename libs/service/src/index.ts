@@ -24,4 +24,4 @@ export {
 } from './route.js';
 export { Authorizer, Routes, RoutesModule } from './routes.module.js';
 export { sendJson } from './send.js';
-export { sendStream } from './stream.js';
+export { sendEvents, sendStream, SSE } from './stream.js';

@@ -31,6 +31,22 @@ export async function sendStream(
   if (!response.writableFinished) await until(response, 'finish');
 }
 
+export const SSE = 'text/event-stream';
+
+/** A stream of events ends after this long and its client resumes it, so a deleted token does not listen for ever. */
+const EVENTS_LIFE_MS = 10 * 60_000;
+
+/** Sends Server-Sent Events. `events` must end once its signal is aborted. */
+export async function sendEvents(
+  reply: FastifyReply,
+  events: (signal: AbortSignal) => AsyncIterable<string>,
+): Promise<void> {
+  const ending = new AbortController();
+  const timer = setTimeout(() => ending.abort(), EVENTS_LIFE_MS);
+  reply.raw.on('close', () => ending.abort());
+  await sendStream(reply, SSE, events(ending.signal)).finally(() => clearTimeout(timer));
+}
+
 function until(response: ServerResponse, event: 'drain' | 'finish'): Promise<void> {
   if (response.destroyed) return Promise.resolve();
   return new Promise((resolve) => {

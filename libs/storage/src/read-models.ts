@@ -8,12 +8,23 @@ import type { Migrations } from '#sql';
  */
 export type LookupKey = Uint8Array;
 
-/** A party; a Co-Op entry's own digest, or an interaction that it is part of. `erasure` stays only for programs that name it. */
+/**
+ * A party; a Co-Op entry's own digest, or an interaction that it is part of; a key or a party whose cutoff would end a
+ * Decision or Mandate; or an audience that a key receives for. `erasure` stays only for programs that name it.
+ */
 export type MentionRole =
-  'principal' | 'organization' | 'subject' | 'audience' | 'coop' | 'interaction' | 'erasure';
+  | 'principal'
+  | 'organization'
+  | 'subject'
+  | 'audience'
+  | 'coop'
+  | 'interaction'
+  | 'target'
+  | 'receiver'
+  | 'erasure';
 
 /** The tables are no API, and change between releases. `idx` is the index of a log entry. */
-export interface ReadModelTables extends CoreTables, SearchTables {
+export interface ReadModelTables extends CoreTables, SearchTables, FindingTables {
   /** How many entries each projection other than core has taken in. */
   projections: { name: string; size: number };
 }
@@ -33,6 +44,9 @@ interface CoreTables {
     /** A Receipt's `actionDigest`. */
     action: LookupKey | null;
     verdict: string | null;
+    /** An envelope's `action.type`, and its agent's nonce. */
+    action_type: LookupKey | null;
+    nonce: LookupKey | null;
     claimed_at: number;
     recorded_at: number;
     /** The tree nodes that this leaf completed, by level. */
@@ -66,6 +80,20 @@ interface SearchTables {
     min_claimed: number;
     max_claimed: number;
   };
+}
+
+/** Written by the replica that judges the log. */
+interface FindingTables {
+  /** One row. `writer` is the only one who may write, `changed` is the log size of the last item, and `counts` is JSON. */
+  findings_progress: { size: number; writer: string; changed: number; counts: string };
+  /** Each change to a finding about the entry at `idx`. `place` orders them, and `terms` joins those that it is filed under. */
+  findings: { place: Uint8Array; idx: number; lane: number; terms: Uint8Array; item: string };
+  /** An inverted index. A lane holds the items of one severity that are open now, or those that are not. */
+  finding_terms: { term: LookupKey; lane: number; place: Uint8Array };
+  /** What the ALLOWs under the Decision or Mandate at `idx` add up to, as JSON. */
+  totals: { idx: number; total: string };
+  /** The Co-Op sessions and interactions on which the findings about the Decision at `idx` depend. */
+  citations: { name: LookupKey; idx: number };
 }
 
 export type ReadModels = Kysely<ReadModelTables>;
@@ -128,5 +156,24 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
       primary key (term, field, idx)) ${clustered}`,
     sql`create table periods (block ${count} primary key, min_recorded ${count} not null,
       max_recorded ${count} not null, min_claimed ${count} not null, max_claimed ${count} not null)`,
+  ],
+  // The new columns come from the records' bodies, so the log is projected again at the next start.
+  '004-actors': ({ bytes }) => [
+    ...['entries', 'links', 'mentions', 'keys', 'status_facts', 'terms', 'aliases', 'periods'].map(
+      (table) => sql`delete from ${sql.table(table)}`,
+    ),
+    sql`update progress set generation = ${randomUUID()}, size = 0, edge = ${Buffer.alloc(0)}, feed_count = 0, feed_edge = ${Buffer.alloc(0)}`,
+    sql`update projections set size = 0`,
+    sql`alter table entries add column action_type ${bytes}`,
+    sql`alter table entries add column nonce ${bytes}`,
+  ],
+  '005-findings': ({ bytes, count, clustered = sql`` }) => [
+    sql`create table findings_progress (size ${count} not null, writer text not null, changed ${count} not null, counts text not null)`,
+    sql`insert into findings_progress values (0, '', 0, '[]')`,
+    sql`create table findings (place ${bytes} primary key, idx ${count} not null, lane smallint not null, terms ${bytes} not null, item text not null)`,
+    sql`create index findings_idx on findings (idx)`,
+    sql`create table finding_terms (term ${bytes} not null, lane smallint not null, place ${bytes} not null, primary key (term, lane, place)) ${clustered}`,
+    sql`create table totals (idx ${count} primary key, total text not null)`,
+    sql`create table citations (name ${bytes} not null, idx ${count} not null, primary key (name, idx)) ${clustered}`,
   ],
 };

@@ -15,16 +15,33 @@ export interface StateTables {
   coop_sessions: { session: string; secret: Uint8Array | null; owner: string };
   /** Which replica runs each subscription. `renewal` is a random value that changes while the holder is alive. */
   leases: { name: string; holder: string; renewal: string };
+  /**
+   * Each text but `id` is JSON. `settings` holds the URL and the secrets. `epoch` rises whenever an operator changes
+   * `progress`, so that the replica that delivers starts again from there and does not overwrite it.
+   */
+  webhooks: {
+    id: string;
+    settings: string;
+    disabled: string | null;
+    epoch: number;
+    progress: string;
+    history: string;
+  };
 }
 
-/** The tables that a copy of the state takes along, each with the column that orders it. Leases end with their replicas. */
+/**
+ * The tables that a copy of the state takes along, each with the column that orders it. Leases end with their replicas.
+ * A running ledger is copied in this order. Cursors come before the checkpoints, so that none points past the copy's
+ * last entry. Co-Op keys come after them, so that the copy has the key of every entry that they cover.
+ */
 export const STATE_TABLES: {
   [Table in Exclude<keyof StateTables, 'leases'>]: keyof StateTables[Table] & string;
 } = {
+  bookmarks: 'name',
+  webhooks: 'id',
   checkpoints: 'size',
   clock: 'reached',
   tokens: 'id',
-  bookmarks: 'name',
   coop_sessions: 'session',
 };
 
@@ -65,5 +82,9 @@ export const STATE_MIGRATIONS: Migrations = {
   ],
   '004-leases': () => [
     sql`create table leases (name text primary key, holder text not null, renewal text not null)`,
+  ],
+  '005-webhooks': ({ count }) => [
+    sql`create table webhooks (id text primary key, settings text not null, disabled text, epoch ${count} not null,
+      progress text not null, history text not null)`,
   ],
 };

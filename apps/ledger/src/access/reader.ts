@@ -1,6 +1,16 @@
 import type { LoggedRecord } from '#api';
 import type { RecordQuery } from '#evidence';
-import { leadsTo, standingOf, unique, walkChain, type Chain } from '#rules';
+import {
+  ACTOR_FILTERS,
+  groupBy,
+  involves,
+  leadsTo,
+  standingOf,
+  unique,
+  walkChain,
+  type Chain,
+  type Selectable,
+} from '#rules';
 import { yieldToRequests } from '#scheduling';
 import type { LookupKey } from '#storage';
 import {
@@ -23,8 +33,11 @@ export interface Search {
   confirm?: (rows: EntryRow[]) => Promise<EntryRow[]>;
 }
 
-/** Asks of a row's references whether they lead somewhere, by the Decisions and Mandates that `find` gives. */
-export type Leads = (refs: string[], find: (id: string) => IndexedLink | undefined) => boolean;
+/** Asks where a row leads, by the Decisions and Mandates that `find` gives. */
+export type Leads = (
+  entry: Pick<Selectable, 'kind' | 'refs' | 'action'>,
+  find: (id: string) => IndexedLink | undefined,
+) => boolean;
 
 /** Searches one snapshot on behalf of one reader. Whatever it returns, the reader may see. */
 export class Reader {
@@ -46,12 +59,13 @@ export class Reader {
 
   searchFor(query: RecordQuery, ...more: Filter[]): Search {
     const filters = [...filtersOf(query), ...more];
-    const ids = [query.decision, query.mandate, query.under].filter((id) => id !== undefined);
-    if (ids.length === 0 || !this.isLimited) return { filters };
-    return {
-      filters,
-      confirm: (rows) => this.leading(rows, (refs, find) => leadsTo(query, refs, find), ids),
-    };
+    const { decision, mandate, under } = query;
+    const names = [decision, mandate, under, ...ACTOR_FILTERS.map((name) => query[name])].filter(
+      (name) => name !== undefined,
+    );
+    if (names.length === 0 || !this.isLimited) return { filters };
+    const matches: Leads = (entry, find) => leadsTo(query, entry.refs, find) && involves(query, entry, find);
+    return { filters, confirm: (rows) => this.leading(rows, matches, names, query.receiver !== undefined) };
   }
 
   async *scan({ filters, confirm }: Search, scan: Scan = {}): AsyncGenerator<EntryRow[]> {
@@ -74,17 +88,45 @@ export class Reader {
     return found.slice(0, count);
   }
 
-  /** The rows whose references pass a test. It is also given those of `ids` that a row names, recorded or not. */
-  async leading(rows: EntryRow[], leads: Leads, ids: readonly string[] = []): Promise<EntryRow[]> {
-    const envelopes = (await this.envelopesOf(rows)).visible;
-    const refByAction = new Map(envelopes.map(({ digest, ref }) => [keyText(digest), ref]));
-    const keysOf = ({ ref, action }: EntryRow) =>
-      [ref, action && refByAction.get(keyText(action))].flatMap((key) => key ?? []);
-    const named = await this.onlyVisible(await this.snapshot.facts.linksBy('id', rows.flatMap(keysOf)));
+  /**
+   * The rows that pass a test of what they lead to. A row holds only hashes, so of its names the test is given those
+   * among `names`, and the ids of the Decisions and Mandates that the reader may see.
+   */
+  async leading(
+    rows: EntryRow[],
+    leads: Leads,
+    names: readonly string[] = [],
+    withReceipts = false,
+  ): Promise<EntryRow[]> {
+    const own = rows.filter(({ kind }) => kind === 'action-envelope');
+    const envelopes = new Map(
+      [...own, ...(await this.envelopesOf(rows)).visible].map((row) => [keyText(row.digest), row]),
+    );
+    const { visible: receipts } = await this.lookUp(
+      'action',
+      withReceipts ? own.map(({ digest }) => digest) : [],
+    );
+    const receiptsOf = groupBy(receipts, ({ action }) => action && keyText(action));
+    const envelopeOf = ({ action, digest }: EntryRow) => envelopes.get(keyText(action ?? digest));
+    const refsOf = (row: EntryRow) => [row.ref, envelopeOf(row)?.ref].flatMap((key) => key ?? []);
+
+    const named = await this.onlyVisible(await this.snapshot.facts.linksBy('id', rows.flatMap(refsOf)));
     const links = await this.ancestry(named.map(({ id }) => id));
-    const names = new Map([...ids, ...links.keys()].map((id) => [lookupText(id), id]));
-    const refsOf = (row: EntryRow) => keysOf(row).flatMap((key) => names.get(keyText(key)) ?? []);
-    return rows.filter((row) => leads(refsOf(row), (id) => links.get(id)));
+    const texts = new Map([...names, ...links.keys()].map((name) => [lookupText(name), name]));
+    const textOf = (key?: LookupKey | null) => (key ? texts.get(keyText(key)) : undefined);
+
+    return rows.filter((row) => {
+      const envelope = envelopeOf(row);
+      const answers = row.action ? [row] : receiptsOf.of(keyText(row.digest));
+      const action = {
+        digest: textOf(row.action ?? envelope?.digest),
+        agent: textOf(envelope?.signer),
+        type: textOf(envelope?.action_type),
+        receivers: answers.flatMap(({ signer }) => textOf(signer) ?? []),
+      };
+      const refs = refsOf(row).flatMap((key) => textOf(key) ?? []);
+      return leads({ kind: row.kind, refs, action }, (id) => links.get(id));
+    });
   }
 
   /** The chains of these ids, each as far up as the reader can follow it. */

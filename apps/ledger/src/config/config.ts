@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { Refusal } from '#hacp';
 import { isKeyName, parseWitnessKey, type VerifierKey } from '#tlog';
+import { parseAllowList } from './allow-list.js';
 
 const whole = (min: number, max: number) =>
   z
@@ -105,6 +106,12 @@ const Settings = z.object({
   kafkaSaslUsername: z.string().optional(),
   kafkaSaslPassword: z.string().optional(),
   witnesses: z.string().transform(parseWitnesses).default([]),
+  webhookAllow: z.string().transform(parseAllowList).optional(),
+  webhookRetrySeconds: z
+    .string()
+    .transform((text) => text.split(',').map((gap) => gap.trim()))
+    .pipe(z.array(whole(1, 7 * 86_400)).max(100))
+    .optional(),
   metricsPort: whole(1, 65535).optional(),
   workers: whole(1, 256).optional(),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),

@@ -24,3 +24,9 @@ export { acknowledge, loggedRecordOf, type Written } from './sequence/acknowledg
 export type { Appended } from './sequence/sequencer.js';
 export type { StatusClaim } from './sign/notary.js';
 export { Snapshot, type ConfirmedView } from './snapshot.js';
+export { readModelsReplaced } from './format/damage.js';
+export type { ActionField, ActionIndex } from './read-model/action-index.js';
+export type { FindingIndex, FindingsProgress } from './read-model/finding-index.js';
+export { comparePlaces, placeAfter, type FindingRow, type Place } from './read-model/finding-rows.js';
+export type { FindingCommit, FindingWriter, FindingWrites } from './read-model/finding-writer.js';
+export type { LogView } from './read-model/log-view.js';

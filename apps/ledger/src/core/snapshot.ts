@@ -3,8 +3,11 @@ import { StoredTree, type Checkpoint, type Hash, type ReadNodes } from '#tlog';
 import { readModelsReplaced } from './format/damage.js';
 import type { BatchRoots, StoredEvent } from './format/event.js';
 import type { ProjectionRunner } from './project/projection.js';
+import { ActionIndex } from './read-model/action-index.js';
 import { readFeedItems } from './read-model/feed-items.js';
 import { SEARCH } from './read-model/fields.js';
+import { FindingIndex } from './read-model/finding-index.js';
+import { FindingWriter } from './read-model/finding-writer.js';
 import { LogView, type Sources } from './read-model/log-view.js';
 import type { Checkpoints, Progress } from './read-model/progress.js';
 import { SearchIndex } from './read-model/search-index.js';
@@ -36,6 +39,22 @@ export class Snapshot extends LogView {
   async search(): Promise<SearchIndex> {
     await this.projected(SEARCH);
     return new SearchIndex(this.sources.db, this.size);
+  }
+
+  /** The log as it was at an earlier size. */
+  upTo(size: number): LogView {
+    return new LogView(Math.min(size, this.size), this.sources);
+  }
+
+  /** The findings. They follow the log at their own pace, so they may lag this snapshot or be ahead of it. */
+  get findings(): FindingIndex {
+    return new FindingIndex(this.sources.db);
+  }
+
+  /** What the replica that judges the log needs besides. Both serve later snapshots too, until the read models are replaced. */
+  forJudging(pause: () => Promise<void>): { writer: FindingWriter; actions: ActionIndex } {
+    const { writable } = this.sources;
+    return { writer: new FindingWriter(writable, pause), actions: new ActionIndex(writable, pause) };
   }
 
   /** Throws unless read models with these checkpoints hold every row that this snapshot may have looked for. */

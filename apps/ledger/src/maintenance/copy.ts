@@ -46,16 +46,15 @@ export interface StateCopy {
   /** The reason of a fence to leave on the target. Without it the target can sign afterwards. */
   fence?: string;
   except?: (keyof StateTables)[];
+  /** Changes the copy before anything can use it. */
+  amend?: (copy: State) => Promise<void>;
 }
 
-/**
- * Replaces the target's state, in one transaction. Checkpoints go first, so that even from a running ledger the copy
- * has the Co-Op key of every entry that they cover.
- */
+/** Replaces the target's state, in one transaction. The order of `STATE_TABLES` makes that safe while the source runs. */
 export function copyState(
   source: State,
   target: State,
-  { fence, except = [] }: StateCopy = {},
+  { fence, except = [], amend }: StateCopy = {},
 ): Promise<void> {
   return target.transaction().execute(async (tx) => {
     for (const [table, key] of Object.entries(STATE_TABLES)) {
@@ -71,6 +70,7 @@ export function copyState(
         after = sql`${sql.ref(key)} > ${rows.at(-1)?.[key]}`;
       }
     }
+    await amend?.(tx);
     const history = new CheckpointStore(tx);
     await history.unfence();
     if (fence !== undefined) await history.fence(fence);

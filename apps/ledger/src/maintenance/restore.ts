@@ -10,6 +10,7 @@ import { originUnder, readLedgerRecord } from '../core/first-entry.js';
 import type { OpenOptions } from '../core/open.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 import { ledgerSignerOf } from '../core/sign/identity.js';
+import { disableWebhooks } from '../features/webhooks/index.js';
 import { BACKUP_FENCE } from './backup.js';
 import { copyEvents, copyState } from './copy.js';
 import { checkStores, type StoreCheck } from './fsck.js';
@@ -145,7 +146,12 @@ async function fill(
     predecessor: { verifierKey: old.verifierKey, size, root },
   };
   await writeSuccessor(stores.events, target.events, record, { onProgress, size });
-  await copyState(stores.state, target.state, { except: ['checkpoints', 'bookmarks'] });
+  await copyState(stores.state, target.state, {
+    except: ['checkpoints', 'bookmarks'],
+    // The cursors still hold, since each entry keeps its index. But an endpoint may have heard of later entries, whose
+    // indexes will now be given to others, and a trial restore must not send to it at all.
+    amend: (copy) => disableWebhooks(copy, `the ledger was restored as a successor log, at size ${size}`),
+  });
   return record;
 }
 

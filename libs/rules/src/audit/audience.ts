@@ -1,4 +1,6 @@
 import type { ActionEnvelope, Mandate } from '#hacp';
+import { unique } from '../group.js';
+import type { KeyRecord } from '../keys.js';
 import { listed } from './finding.js';
 import type { Action, AuditFacts } from './record.js';
 
@@ -6,6 +8,19 @@ import type { Action, AuditFacts } from './record.js';
 
 export const isUnderAudience = (target: string, audience: string): boolean =>
   target === audience || (target.startsWith(audience) && /[/?#]/.test(target.charAt(audience.length)));
+
+/** `AuditFacts.audiencesOf`, given a receiver's keys in log order. */
+export const audiencesAmong = (
+  keys: readonly (KeyRecord & { index: number })[],
+  by?: { index: number; time: number },
+): string[] =>
+  unique(
+    keys
+      .filter(
+        ({ index, activatedAt }) => !by || (index < by.index && !(Date.parse(activatedAt ?? '') > by.time)),
+      )
+      .flatMap(({ audiences = [] }) => audiences),
+  );
 
 /** Why a Mandate was not, or may not have been, meant for the receiver that allowed an action under it. */
 export function audienceFault(

@@ -1,14 +1,18 @@
-import { cut, digestOf, type ActionEnvelope, type Receipt } from '#hacp';
+import { digestOf, type ActionEnvelope, type Receipt } from '#hacp';
 import { linksOf } from '../chain.js';
 import type { Entry } from '../entry.js';
-import type { Cutoff } from '../feed-item.js';
-import { mayHaveReceived } from './audience.js';
 import { finding, NOT_REPLAYED, type Finding } from './finding.js';
+import {
+  answers,
+  isInDoubt,
+  receiptFindings,
+  unansweredFinding,
+  type ChainStanding,
+} from './judge-action.js';
 import { KeyIndex } from './key-index.js';
 import { NonceUses } from './nonce-uses.js';
-import type { Action, AuditFacts } from './record.js';
-import { ChainUnderAudit, replayAllow } from './replay-allow.js';
-import { revocationFindings } from './revocation-findings.js';
+import { actionOf, mandateRefOf, type Action, type AuditFacts } from './record.js';
+import { ChainUnderAudit } from './replay-allow.js';
 import { Totals } from './totals.js';
 
 export { WITHHELD } from './revocation-findings.js';
@@ -30,13 +34,11 @@ export interface AuditResult {
 /** Judges whether each ALLOW should have been given. Call `see` with each envelope, and then with its Receipts. */
 export class Auditor {
   private readonly result: AuditResult = { findings: [], allows: 0, replayed: 0 };
-  private readonly chains = new Map<string, { under: ChainUnderAudit; cutoffs: Cutoff[] }>();
+  private readonly chains = new Map<string, ChainStanding>();
   private readonly nonces: NonceUses;
   private readonly totals = new Totals();
   /** The signatures of the Receipts so far. Each is judged once, so a ledger cannot fake a replay by logging one twice. */
   private readonly seen = new KeyIndex();
-  /** The log indexes of the Receipts that a thief may have signed. */
-  private readonly inDoubt = new KeyIndex();
   private readonly expected: Map<string, Receipt>;
   private readonly listedVerifiers: Set<string>;
   private current?: { envelope: ActionEnvelope; digest: string; index: number; awaitsReceipt: boolean };
@@ -58,24 +60,16 @@ export class Auditor {
       this.current = { envelope, digest: digest ?? digestOf(envelope), index, awaitsReceipt: selected };
       return;
     }
-    const { record: receipt, index, recordedAt } = entry;
+    const { record: receipt } = entry;
     if (!this.seen.addIfNew(receipt.proof.proofValue)) return;
     const envelope = this.current?.digest === receipt.actionDigest ? this.current.envelope : undefined;
     if (envelope && this.current?.awaitsReceipt)
-      this.current.awaitsReceipt =
-        receipt.verdict !== 'ALLOW' && !mayHaveReceived(receipt.verifier, envelope, this.facts);
-    const action = {
-      id: receipt.id,
-      index,
-      recordedAt,
-      receipt,
-      envelope,
-      time: Date.parse(receipt.evaluatedAt),
-      selected,
-    };
-    const findings = [...this.stolenKeyFindings(action), ...mismatches(action), ...this.reconcile(action)];
-    if (receipt.verdict === 'ALLOW') findings.push(...this.replay(action));
+      this.current.awaitsReceipt = !answers(receipt, envelope, this.facts);
+    const action = actionOf(entry, envelope, selected);
+    const chain = receipt.verdict === 'ALLOW' ? this.count(action) : undefined;
+    const unexpected = this.reconcile(action);
     if (!selected) return;
+    const findings = [...receiptFindings(action, chain, this.facts, this.options.graceMs), ...unexpected];
     this.result.findings.push(...findings);
     if (receipt.verdict !== 'ALLOW') return;
     this.result.allows++;
@@ -100,7 +94,6 @@ export class Auditor {
       ...absent,
       ...others,
     ];
-    for (const each of findings) if (this.inDoubt.has(String(each.index))) each.severity = 'notice';
     findings.sort(
       (a, b) =>
         Number(b.severity === 'violation') - Number(a.severity === 'violation') ||
@@ -110,21 +103,15 @@ export class Auditor {
     return { ...this.result, findings };
   }
 
-  /** Reports an envelope that got no Receipt: the action may have run, and its Receipt been lost, refused or held back. */
   private closeEnvelope(): void {
-    if (this.current?.awaitsReceipt) {
-      const { envelope, index } = this.current;
-      const message = `${cut(envelope.agent)} signed the envelope ${cut(envelope.id)} under ${cut(envelope.mandateRef)}, and the bundle holds no Receipt for it from its receiver, so nothing shows whether the action ran.`;
-      this.result.findings.push(
-        finding('ENVELOPE_WITHOUT_RECEIPT', { id: envelope.id, index }, [envelope.mandateRef], message),
-      );
-    }
+    if (this.current?.awaitsReceipt)
+      this.result.findings.push(unansweredFinding(this.current.envelope, this.current.index));
     this.current = undefined;
   }
 
-  private replay(action: Action): Finding[] {
-    const { envelope, receipt } = action;
-    const mandateRef = envelope?.mandateRef ?? receipt.mandateRef;
+  /** Counts an ALLOW among the uses of its nonce and in its chain's totals, and gives that chain. */
+  private count(action: Action): ChainStanding {
+    const mandateRef = mandateRefOf(action);
     let known = this.chains.get(mandateRef);
     if (!known) {
       known = {
@@ -134,39 +121,9 @@ export class Auditor {
       // Receipts can name any number of Mandates that do not exist, so those are not cached.
       if (linksOf(known.under.chain).length > 0) this.chains.set(mandateRef, known);
     }
-    if (!this.inDoubt.has(String(action.index))) this.nonces.add(action, known.under.leaf);
+    if (!isInDoubt(action, this.facts)) this.nonces.add(action, known.under.leaf);
     this.totals.add(action, known.under.chain);
-    if (!action.selected) return [];
-    const cutoffs = [
-      ...known.cutoffs,
-      ...(envelope ? this.facts.compromisesOf(envelope.proof.verificationMethod) : []),
-    ];
-    return [
-      ...revocationFindings(action, cutoffs, this.options.graceMs),
-      ...replayAllow(action, known.under, this.facts),
-    ];
-  }
-
-  /** A Receipt recorded after its key was stolen may be the thief's, so findings about it are only notices. */
-  private stolenKeyFindings(action: Action): Finding[] {
-    const key = action.receipt.proof.verificationMethod;
-    const since = this.facts.key(key)?.compromisedSince;
-    if (since === undefined) return [];
-    const signed = `Receipt ${cut(action.id)} is signed by ${cut(key)}, which is compromised since ${cut(since)}`;
-    if (Date.parse(action.recordedAt) < Date.parse(since)) {
-      return action.receipt.verdict === 'ALLOW'
-        ? [finding('KEY_COMPROMISED_LATER', action, [key], `${signed}. It was recorded before then.`)]
-        : [];
-    }
-    this.inDoubt.add(String(action.index));
-    return [
-      finding(
-        'RECEIPT_IN_DOUBT',
-        action,
-        [key],
-        `${signed}. It may be forged, so findings about it are only notices.`,
-      ),
-    ];
+    return known;
   }
 
   private reconcile(action: Action): Finding[] {
@@ -181,19 +138,4 @@ export class Auditor {
       ),
     ];
   }
-}
-
-function mismatches(action: Action): Finding[] {
-  const { receipt, envelope } = action;
-  // A verifier that could not authenticate an envelope does well to name no Mandate.
-  if (
-    !envelope ||
-    envelope.mandateRef === receipt.mandateRef ||
-    (receipt.verdict === 'DENY' && receipt.mandateRef === '')
-  )
-    return [];
-  const message = `Receipt ${cut(receipt.id)} of ${cut(receipt.verifier)} names the Mandate ${cut(receipt.mandateRef)}, but its envelope ${cut(envelope.id)} names ${cut(envelope.mandateRef)}.`;
-  return [
-    finding('RECEIPT_MISMATCH', action, [envelope.id, receipt.mandateRef, envelope.mandateRef], message),
-  ];
 }

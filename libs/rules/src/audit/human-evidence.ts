@@ -30,14 +30,15 @@ export function linkedEvidenceOf(
   });
 }
 
-export function evidenceFindings({
-  decisionId: id,
-  decisionIndex,
-  digest,
-  index,
-  entry,
-  question,
-}: LinkedEvidence): Finding[] {
+/** The same as `evidenceFindings`, for readers who may not read Co-Op entries: it repeats nothing that they hold. */
+export const unquotedEvidenceFindings = (linked: LinkedEvidence): Finding[] => findingsOf(linked, false);
+
+export const evidenceFindings = (linked: LinkedEvidence): Finding[] => findingsOf(linked, true);
+
+function findingsOf(
+  { decisionId: id, decisionIndex, digest, index, entry, question }: LinkedEvidence,
+  quotes: boolean,
+): Finding[] {
   const about = { id, index: decisionIndex };
   const rests = `The Decision ${cut(id)} rests on Co-Op entry ${index}`;
   if (!entry)
@@ -57,7 +58,7 @@ export function evidenceFindings({
       'EVIDENCE_WAS_REJECTION',
       about,
       [digest],
-      `${rests}, in which the person turned the proposal down at ${cut(entry.timestamp)}, saying ${quote(words)}.`,
+      `${rests}, in which the person turned the proposal down${quotes ? ` at ${cut(entry.timestamp)}, saying ${quote(words)}` : ''}.`,
     ),
   ];
 }

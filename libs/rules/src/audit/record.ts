@@ -20,7 +20,7 @@ export interface AuditFacts {
   hasReceiver?(audience: string): boolean;
 }
 
-/** A Receipt in the log, with its envelope if the bundle holds that. */
+/** A Receipt in the log, with its envelope if that is at hand. */
 export interface Action extends Position {
   id: string;
   receipt: Receipt;
@@ -30,6 +30,24 @@ export interface Action extends Position {
   /** False if it is only context for other Receipts, and not itself under audit. */
   selected: boolean;
 }
+
+export const actionOf = (
+  { record: receipt, index, recordedAt }: Entry & { kind: 'receipt' },
+  envelope: ActionEnvelope | undefined,
+  selected = true,
+): Action => ({
+  id: receipt.id,
+  index,
+  recordedAt,
+  receipt,
+  envelope,
+  time: Date.parse(receipt.evaluatedAt),
+  selected,
+});
+
+/** The Mandate that an action is judged under: the one that the agent named, if its envelope is at hand. */
+export const mandateRefOf = ({ envelope, receipt }: Pick<Action, 'envelope' | 'receipt'>): string =>
+  envelope?.mandateRef ?? receipt.mandateRef;
 
 /** The opening words of a finding about an ALLOW. */
 export const allowed = ({ receipt }: Action): string =>

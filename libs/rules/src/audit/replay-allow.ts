@@ -3,17 +3,19 @@ import {
   cut,
   scopeFault,
   validityFault,
+  type ActionEnvelope,
   type Decision,
   type Mandate,
   type Profile,
 } from '#hacp';
+import { amountOf, describeMoney, moneyOf } from '../action-summary.js';
 import type { Chain } from '../chain.js';
 import { audienceFault } from './audience.js';
 import { finding, listed, type Finding, type FindingCode } from './finding.js';
-import { allowed, type Action, type AuditFacts, type LinkEntry } from './record.js';
+import { allowed, mandateRefOf, type Action, type AuditFacts, type LinkEntry } from './record.js';
 
 /** Otherwise the findings would number the ALLOWs times the superseding Decisions. */
-const MAX_SUPERSEDERS = 3;
+export const MAX_SUPERSEDERS = 3;
 
 /** A chain's records, with the checks that do not depend on any action done once. */
 export class ChainUnderAudit {
@@ -46,11 +48,11 @@ export class ChainUnderAudit {
   }
 }
 
-/** Runs HACP's checks on an ALLOW again, as of its own time, as far as the bundle's records go. */
+/** Runs HACP's checks on an ALLOW again, as of its own time, as far as the records at hand go. */
 export function replayAllow(action: Action, under: ChainUnderAudit, facts: AuditFacts): Finding[] {
   const { envelope, receipt } = action;
   const { chain, decision, mandates, leaf } = under;
-  const mandateRef = envelope?.mandateRef ?? receipt.mandateRef;
+  const mandateRef = mandateRefOf(action);
   const findings: Finding[] = [];
   const report = (code: FindingCode, why: string, more: string[] = []) =>
     findings.push(
@@ -66,7 +68,7 @@ export function replayAllow(action: Action, under: ChainUnderAudit, facts: Audit
   if (missing.length > 0)
     report(
       'EVIDENCE_MISSING',
-      `which cannot be replayed in full: the bundle lacks ${listed(missing, ' and ')}`,
+      `which cannot be replayed in full: the evidence lacks ${listed(missing, ' and ')}`,
       chain.missing,
     );
 
@@ -96,7 +98,10 @@ export function replayAllow(action: Action, under: ChainUnderAudit, facts: Audit
       `outside its time: it is valid from ${cut(leaf?.validFrom ?? '')} to ${cut(leaf?.notAfter ?? '')} (${lenient.validity})`,
     );
   if (lenient.scope?.verdict === 'DENY')
-    report('ALLOW_OUT_OF_SCOPE', `which does not permit it (${listed(lenient.scope.reasonCodes)})`);
+    report(
+      'ALLOW_OUT_OF_SCOPE',
+      `which does not permit it (${listed(lenient.scope.reasonCodes)})${excessOf(envelope, leaf)}`,
+    );
   const unjudged = [
     ...under.faults.reference.filter((code) => !lenient.chain.includes(code)),
     ...(lenient.scope?.verdict === 'REVIEW' ? lenient.scope.reasonCodes : []),
@@ -132,4 +137,11 @@ export function replayAllow(action: Action, under: ChainUnderAudit, facts: Audit
       id,
     ]);
   return findings;
+}
+
+/** Says by how much an action is over its Mandate's limit, if it is. */
+function excessOf(envelope?: ActionEnvelope, leaf?: Mandate): string {
+  const [amount, limit] = [envelope && amountOf(envelope), moneyOf(leaf?.constraints.maxAmount)];
+  if (!amount || amount.currency !== limit?.currency || amount.value <= limit.value) return '';
+  return `: ${describeMoney(amount)} is over its limit of ${describeMoney(limit)}`;
 }

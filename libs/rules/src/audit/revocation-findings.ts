@@ -1,8 +1,24 @@
-import { cut } from '#hacp';
+import { CLOCK_SKEW_MS, cut } from '#hacp';
 import type { Cutoff } from '../feed-item.js';
-import { applies, knownFrom } from '../status.js';
+import { applies, inForceFrom, knownFrom } from '../status.js';
 import { finding, type Finding } from './finding.js';
 import { allowed, type Action } from './record.js';
+
+/** How long a receiver may take to learn of a cutoff, unless an auditor says otherwise. */
+export const defaultGraceMs = (freshnessWindowSeconds: number): number =>
+  freshnessWindowSeconds * 1000 + CLOCK_SKEW_MS;
+
+/** Whether a cutoff can change what `revocationFindings` says of an ALLOW. For most ALLOWs that precede it, it cannot. */
+export const mayBearOn = (cutoff: Cutoff, allow: { time: number; recorded: number }): boolean =>
+  cutoff.cause === 'key-compromise' ||
+  allow.time >= inForceFrom(cutoff) ||
+  allow.recorded > knownFrom(cutoff);
+
+/** Whether one revocation leaves a later one nothing to change, in any chain that both bind. */
+export const outweighs = (earlier: Cutoff, later: Cutoff): boolean =>
+  earlier.index < later.index &&
+  inForceFrom(earlier) <= inForceFrom(later) &&
+  knownFrom(earlier) <= knownFrom(later);
 
 /** Compares an ALLOW with its chain's cutoffs. It is a violation only if one could be known for longer than the grace. */
 export function revocationFindings(action: Action, cutoffs: readonly Cutoff[], graceMs: number): Finding[] {

@@ -65,7 +65,9 @@ export interface Indexed {
   /** The ids of the Decisions that it claims to replace. */
   supersedes?: readonly string[];
   /** The key that it registers or changes. Only a registration has `controller` and `material`. */
-  key?: { id: string; controller?: string; material?: string };
+  key?: { id: string; controller?: string; material?: string; audiences?: readonly string[] };
+  /** The type of the action that it asks for, and a name for its agent's nonce. */
+  request?: { type: string; nonce: string };
   /** The digest of the envelope that it answers, and its verdict. */
   answer?: { actionDigest: string; verdict: string };
 }

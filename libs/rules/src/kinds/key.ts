@@ -29,8 +29,8 @@ export const keyKind: KindDefinition<KeyRecord> = {
     );
   },
   evolve: (log, record) => void log.keys.set(record.verificationMethod, record),
-  indexed: ({ verificationMethod: id, controller, publicKeyJwk }) => ({
-    key: { id, controller, material: publicKeyJwk.x },
+  indexed: ({ verificationMethod: id, controller, publicKeyJwk, audiences }) => ({
+    key: { id, controller, material: publicKeyJwk.x, audiences },
   }),
   id: (record) => record.verificationMethod,
   party: (record) => record.controller,

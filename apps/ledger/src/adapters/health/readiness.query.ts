@@ -7,7 +7,7 @@ import { HttpRefusal, Problems } from '#service';
 import { StorageError, type Dependency } from '#sql';
 import { CONFIG, serves, type Config } from '../../config/config.js';
 import { Diagnostics, Ledger } from '../../core/index.js';
-import { FeedPublisher, RecordConsumer } from '../kafka/index.js';
+import { FeedPublisher, FindingsPublisher, RecordConsumer } from '../kafka/index.js';
 
 const PROBE_MS = 2000;
 const MIN_INTERVAL_MS = 200;
@@ -50,6 +50,7 @@ export class GetReadinessHandler implements IQueryHandler<GetReadiness> {
     @Inject(CONFIG) private readonly config: Config,
     private readonly problems: Problems,
     private readonly publisher: FeedPublisher,
+    private readonly findingsPublisher: FindingsPublisher,
     private readonly consumer: RecordConsumer,
   ) {}
 
@@ -58,7 +59,9 @@ export class GetReadinessHandler implements IQueryHandler<GetReadiness> {
   }
 
   private async check(): Promise<Readiness> {
-    const tasks = [this.publisher.task, this.consumer.task].flatMap(({ isUp }) => isUp ?? []);
+    const tasks = [this.publisher, this.findingsPublisher, this.consumer].flatMap(
+      ({ task }) => task.isUp ?? [],
+    );
     const kafka: Readiness['dependencies'] =
       tasks.length > 0 ? { kafka: tasks.every(Boolean) ? 'up' : 'down' } : {};
     try {

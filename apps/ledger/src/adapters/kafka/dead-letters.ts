@@ -1,8 +1,6 @@
 import type { LineResult } from '#api';
 import type { Outgoing, Received } from '#kafka';
 
-const BATCH_BYTES = 400_000;
-
 /**
  * A refused message as it came, with its cause in headers. One too large ever to be recorded is cut, so that it fits,
  * and one for an erased session is emptied, so that its text is not kept a second time.
@@ -19,16 +17,4 @@ export function deadLetter(
     value: kept,
     headers: kept?.length === value?.length ? headers : { ...headers, truncated: 'true' },
   };
-}
-
-/** Groups messages so that the broker's limit on a batch is never reached. */
-export function* bySize(messages: Outgoing[]): Generator<Outgoing[]> {
-  let [group, bytes]: [Outgoing[], number] = [[], 0];
-  for (const message of messages) {
-    group.push(message);
-    if ((bytes += (message.value?.length ?? 0) + 8192) < BATCH_BYTES) continue;
-    yield group;
-    [group, bytes] = [[], 0];
-  }
-  if (group.length > 0) yield group;
 }

@@ -10,7 +10,8 @@ import { LOGGER, type Caller } from '#service';
 import { CONFIG, type Config } from '../../config/config.js';
 import { RecordEntries } from '../../features/coop/index.js';
 import { RecordMany } from '../../features/ingest/index.js';
-import { bySize, deadLetter } from './dead-letters.js';
+import { bySize } from './by-size.js';
+import { deadLetter } from './dead-letters.js';
 import { KafkaTask } from './kafka-task.js';
 import { deadLettersOf, namesOf } from './settings.js';
 

@@ -1,7 +1,7 @@
 import type { Broker, Received } from '#kafka';
 import { openState, readBookmark, writeBookmark, type State } from '#storage';
 import type { Config } from '../../config/config.js';
-import { bySize } from './dead-letters.js';
+import { bySize } from './by-size.js';
 import { deadLettersOf, namesOf, openBroker } from './settings.js';
 
 interface Totals {

@@ -4,6 +4,7 @@ import { badSetting, type Config } from '../../config/config.js';
 export function namesOf({ kafkaPrefix: prefix }: Config) {
   return {
     feed: `${prefix}.revocations`,
+    findings: `${prefix}.findings`,
     records: `${prefix}.records`,
     coop: `${prefix}.coop`,
     group: `${prefix}.ledger`,

@@ -1,8 +1,14 @@
 import { Module } from '@nestjs/common';
 import { FeedModule } from '../../features/feed/index.js';
+import { FindingsModule } from '../../features/findings/index.js';
+import { WebhooksModule } from '../../features/webhooks/index.js';
 import { KafkaModule } from '../kafka/index.js';
 import { MetricsController } from './metrics.controller.js';
 import { Metrics } from './metrics.js';
 
-@Module({ imports: [FeedModule, KafkaModule], controllers: [MetricsController], providers: [Metrics] })
+@Module({
+  imports: [FeedModule, FindingsModule, KafkaModule, WebhooksModule],
+  controllers: [MetricsController],
+  providers: [Metrics],
+})
 export class MetricsModule {}

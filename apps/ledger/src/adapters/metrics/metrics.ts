@@ -1,20 +1,24 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Counter, Gauge, Registry } from 'prom-client';
-import { withDeadline } from '#scheduling';
+import { Registry } from 'prom-client';
 import { Problems } from '#service';
 import { badSetting, CONFIG, type Config } from '../../config/config.js';
-import { Diagnostics } from '../../core/index.js';
+import { Diagnostics, Ledger } from '../../core/index.js';
 import { Feed } from '../../features/feed/index.js';
-import { FeedPublisher, RecordConsumer } from '../kafka/index.js';
+import { Findings } from '../../features/findings/index.js';
+import { Webhooks } from '../../features/webhooks/index.js';
+import { FeedPublisher, FindingsPublisher, RecordConsumer } from '../kafka/index.js';
+import { Collectors } from './collectors.js';
+import { collectFindings } from './finding-metrics.js';
+import { collectWebhooks } from './webhook-metrics.js';
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 
-/** Prometheus metrics, read from the parts that know them at the time of the scrape. */
+/** The ledger's Prometheus metrics, and the port that serves them with no token. */
 @Injectable()
 export class Metrics implements OnModuleInit, OnModuleDestroy {
-  private readonly registry = new Registry();
+  private readonly collectors = new Collectors();
   private server?: Server;
 
   constructor(
@@ -22,9 +26,15 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     diagnostics: Diagnostics,
     problems: Problems,
     feed: Feed,
+    findings: Findings,
+    webhooks: Webhooks,
     publisher: FeedPublisher,
+    findingsPublisher: FindingsPublisher,
     consumer: RecordConsumer,
+    ledger: Ledger,
   ) {
+    const { collectors } = this;
+    const logSize = async () => (await diagnostics.projectedSizes()).core;
     // Until the first statement, the age counts from the start, so that an alert on it fires for a ledger that never had one.
     const startedAt = new Date().toISOString();
     const ageOf = (asOf = startedAt) => (Date.now() - Date.parse(asOf)) / 1000;
@@ -34,28 +44,45 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     this.counter('refusals_total', 'Requests and records refused by this replica', 'code', () => [
       ...problems.refusals,
     ]);
-    this.gauge(
-      'log_size',
-      'Entries in the read models',
-      async () => (await diagnostics.projectedSizes()).core,
-    );
-    this.gauge('projection_lag_entries', 'Entries stored and not yet projected', async () =>
+    collectors.gauge('log_size', 'Entries in the read models', logSize);
+    collectors.gauge('projection_lag_entries', 'Entries stored and not yet projected', async () =>
       Math.max(0, (await diagnostics.storedSize()) - (await diagnostics.projectedSizes()).core),
     );
-    this.gauge('search_lag_entries', 'Entries that the search projection has yet to index', async () => {
-      const { core, search } = await diagnostics.projectedSizes();
-      return Math.max(0, core - search);
-    });
-    this.gauge('feed_items', 'Items in the revocation feed', () => feed.latest?.freshness.count);
-    this.gauge('feed_age_seconds', 'Age of the last freshness statement', () =>
+    collectors.gauge(
+      'search_lag_entries',
+      'Entries that the search projection has yet to index',
+      async () => {
+        const { core, search } = await diagnostics.projectedSizes();
+        return Math.max(0, core - search);
+      },
+    );
+    collectors.gauge('feed_items', 'Items in the revocation feed', () => feed.latest?.freshness.count);
+    collectors.gauge('feed_age_seconds', 'Age of the last freshness statement', () =>
       ageOf(feed.latest?.freshness.asOf),
     );
-    this.gauge('resident_memory_bytes', 'Memory in use', () => process.memoryUsage.rss());
-    if (!config.kafkaBrokers) return;
-    this.gauge('kafka_feed_age_seconds', 'Age of the last freshness statement that Kafka took', async () =>
-      ageOf(await publisher.publishedAsOf()),
+    collectors.gauge(
+      'freshness_window_seconds',
+      'For how long a signed status holds',
+      () => ledger.record.freshnessWindowSeconds,
     );
-    this.gauge('kafka_consumer_lag_messages', 'Messages on the records topic not yet committed', () =>
+    collectors.gauge('resident_memory_bytes', 'Memory in use', () => process.memoryUsage.rss());
+    collectFindings(collectors, findings, logSize);
+    collectWebhooks(collectors, webhooks);
+    if (!config.kafkaBrokers) return;
+    collectors.gauge(
+      'kafka_feed_age_seconds',
+      'Age of the last freshness statement that Kafka took',
+      async () => ageOf((await publisher.published()).asOf),
+    );
+    collectors.gauge(
+      'kafka_findings_lag_entries',
+      'Entries whose findings are not yet on the findings topic',
+      async () => {
+        const published = await findingsPublisher.publishedSize();
+        return Math.max(0, (await logSize()) - published);
+      },
+    );
+    collectors.gauge('kafka_consumer_lag_messages', 'Messages on the records topic not yet committed', () =>
       consumer.lag(),
     );
     this.counter('kafka_dead_letters_total', 'Messages that this replica dead-lettered', 'source', () => [
@@ -64,7 +91,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
   }
 
   text(): Promise<string> {
-    return this.registry.metrics();
+    return this.collectors.text();
   }
 
   async onModuleInit(): Promise<void> {
@@ -85,31 +112,8 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
   }
 
   private counter(name: string, help: string, label: string, read: () => [string, number][]): void {
-    const counter: Counter = new Counter({
-      name: `hacp_ledger_${name}`,
-      help,
-      labelNames: [label],
-      registers: [this.registry],
-      collect: () => {
-        counter.reset();
-        for (const [value, total] of read()) counter.inc({ [label]: value }, total);
-      },
-    });
-  }
-
-  /** A value that cannot be had is NaN, so that an outage does not look like zero. */
-  private gauge(
-    name: string,
-    help: string,
-    read: () => number | undefined | Promise<number | undefined>,
-  ): void {
-    const collect = async () =>
-      gauge.set((await withDeadline(Promise.resolve(read()), 2000, name).catch(() => undefined)) ?? NaN);
-    const gauge: Gauge = new Gauge({
-      name: `hacp_ledger_${name}`,
-      help,
-      registers: [this.registry],
-      collect,
-    });
+    this.collectors.labelled('counter', name, help, [label], () =>
+      read().map(([value, total]) => [{ [label]: value }, total]),
+    );
   }
 }

@@ -7,6 +7,7 @@ import {
   decisionIdOf,
   idOf,
   partyOf,
+  signerTargetsOf,
   targetOf,
   type FeedItem,
   type Link,
@@ -49,7 +50,7 @@ class RowBuilder implements CoreRows {
   add({ entry, recordJson, recordDigest, header, leaf }: ProjectedEvent, completedNodes: Hash[]): void {
     const idx = entry.index;
     const definition = definitionOf(entry);
-    const { answer, mentions = [], supersedes = [], key } = definition.indexed(entry.record);
+    const { request, answer, mentions = [], supersedes = [], key } = definition.indexed(entry.record);
     const signer = this.keyOrNull(partyOf(entry));
     this.entries.push({
       idx,
@@ -60,6 +61,8 @@ class RowBuilder implements CoreRows {
       ref: this.keyOrNull(chainRefOf(entry)),
       action: answer ? lookupKey(answer.actionDigest) : null,
       verdict: answer?.verdict ?? null,
+      action_type: this.keyOrNull(request?.type),
+      nonce: request ? lookupKey(request.nonce) : null,
       claimed_at: Date.parse(claimedTimeOf(entry)),
       recorded_at: Date.parse(entry.recordedAt),
       hashes: concat(...completedNodes),
@@ -68,6 +71,7 @@ class RowBuilder implements CoreRows {
     if (key) {
       const [controller, material] = [this.keyOrNull(key.controller), this.keyOrNull(key.material)];
       this.keys.push({ idx, id: this.key(key.id), controller, material, fact: recordJson });
+      for (const audience of key.audiences ?? []) this.mention(idx, 'receiver', audience);
     }
     for (const [role, name] of mentions) this.mention(idx, role, name);
     for (const id of supersedes)
@@ -92,6 +96,7 @@ class RowBuilder implements CoreRows {
       parent: this.keyOrNull(link.kind === 'mandate' ? link.parentRef : undefined),
       fact: JSON.stringify(link),
     });
+    for (const target of signerTargetsOf(link)) this.mention(idx, 'target', target);
   }
 
   private mention(idx: number, role: MentionRole, name?: string): void {

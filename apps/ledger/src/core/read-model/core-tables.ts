@@ -16,6 +16,8 @@ const COLUMNS = {
     ref: 'bytea',
     action: 'bytea',
     verdict: 'text',
+    action_type: 'bytea',
+    nonce: 'bytea',
     claimed_at: 'bigint',
     recorded_at: 'bigint',
     hashes: 'bytea',

@@ -1,8 +1,8 @@
 import { MAX_CHAIN_LENGTH } from '#hacp';
 import { Groups, target, unique, walkChain, type Chain, type KeyChange, type KeyRecord } from '#rules';
-import { run, selectIn } from '#sql';
+import { run, selectIn, slices } from '#sql';
 import type { LookupKey, MentionRole, ReadModels } from '#storage';
-import { keyText, lookupKey, lookupText, OPERATOR } from './lookup-key.js';
+import { keyFromText, keyText, lookupKey, lookupText, OPERATOR } from './lookup-key.js';
 import {
   ENTRY_COLUMNS,
   keysOfRows,
@@ -65,6 +65,25 @@ export class Facts {
       wanted = [...found.values()].flatMap(refsOf).filter((ref) => !known.has(ref));
     }
     return known;
+  }
+
+  /** These ids, and those of the Mandates whose chains lead through one of them, in the form that `keyText` gives. */
+  async descendants(ids: readonly string[], pause: () => Promise<void>): Promise<string[]> {
+    const found = new Set(ids.map(lookupText));
+    const under = async (column: 'decision' | 'parent', terms: string[]): Promise<string[]> => {
+      const text = (list: string) => `select id from links where +idx < $1 and ${column} in ${list}`;
+      const added: string[] = [];
+      for (const some of slices(terms, 256)) {
+        for (const { id } of await this.select<{ id: LookupKey }>(text, some.map(keyFromText)))
+          if (found.size < found.add(keyText(id)).size) added.push(keyText(id));
+        await pause();
+      }
+      return added;
+    };
+    await under('decision', [...found]);
+    for (let depth = 0, level = [...found]; depth <= MAX_CHAIN_LENGTH && level.length > 0; depth++)
+      level = await under('parent', level);
+    return [...found];
   }
 
   /** Loads the chains of these ids, and gives a function that walks them. */

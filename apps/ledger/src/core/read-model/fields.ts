@@ -22,9 +22,26 @@ export const FIELDS = {
   subject: 10,
   /** One of the audience of such a Mandate. */
   audience: 11,
+  /** The values with which the filters `agent`, `receiver` and `action` select the entry. */
+  agent: 12,
+  receiver: 13,
+  actionType: 14,
+  /** An envelope's agent and nonce. */
+  nonce: 15,
 } as const;
 
 export type Field = keyof typeof FIELDS;
+
+/** The fields of which a later entry can make a row true. Such a row counts only in a log that holds its `since`. */
+export const LATE_FIELDS: readonly Field[] = [
+  'owner',
+  'envelopeOwner',
+  'subject',
+  'audience',
+  'agent',
+  'receiver',
+  'actionType',
+];
 
 /** Entries in each row of `periods`. */
 export const PERIOD_BLOCK = 1024;

@@ -3,6 +3,7 @@ import type { RecordQuery } from '#evidence';
 import type { LookupKey } from '#storage';
 import {
   entriesOf,
+  envelopesAmong,
   idsOfLinks,
   inPeriod,
   keys,
@@ -52,6 +53,12 @@ export function filtersOf(query: RecordQuery): Filter[] {
     decision: (id) => anyOf(referringTo(underDecisions(named(id)))),
     mandate: (id) => anyOf(referringTo(named(id))),
     under: (id) => anyOf(referringTo(withDescendants(named(id)))),
+    principal: (party) => anyOf(withTerm('owner', named(party)), withTerm('envelopeOwner', named(party))),
+    agent: (party) => anyOf(withTerm('agent', named(party))),
+    receiver: (party) => anyOf(withTerm('receiver', named(party))),
+    action: (type) => anyOf(withTerm('actionType', named(type))),
+    actionDigest: (digest) =>
+      anyOf(envelopesAmong(withTerm('digest', named(digest))), withTerm('action', named(digest))),
     party: (party) =>
       anyOf(withTerm('signer', named(party)), naming(party, ['organization', 'subject', 'audience'])),
   };
@@ -65,7 +72,7 @@ export function filtersOf(query: RecordQuery): Filter[] {
 /** Co-Op entries are encrypted, and have routes of their own. */
 export const inClear: Filter = { condition: sql`kind <> 'coop'` };
 
-/** Every entry that these parties may see, and perhaps some that they could not see yet at the snapshot's size. */
+/** Every entry that these parties may see, and perhaps some more. */
 export const possiblyVisibleTo = (parties: readonly string[], audiences: readonly string[]): Filter =>
   anyOf(
     ...(['signer', 'owner', 'envelopeOwner', 'subject'] as const).map((field) =>

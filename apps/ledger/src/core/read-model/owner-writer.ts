@@ -9,7 +9,10 @@ import { stepOf, type Writing } from './term-writer.js';
 /** A late Decision may have millions of entries under it, so they are taken this many indexes at a time. */
 const LATE_WINDOW = 65_536;
 
-/** Adds the owner terms: of the new entries, and of older ones whose Mandate or Decision has only now arrived. */
+/**
+ * Adds the terms that an entry has through the Decision or Mandate that it is or names: for the new entries, and for
+ * older ones whose Mandate or Decision has only now arrived.
+ */
 export async function writeOwners(writing: Writing): Promise<void> {
   const { db, pause } = writing;
   for (const { start, end } of partsOf(writing, stepOf(db) / 2)) {
@@ -19,6 +22,10 @@ export async function writeOwners(writing: Writing): Promise<void> {
       writing,
       'envelopeOwner',
       sql`select receipt as idx, ref, idx as since from aliases where ${range}`,
+    );
+    await insertAgents(
+      writing,
+      sql`select idx, ref from entries where ${range} and kind in ('mandate', 'revocation')`,
     );
     for (const ids of slices(await lateObjects(writing, { start, end }), 128))
       await writeLateOwners(writing, ids);
@@ -47,6 +54,11 @@ async function writeLateOwners(writing: Writing, ids: LookupKey[]): Promise<void
       'owner',
       sql`select t.idx, t.term as ref, t.idx as since from ${wanted} ${terms}`,
     );
+    const entries = lookUpJoin(sqlite, 'entries', 'named', sql`named.idx = t.idx`);
+    await insertAgents(
+      writing,
+      sql`select t.idx, t.term as ref from ${wanted} ${terms} ${entries} where named.kind = 'revocation'`,
+    );
     await writing.pause();
   }
 }
@@ -61,6 +73,21 @@ async function insertOwners({ db, end }: Writing, field: Field, entries: RawBuil
     ${lookUpJoin(sqlite, 'links', 'root', sql`root.id = link.decision and +root.idx < ${end}`)}
     ${lookUpJoin(sqlite, 'mentions', 'party', sql`party.idx = root.idx`)}
     where party.role in ('principal', 'organization')
+    on conflict do nothing`.execute(db);
+}
+
+/** Files Mandates and their revocations under the Mandate's issuer and subject. `entries` gives `idx` and `ref`. */
+async function insertAgents({ db, end }: Writing, entries: RawBuilder<unknown>): Promise<void> {
+  const sqlite = isSqlite(db);
+  await sql`insert into terms
+    select ${sql.lit(FIELDS.agent)}, case when side.is_issuer = 1 then mandate.signer else subject.name end, e.idx,
+      case when link.idx > e.idx then link.idx end
+    from (${entries}) e
+    ${lookUpJoin(sqlite, 'links', 'link', sql`link.id = e.ref and +link.idx < ${end}`)}
+    ${lookUpJoin(sqlite, 'entries', 'mandate', sql`mandate.idx = link.idx`)}
+    ${lookUpJoin(sqlite, 'mentions', 'subject', sql`subject.idx = link.idx`)}
+    cross join (select 0 as is_issuer union all select 1) side
+    where subject.role = 'subject'
     on conflict do nothing`.execute(db);
 }
 

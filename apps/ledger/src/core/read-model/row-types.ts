@@ -20,10 +20,20 @@ export interface FactRow {
   fact: string;
 }
 
-export const ENTRY_COLUMNS = 'idx, kind, digest, signer, ref, action, verdict, claimed_at';
+export const ENTRY_COLUMNS =
+  'idx, kind, digest, signer, ref, action, verdict, action_type, claimed_at, recorded_at';
 export type EntryRow = Pick<
   ReadModelTables['entries'],
-  'idx' | 'kind' | 'digest' | 'signer' | 'ref' | 'action' | 'verdict' | 'claimed_at'
+  | 'idx'
+  | 'kind'
+  | 'digest'
+  | 'signer'
+  | 'ref'
+  | 'action'
+  | 'verdict'
+  | 'action_type'
+  | 'claimed_at'
+  | 'recorded_at'
 >;
 
 export const linkOfRow = ({ idx, fact }: FactRow): IndexedLink =>

@@ -1,7 +1,7 @@
 import { sql, type RawBuilder } from 'kysely';
 import { indexJoin, list } from '#sql';
 import type { LookupKey, MentionRole } from '#storage';
-import { FIELDS, PERIOD_BLOCK, type Field } from './fields.js';
+import { FIELDS, LATE_FIELDS, PERIOD_BLOCK, type Field } from './fields.js';
 import { lookupKey } from './lookup-key.js';
 import type { IndexRange } from './range.js';
 
@@ -72,13 +72,10 @@ const within = ({ start, end }: Window, column = 'idx'): Sql =>
 
 /** The entries that have one of these terms in a field. */
 export const withTerm = (field: Field, terms: Subquery): Subquery =>
-  lookUpInOrder(
-    terms,
-    'terms',
-    'term',
-    ({ start, end }) =>
-      sql`field = ${sql.lit(FIELDS[field])} and term = wanted.k and idx >= ${start} and idx < ${end}`,
-  );
+  lookUpInOrder(terms, 'terms', 'term', ({ start, end, size }) => {
+    const inWindow = sql`field = ${sql.lit(FIELDS[field])} and term = wanted.k and idx >= ${start} and idx < ${end}`;
+    return LATE_FIELDS.includes(field) ? sql`${inWindow} and coalesce(since, 0) < ${size}` : inWindow;
+  });
 
 /** Entries that are, or name, one of these objects. A Receipt counts through its envelope too. */
 export const referringTo = (objects: Subquery): Subquery =>
@@ -91,6 +88,10 @@ export const referringTo = (objects: Subquery): Subquery =>
       (window) => sql`${inLog('ref')(window)} and ${within(window, 'receipt')}`,
     ),
   );
+
+/** Those of these entries that are envelopes. */
+export const envelopesAmong = (entries: Subquery): Subquery =>
+  lookUp(entries, 'entries', 'idx', () => sql`idx = wanted.k and action_type is not null`);
 
 /** The entries of these objects themselves. */
 export const entriesOf = (objects: Subquery): Subquery =>

@@ -1,5 +1,4 @@
-import { sql } from 'kysely';
-import { isSqlite, lookUpJoin, run } from '#sql';
+import { isSqlite, run } from '#sql';
 import type { ReadModels } from '#storage';
 import { FIELDS, PERIOD_BLOCK, type Field } from './fields.js';
 import { partsOf, type IndexRange } from './range.js';
@@ -15,7 +14,7 @@ export interface Writing extends IndexRange {
 export const stepOf = (db: ReadModels): number => (isSqlite(db) ? 1024 : 16_384);
 
 /** Fields with so many terms that consecutive entries land all over the index. */
-const SCATTERED: Field[] = ['digest', 'id', 'action', 'ref'];
+const SCATTERED: Field[] = ['digest', 'id', 'action', 'ref', 'nonce'];
 
 /** Rows in each statement that copies a sorted run. In a large index they touch a page for every few rows. */
 const SORTED_STEP = 1024;
@@ -37,6 +36,10 @@ function termsOfRow(sqlite: boolean): [Field, string][] {
     ['signer', 'signer'],
     ['ref', 'ref'],
     ['issuer', "case when kind = 'mandate' then signer end"],
+    ['agent', "case when kind in ('mandate', 'action-envelope') then signer end"],
+    ['receiver', "case when kind = 'receipt' then signer end"],
+    ['actionType', 'action_type'],
+    ['nonce', 'nonce'],
     ['kind', bytes('kind')],
     ['verdict', bytes('verdict')],
   ];
@@ -79,24 +82,6 @@ async function copySorted({ db, pause }: Writing): Promise<void> {
     const after: unknown[] = [last.bucket, last.idx, last.field];
     await run(db, copy, ...after);
     [last] = (await run<Position>(db, `select * ${rest} limit 1 offset ${SORTED_STEP - 1}`, ...after)).rows;
-  }
-}
-
-/** Receipts and envelopes arrive in either order, so whichever comes second adds the alias. */
-export async function writeAliases(writing: Writing): Promise<void> {
-  const { db, pause } = writing;
-  for (const { start, end } of partsOf(writing, stepOf(db))) {
-    const pairs = (later: string, kind: string, earlier: string, field: Field, term: string) => sql`
-      select ${sql.ref(`${later}.idx`)}, receipt.idx, envelope.ref
-      from (select * from entries where idx >= ${start} and idx < ${end} and kind = ${sql.lit(kind)}) ${sql.raw(later)}
-      ${lookUpJoin(isSqlite(db), 'terms', 't', sql`t.field = ${sql.lit(FIELDS[field])} and t.term = ${sql.ref(term)} and t.idx < ${sql.ref(`${later}.idx`)}`)}
-      ${lookUpJoin(isSqlite(db), 'entries', earlier, sql`${sql.ref(`${earlier}.idx`)} = t.idx`)}
-      where envelope.kind = 'action-envelope' and envelope.ref <> receipt.ref`;
-    await sql`insert into aliases (idx, receipt, ref)
-      ${pairs('receipt', 'receipt', 'envelope', 'digest', 'receipt.action')} union all
-      ${pairs('envelope', 'action-envelope', 'receipt', 'action', 'envelope.digest')}
-      on conflict do nothing`.execute(db);
-    await pause();
   }
 }
 

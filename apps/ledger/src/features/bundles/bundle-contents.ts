@@ -89,9 +89,30 @@ export class BundleContents {
         this.lastAllow = { index: idx, time: Math.max(this.lastAllow.time, claimed_at) };
     }
     await this.add(rows);
-    // Without its Receipts, an envelope would look as if it had none.
-    const envelopes = rows.filter(({ kind }) => kind === 'action-envelope').map(({ digest }) => digest);
-    await this.add((await this.reader.lookUp('action', envelopes)).visible);
+    await this.addReceiptsBeside(rows);
+  }
+
+  /**
+   * Without its Receipts, an envelope would look as if it had none. Without the earlier ALLOWs of its envelope, an ALLOW
+   * would look like the first, and `addEarlierAllows` finds those only under a Mandate that is logged and visible.
+   */
+  private async addReceiptsBeside(rows: EntryRow[]): Promise<void> {
+    const actions = new Map<string, LookupKey>();
+    const envelopes = new Set<string>();
+    const lastAllows = new Map<string, number>();
+    for (const { idx, kind, digest, action, verdict } of rows) {
+      const key = kind === 'action-envelope' ? digest : verdict === 'ALLOW' ? action : null;
+      if (!key) continue;
+      const text = keyText(key);
+      actions.set(text, key);
+      if (kind === 'action-envelope') envelopes.add(text);
+      else lastAllows.set(text, idx);
+    }
+    const isNeeded = ({ idx, action, verdict }: EntryRow): boolean => {
+      const text = action ? keyText(action) : '';
+      return envelopes.has(text) || (verdict === 'ALLOW' && idx < (lastAllows.get(text) ?? -1));
+    };
+    await this.add((await this.reader.lookUp('action', [...actions.values()])).visible.filter(isNeeded));
   }
 
   /** Adds entries that the reader may see, and notes what they depend on. */
@@ -176,7 +197,7 @@ export class BundleContents {
     if (index < 0) return;
     for await (const decisions of this.decisions.takeAll(this.reader)) {
       const wanted = new Set(decisions.map(keyText));
-      const isUnderOne: Leads = (refs, find) =>
+      const isUnderOne: Leads = ({ refs }, find) =>
         refs.map(find).some((link) => link && wanted.has(lookupText(decisionIdOf(link))));
       const search: Search = {
         filters: earlierAllows(decisions, index, time),

@@ -4,10 +4,11 @@ import { StatusModule } from '../status/index.js';
 import { WitnessModule } from '../transparency/index.js';
 import { BundlesController } from './bundles.controller.js';
 import { ExportBundleHandler } from './export-bundle.query.js';
+import { VerifierController } from './verifier.controller.js';
 
 @Module({
   imports: [CoopModule, StatusModule, WitnessModule],
-  controllers: [BundlesController],
+  controllers: [BundlesController, VerifierController],
   providers: [ExportBundleHandler],
 })
 export class BundlesModule {}

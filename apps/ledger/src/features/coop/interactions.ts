@@ -4,7 +4,7 @@ import { yieldToRequests } from '#scheduling';
 import type { Caller } from '#service';
 import { slices } from '#sql';
 import { Reader } from '../../access/index.js';
-import type { Scan, Snapshot } from '../../core/index.js';
+import type { LogView, Scan, Snapshot } from '../../core/index.js';
 import { sessionDigestOf } from './encrypt-entry.js';
 import { Sessions } from './sessions.js';
 import { ENTRIES_AT_ONCE, Threads, type Found, type Thread } from './threads.js';
@@ -41,7 +41,7 @@ export class Interactions {
     }
   }
 
-  threadsIn(snapshot: Snapshot, caller: Caller, signal?: AbortSignal): Threads {
+  threadsIn(snapshot: LogView, caller: Caller, signal?: AbortSignal): Threads {
     return new Threads(this.sessions, snapshot, caller, signal);
   }
 }

@@ -8,7 +8,7 @@ import { hasRole, type Caller } from '#service';
 import { slices } from '#sql';
 import { scrub, type State } from '#storage';
 import { STATE } from '../../config/state.js';
-import { Ledger, type Snapshot, type StoredEvent } from '../../core/index.js';
+import { Ledger, type LogView, type StoredEvent } from '../../core/index.js';
 import { SessionCipher } from './cipher.js';
 
 type Owner = Pick<Caller, 'tokenId' | 'parties'>;
@@ -56,7 +56,7 @@ export class Sessions implements OnModuleInit {
 
   /** The bodies of those Co-Op events that are not erased and that the caller may read, by index. */
   async decrypt(
-    snapshot: Snapshot,
+    snapshot: LogView,
     events: readonly StoredEvent[],
     caller: Caller,
   ): Promise<Map<number, CoopBody & { cipher: SessionCipher }>> {
@@ -74,6 +74,13 @@ export class Sessions implements OnModuleInit {
         return body && cipher ? [[entry.index, { ...(JSON.parse(body) as CoopBody), cipher }] as const] : [];
       }),
     );
+  }
+
+  /** Those of these sessions that are the caller's, erased or not. */
+  async ownedBy(sessions: string[], caller: Caller): Promise<string[]> {
+    return (await this.rows(sessions))
+      .filter(({ owner }) => owns(caller, owner))
+      .map(({ session }) => session);
   }
 
   async exists(session: string): Promise<boolean> {

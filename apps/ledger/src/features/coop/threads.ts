@@ -4,7 +4,7 @@ import { Groups, unique } from '#rules';
 import { yieldToRequests } from '#scheduling';
 import type { Caller } from '#service';
 import { slices } from '#sql';
-import type { Snapshot } from '../../core/index.js';
+import type { LogView } from '../../core/index.js';
 import type { Sessions } from './sessions.js';
 
 export const ENTRIES_AT_ONCE = 32;
@@ -46,7 +46,7 @@ export class Threads {
 
   constructor(
     private readonly sessions: Sessions,
-    private readonly snapshot: Snapshot,
+    private readonly snapshot: LogView,
     private readonly caller: Caller,
     private readonly signal?: AbortSignal,
   ) {}

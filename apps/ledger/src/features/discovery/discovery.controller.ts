@@ -1,12 +1,14 @@
 import { createRequire } from 'node:module';
 import { Controller, Header } from '@nestjs/common';
 import { z } from 'zod';
-import { LedgerInfo } from '#api';
+import { LedgerInfo, WEBHOOK_LIMITS } from '#api';
 import { LIMITS } from '#rules';
 import { docsPage, openApiDocument, Route, Routes, type RouteSpec } from '#service';
 import { Ledger } from '../../core/index.js';
 
 const { version } = createRequire(import.meta.url)('#package') as { version: string };
+
+const FEATURES = ['pathId', 'actorFilters', 'findings', 'webhooks'];
 
 /** What the service says about itself. */
 @Controller()
@@ -27,7 +29,7 @@ export class DiscoveryController {
     answers: [[200, LedgerInfo]],
   })
   info(): LedgerInfo {
-    return { ...this.ledger.record, limits: LIMITS, features: ['pathId'] };
+    return { ...this.ledger.record, limits: { ...LIMITS, ...WEBHOOK_LIMITS }, features: FEATURES };
   }
 
   @Route({

@@ -3,12 +3,8 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Decimal, FeedPage, FeedQuery } from '#api';
 import { parseAs } from '#hacp';
-import { ConcurrencyLimit, queryOf, Route, sendStream, type Request } from '#service';
+import { ConcurrencyLimit, queryOf, Route, sendEvents, SSE, type Request } from '#service';
 import { Feed, type FeedPart } from './feed.js';
-
-const SSE = 'text/event-stream';
-/** A stream ends after this long and its client resumes it, so a deleted token does not listen for ever. */
-const STREAM_LIFE_MS = 10 * 60_000;
 
 /** Small, since a part stays in memory for each follower that stalls. */
 const PART_BYTES = 32 * 1024;
@@ -51,12 +47,7 @@ export class FeedController {
   stream(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const last = parseAs(LastEventId, request.headers, 'BAD_QUERY')['last-event-id'];
     const from = last === undefined ? (queryOf(request, FeedQuery).from ?? 0) : last + 1;
-    return this.streams.hold(async () => {
-      const ending = new AbortController();
-      const timer = setTimeout(() => ending.abort(), STREAM_LIFE_MS);
-      reply.raw.on('close', () => ending.abort());
-      await sendStream(reply, SSE, this.events(from, ending.signal)).finally(() => clearTimeout(timer));
-    });
+    return this.streams.hold(() => sendEvents(reply, (signal) => this.events(from, signal)));
   }
 
   private async *events(from: number, signal: AbortSignal): AsyncGenerator<string> {

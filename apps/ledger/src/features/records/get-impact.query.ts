@@ -28,7 +28,7 @@ export class GetImpactHandler implements IQueryHandler<GetImpact> {
     const { id = '', party } = query;
     const filters = [below(query)];
     const aimedAt = party === undefined ? target('revocation', id) : target('party-revocation', party);
-    const wouldEnd: Leads = ([own = ''], find) => {
+    const wouldEnd: Leads = ({ refs: [own = ''] }, find) => {
       const chain = walkChain(own, find);
       return targetsOf(chain).includes(aimedAt) || (party === undefined && chain.missing.includes(id));
     };

@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import type { FindingItem, FindingStreamQuery } from '#api';
+import type { Caller } from '#service';
+import { Ledger } from '../../core/index.js';
+import { Sessions } from '../coop/index.js';
+import { FindingReader } from './finding-reader.js';
+import type { FindingCount } from './judge/changes.js';
+import { ProgressWatcher } from './progress-watcher.js';
+import { placeOfCursor } from './stored-finding.js';
+
+/** A follower gets a page at least this often, so that it can tell a quiet log from a dead connection. */
+const HEARTBEAT_MS = 4000;
+const PAGE_ITEMS = 256;
+
+type Counted = Pick<FindingCount, 'code' | 'severity'> & { count: number };
+
+/** The findings, for the parts of the ledger that pass them on. Any replica can read them. */
+@Injectable()
+export class Findings {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly watcher: ProgressWatcher,
+    private readonly sessions: Sessions,
+  ) {}
+
+  /** Pages of the changes after the query's cursor, as they happen, until `until` is aborted. A page may be empty. */
+  async *follow(
+    query: FindingStreamQuery,
+    until: AbortSignal,
+    caller?: Caller,
+  ): AsyncGenerator<{ items: FindingItem[]; cursor: string }> {
+    const signal = AbortSignal.any([until, this.watcher.stopping.signal]);
+    for (let { cursor = '0' } = query; !signal.aborted;) {
+      const snapshot = await this.ledger.readSigned();
+      const page = await new FindingReader(
+        snapshot,
+        { ...query, cursor },
+        caller && { caller, sessions: this.sessions },
+        signal,
+      )
+        .page(PAGE_ITEMS)
+        .catch((error: unknown) => {
+          if (!signal.aborted) throw error;
+        });
+      if (!page) return;
+      cursor = cursorAfter(page, cursor);
+      yield { items: page.items, cursor };
+      const { logSize } = placeOfCursor(cursor);
+      if (page.isLast) await this.watcher.until(({ changed }) => changed > logSize, HEARTBEAT_MS, signal);
+    }
+  }
+
+  /** The log size that is judged, the findings that are open, and how many ever were. */
+  async progress(): Promise<{ judged: number; open: Counted[]; opened: Counted[] }> {
+    const { size, counts } = await this.watcher.read();
+    const counted = (member: 'open' | 'opened') =>
+      (JSON.parse(counts) as FindingCount[]).map(({ code, severity, [member]: count }) => ({
+        code,
+        severity,
+        count,
+      }));
+    return { judged: size, open: counted('open'), opened: counted('opened') };
+  }
+}
+
+/** Where a reader goes on after a page that began at `cursor`. After a rebuild, the findings may lag that for a while. */
+export function cursorAfter(
+  { items, isLast, judged }: { items: FindingItem[]; isLast: boolean; judged: number },
+  cursor: string,
+): string {
+  if (!isLast) return items.at(-1)?.cursor ?? cursor;
+  return judged >= placeOfCursor(cursor).logSize ? String(judged) : cursor;
+}

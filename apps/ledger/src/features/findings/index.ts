@@ -1,0 +1,2 @@
+export { Findings } from './findings.js';
+export { FindingsModule } from './findings.module.js';

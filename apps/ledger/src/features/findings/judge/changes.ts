@@ -1,0 +1,159 @@
+import { groupBy } from '#rules';
+import type { FindingIndex, FindingRow, FindingWrites, Place } from '../../../core/index.js';
+import { identityOf, openAmong, parseRow, type ParsedRow, type StoredFinding } from '../stored-finding.js';
+import type { Batch } from './batch.js';
+import type { Draft } from './draft.js';
+
+/** How many findings of one code and severity are open, and how many ever were. */
+export interface FindingCount {
+  code: string;
+  severity: 'violation' | 'notice';
+  open: number;
+  opened: number;
+}
+
+const TOTAL = 'TOTAL_EXCEEDS_MANDATE';
+
+/** Turns what is true of an entry now into items, by comparing it with the entry's open findings. */
+export class Changes {
+  /** The log size of the last item. */
+  changed: number;
+  readonly counts: FindingCount[];
+  /** Items that a later one replaces altogether. They may be deleted only when the run is committed. */
+  deleted: FindingRow[] = [];
+  citations: FindingWrites['citations'] = [];
+  /** The open findings of the entries that were loaded or changed since the last write. */
+  private readonly open = new Map<number, ParsedRow[]>();
+  private readonly added = new Map<FindingRow, boolean>();
+  private closed: FindingRow[] = [];
+  /** No stored item is about an entry at this index or later. */
+  private storedBefore: number;
+  private bytes = 0;
+
+  constructor(
+    private readonly stored: FindingIndex,
+    progress: { size: number; changed: number; counts: string },
+  ) {
+    this.storedBefore = progress.size;
+    this.changed = progress.changed;
+    this.counts = JSON.parse(progress.counts) as FindingCount[];
+  }
+
+  /** Whether so much is waiting that it should be written before the run ends. */
+  get isFull(): boolean {
+    return this.added.size >= 4096 || this.bytes > 4 * 1024 * 1024 || this.open.size > 16_384;
+  }
+
+  /** Call it for the entries that `set` is about to be called for. */
+  async load(indexes: readonly number[]): Promise<void> {
+    const absent = indexes.filter((index) => index < this.storedBefore && !this.open.has(index));
+    if (absent.length === 0) return;
+    const open = groupBy(openAmong((await this.stored.about(absent)).map(parseRow)), ({ index }) => index);
+    for (const index of absent) this.open.set(index, open.of(index));
+  }
+
+  /** The open finding about a link's total. */
+  totalOf(index: number): StoredFinding | undefined {
+    return this.open.get(index)?.find(({ finding }) => finding.code === TOTAL)?.finding;
+  }
+
+  /** Says what the findings about an entry are after a batch, apart from a total. Call it once at most for each batch. */
+  set(index: number, drafts: readonly Draft[], batch: Batch): void {
+    const known = this.open.get(index) ?? [];
+    if (known.length + drafts.length === 0) return;
+    const byPart = groupBy(known, ({ finding }) => finding.code === TOTAL);
+    const before = new Map(
+      byPart.of(false).map((row) => [identityOf(index, row.isViolation, row.finding), row]),
+    );
+    const after = byPart.of(true);
+    // The ordinal 0 is kept for a total.
+    let ordinal = 0;
+    const nextPlace = () => ({ logSize: batch.log.size, index, ordinal: ++ordinal });
+
+    for (const draft of drafts) {
+      const identity = identityOf(index, draft.isViolation, draft.finding);
+      const earlier = before.get(identity);
+      before.delete(identity);
+      after.push(
+        earlier && isSame(earlier, draft)
+          ? earlier
+          : this.add(nextPlace(), draft, { state: 'open', changedAt: batch.recordedAt }, earlier),
+      );
+    }
+    for (const [, row] of [...before].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const state = isErased(row.finding, drafts) ? 'erased' : 'retracted';
+      this.add(nextPlace(), row, { state, changedAt: batch.recordedAt }, row);
+    }
+    this.open.set(index, after);
+  }
+
+  /** The same for the total of the link at an index. */
+  setTotal(index: number, draft: Draft, isExceeded: boolean, batch: Batch): void {
+    const byPart = groupBy(this.open.get(index) ?? [], ({ finding }) => finding.code === TOTAL);
+    const [earlier] = byPart.of(true);
+    if (isExceeded && earlier && isSame(earlier, draft)) return;
+    const change = {
+      state: isExceeded ? 'open' : 'retracted',
+      changedAt: batch.recordedAt,
+      restates: (isExceeded && earlier && true) || undefined,
+    } as const;
+    const row = this.add({ logSize: batch.log.size, index, ordinal: 0 }, draft, change, earlier);
+    this.open.set(index, [...byPart.of(false), ...(isExceeded ? [row] : [])]);
+  }
+
+  /** Hands over what is waiting. The caller must write it, and no later batch than this one has been judged. */
+  take(batch: Batch): FindingWrites {
+    const { closed, citations } = this;
+    const added = [...this.added].map(([row, isOpen]) => ({ row, isOpen }));
+    for (const waiting of [this.open, this.added]) waiting.clear();
+    [this.closed, this.citations] = [[], []];
+    [this.storedBefore, this.bytes] = [batch.log.size, 0];
+    return { added, closed, citations };
+  }
+
+  /** Adds an item. `earlier` is the open one about the same finding, if there is one. */
+  private add(
+    place: Place,
+    draft: Draft,
+    change: Pick<StoredFinding, 'state' | 'changedAt' | 'restates'>,
+    earlier?: ParsedRow,
+  ): ParsedRow {
+    const isOpen = change.state === 'open';
+    if (earlier) this.close(earlier);
+    if (!earlier || !isOpen) this.count(draft, isOpen ? 1 : -1);
+    // A spread that is followed by more members is several times slower than these in Node.js 20.
+    const finding = Object.assign({}, draft.finding, change);
+    const { isViolation, terms } = draft;
+    const row = Object.assign(place, { isViolation, terms, item: JSON.stringify(finding), finding });
+    this.added.set(row, isOpen);
+    this.bytes += row.item.length;
+    this.changed = Math.max(this.changed, place.logSize);
+    return row;
+  }
+
+  private close(row: ParsedRow): void {
+    if (this.added.has(row)) this.added.set(row, false);
+    else this.closed.push(row);
+    if (row.finding.restates) this.deleted.push(row);
+  }
+
+  private count({ isViolation, finding: { code } }: Draft, change: 1 | -1): void {
+    const severity = isViolation ? 'violation' : 'notice';
+    let count = this.counts.find((each) => each.code === code && each.severity === severity);
+    if (!count) this.counts.push((count = { code, severity, open: 0, opened: 0 }));
+    count.open += change;
+    if (change > 0) count.opened++;
+  }
+}
+
+function isSame(
+  { terms, finding: { state, changedAt, restates, ...stored } }: ParsedRow,
+  draft: Draft,
+): boolean {
+  return terms.join('') === draft.terms.join('') && JSON.stringify(stored) === JSON.stringify(draft.finding);
+}
+
+/** No evidence has cleared a rejection whose Co-Op entry can no longer be read. */
+const isErased = ({ code, variant }: StoredFinding, drafts: readonly Draft[]): boolean =>
+  code === 'EVIDENCE_WAS_REJECTION' &&
+  drafts.some(({ finding }) => finding.code === 'EVIDENCE_NOT_DISCLOSED' && finding.variant === variant);

@@ -1,0 +1,20 @@
+import type { LRUCache } from 'lru-cache';
+import type { Total } from '#audit';
+import type { FindingWriter } from '../../../core/index.js';
+import type { ActionRecords } from './action-records.js';
+import type { Authority } from './authority.js';
+import type { CitedAnswers } from './cited-answers.js';
+import type { Replays } from './replays.js';
+
+/** What lasts from one run to the next. After a failure none of it can be relied on. */
+export interface JudgeParts {
+  writer: FindingWriter;
+  records: ActionRecords;
+  authority: Authority;
+  replays: Replays;
+  /** The totals that were used lately, by their link's index. */
+  totals: LRUCache<number, Total>;
+  citedAnswers: CitedAnswers;
+  graceMs: number;
+  pause: () => Promise<void>;
+}

@@ -1,0 +1,69 @@
+import { LRUCache } from 'lru-cache';
+import type { FindingItem } from '#api';
+import { lookupText, placeAfter, type FindingRow, type Place } from '../../core/index.js';
+
+/** What a row's `item` holds. */
+export interface StoredFinding extends Pick<
+  FindingItem,
+  'state' | 'code' | 'recordId' | 'related' | 'message' | 'about' | 'changedAt'
+> {
+  /** Tells apart the findings with one code about one entry. */
+  variant?: string;
+  /** The entry's times, for the filters `from` and `to`. */
+  recorded: number;
+  claimed: number;
+  /** The log indexes of the chain that the entry was judged under, and whether that chain is whole. */
+  chain: number[];
+  isWhole: boolean;
+  /** The log indexes of the envelope, and of the other entries that the finding tells of. */
+  envelope?: number;
+  quotes: number[];
+  /** For a finding about a cited Co-Op entry: the digest of its session. */
+  session?: string;
+  /** It only gives a total's new sum, and the next such item replaces it. */
+  restates?: true;
+}
+
+export interface ParsedRow extends FindingRow {
+  finding: StoredFinding;
+}
+
+export const parseRow = (row: FindingRow): ParsedRow =>
+  Object.assign(row, { finding: JSON.parse(row.item) as StoredFinding });
+
+/** What stays the same in all items about one finding. A violation that becomes a notice is another finding. */
+export const identityOf = (
+  index: number,
+  isViolation: boolean,
+  { code, variant = '' }: Pick<StoredFinding, 'code' | 'variant'>,
+): string => `${index} ${isViolation} ${code} ${variant}`;
+
+/** Of some entries' items, in order, those that are open and that no later one follows. */
+export function openAmong(rows: readonly ParsedRow[]): ParsedRow[] {
+  const last = new Map(rows.map((row) => [identityOf(row.index, row.isViolation, row.finding), row]));
+  return [...last.values()].filter(({ finding }) => finding.state === 'open');
+}
+
+/** The filters that the index serves. `actionDigest` is not among them, since its terms would scatter all over it. */
+export const INDEXED_FILTERS = ['decision', 'agent', 'principal', 'receiver', 'action'] as const;
+
+/** Parties and Decisions recur, so their terms are hashed once. */
+const terms = new LRUCache<string, string>({
+  maxSize: 1024 * 1024,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => lookupText(text),
+});
+
+export const termOf = (filter: (typeof INDEXED_FILTERS)[number], value: string): string =>
+  terms.memo(`${filter} ${value}`);
+
+/** Every item is filed under this. */
+export const ANY_TERM = lookupText('');
+
+export const cursorOf = ({ logSize, index, ordinal }: Place): string =>
+  index === placeAfter(0).index ? String(logSize) : `${logSize}.${index}.${ordinal}`;
+
+export function placeOfCursor(cursor: string): Place {
+  const [logSize = 0, index, ordinal = 0] = cursor.split('.').map(Number);
+  return index === undefined ? placeAfter(logSize) : { logSize, index, ordinal };
+}

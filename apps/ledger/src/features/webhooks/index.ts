@@ -1,0 +1,5 @@
+export { entriesBefore } from './progress.js';
+export { jsonWithin } from './shorten.js';
+export { disableWebhooks } from './store.js';
+export { Webhooks } from './webhooks.js';
+export { WebhooksModule } from './webhooks.module.js';

@@ -1,0 +1,24 @@
+import { Module } from '@nestjs/common';
+import { CONFIG, type Config } from '../../config/config.js';
+import { FeedModule } from '../feed/index.js';
+import { FindingsModule } from '../findings/index.js';
+import { AddressGuard } from './address-guard.js';
+import { Dispatcher } from './dispatcher.js';
+import { Sources } from './sources.js';
+import { WebhookStore } from './store.js';
+import { WebhooksController } from './webhooks.controller.js';
+import { Webhooks } from './webhooks.js';
+
+const guard = {
+  provide: AddressGuard,
+  inject: [CONFIG],
+  useFactory: ({ webhookAllow }: Config) => new AddressGuard(webhookAllow),
+};
+
+@Module({
+  imports: [FeedModule, FindingsModule],
+  controllers: [WebhooksController],
+  providers: [guard, Dispatcher, Sources, Webhooks, WebhookStore],
+  exports: [Webhooks],
+})
+export class WebhooksModule {}

@@ -1,0 +1,93 @@
+# Prometheus alerting rules for HACP Ledger. Name this file under rule_files.
+#
+# Give each ledger a job of its own, with all its replicas as targets. Findings, webhooks and Kafka topics are the whole
+# ledger's, and every replica reports them, so those rules take one value for each job.
+groups:
+  - name: hacp-ledger-findings
+    rules:
+      - alert: HacpLedgerNewViolation
+        # After a rebuild the counter starts again from 0. Unlike increase(), a comparison with the highest earlier value
+        # does not take the old violations for new ones.
+        expr: |
+          max by (job) (hacp_ledger_findings_opened_total{severity="violation"})
+            - max by (job) (max_over_time(hacp_ledger_findings_opened_total{severity="violation"}[1d] offset 10m)) > 0
+          or
+          max by (job) (increase(hacp_ledger_findings_opened_total{severity="violation"}[10m])) > 0
+            unless max by (job) (max_over_time(hacp_ledger_findings_opened_total{severity="violation"}[1d] offset 10m))
+        labels: { severity: critical }
+        annotations:
+          summary: A violation was found in the last 10 minutes
+          description: Run hacp-ledger findings to see it.
+
+      - alert: HacpLedgerFindingsBehind
+        # The second part holds when nothing is being judged at all, however few entries are waiting.
+        expr: |
+          min by (job) (hacp_ledger_findings_lag_entries) > 10000
+          or
+          min by (job) (hacp_ledger_findings_lag_entries) > 0
+            and max by (job) (changes(hacp_ledger_findings_judged_entries[5m])) == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} entries are yet to be judged'
+          description: Violations are reported late. Some replica needs the role audit or publish.
+
+  - name: hacp-ledger-webhooks
+    rules:
+      - alert: HacpLedgerWebhookDisabled
+        expr: max by (job, webhook) (hacp_ledger_webhook_state{state="disabled"}) == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The webhook {{ $labels.webhook }} is disabled
+          description: hacp-ledger webhooks show {{ $labels.webhook }} says why. Its events wait until it is enabled.
+
+      - alert: HacpLedgerWebhookBehind
+        expr: |
+          max by (job, webhook) (hacp_ledger_webhook_lag_seconds) > 120
+            unless max by (job, webhook) (hacp_ledger_webhook_state{state="disabled"}) == 1
+        for: 3m
+        labels: { severity: warning }
+        annotations:
+          summary: The webhook {{ $labels.webhook }} is {{ $value | humanizeDuration }} behind
+          description: See hacp-ledger webhooks attempts {{ $labels.webhook }}. Some replica needs the role publish.
+
+      - alert: HacpLedgerWebhookAbandonedEvents
+        expr: max by (job, webhook) (hacp_ledger_webhook_abandoned_events) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The webhook {{ $labels.webhook }} has rejected {{ $value }} events on every retry
+          description: Mend the endpoint and run hacp-ledger webhooks enable, or drop them with webhooks discard.
+
+  - name: hacp-ledger-feed
+    rules:
+      - alert: HacpLedgerFeedStale
+        expr: hacp_ledger_feed_age_seconds > hacp_ledger_freshness_window_seconds / 2
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} has signed no freshness statement for {{ $value | humanizeDuration }}'
+          description: Its mirrors close when the freshness window has passed. /readyz names the cause.
+
+      - alert: HacpLedgerKafkaFeedStale
+        expr: min by (job) (hacp_ledger_kafka_feed_age_seconds) > max by (job) (hacp_ledger_freshness_window_seconds) / 2
+        labels: { severity: critical }
+        annotations:
+          summary: Kafka has taken no freshness statement for {{ $value | humanizeDuration }}
+          description: Mirrors that read Kafka close when the freshness window has passed.
+
+      - alert: HacpLedgerKafkaFindingsBehind
+        expr: min by (job) (hacp_ledger_kafka_findings_lag_entries - hacp_ledger_findings_lag_entries) > 10000
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The findings topic is {{ $value }} entries behind the findings
+          description: The log of a replica with the role publish names the cause.
+
+      - alert: HacpLedgerStoreUnreadable
+        # A value that cannot be had is NaN, which alone differs from itself. The rules above are silent about NaN.
+        expr: hacp_ledger_projection_lag_entries != hacp_ledger_projection_lag_entries or hacp_ledger_findings_lag_entries != hacp_ledger_findings_lag_entries
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot read one of its stores'
+          description: /readyz says which.

@@ -1,0 +1,133 @@
+import { cut } from '#hacp';
+import type { Predecessor } from '#rules';
+import { counted } from './plural.js';
+import type { BundleReport, BundleSummary } from './bundle-report.js';
+import { limitsOf } from './bundle-scope.js';
+
+// The command, the report and the console all word a verdict with these functions, so that none can say less.
+
+/** What a verdict covers. Each member is a phrase that can stand beside its name in a table. */
+export interface ScopeInWords {
+  filters: string;
+  period: string;
+  /** How many actions were judged, and how many could not be and why. */
+  actions: string;
+  /** Whether anything can have been left out. */
+  completeness: string;
+  /** The optional checks that ran. */
+  checks: string;
+  /** What to try, if there was nothing to judge. */
+  hint?: string;
+}
+
+/**
+ * States a verdict's scope.
+ *
+ * @example
+ * describeScope(report.summary).actions; // '25 of 26 actions judged, and 1 could not be (1 envelope with no Receipt)'
+ */
+export function describeScope(summary: BundleSummary): ScopeInWords {
+  return {
+    filters: filtersOf(summary.query).join(', ') || 'none',
+    period: hasPeriod(summary.query) ? periodOf(summary.query) : `all time, up to ${summary.asOf}`,
+    actions: describeActions(summary),
+    completeness: describeCompleteness(summary),
+    checks: checksOf(summary).join('; ') || 'the standard ones only',
+    hint: summary.actions.total === 0 ? hintFor(summary) : undefined,
+  };
+}
+
+/** The result, in words that follow "authentic". It is "no violation" only if some action was judged, and some ALLOW if there is one. */
+export function describeResult({ passed, findings, summary }: BundleReport & { authentic: true }): string {
+  const violations = findings.filter(({ severity }) => severity === 'violation').length;
+  if (violations > 0) return counted(violations, 'VIOLATION', 'VIOLATIONS');
+  const { total, judged } = summary.actions;
+  const result =
+    total === 0
+      ? 'nothing to judge'
+      : judged === 0
+        ? 'no action could be judged'
+        : summary.allows > 0 && summary.replayed === 0
+          ? 'no ALLOW could be judged'
+          : undefined;
+  if (passed) return result ?? 'no violation';
+  return result ? `${result}, which FAILS --strict` : 'no violation, but FAILS --strict';
+}
+
+/** What a verdict covers, in words that follow "covers". */
+export function describeCoverage(summary: BundleSummary): string {
+  const { wholeLog, size, query, withheldCoop } = summary;
+  const limits = [...filtersOf(query), ...pairsOf({ from: query.from, to: query.to })];
+  const clock = hasPeriod(query) ? ` ${clockOf(query)}` : '';
+  const scope = wholeLog
+    ? `the whole log at size ${size}`
+    : `only ${limits.join(', ')}${clock}, and ${describeCompleteness(summary)}`;
+  return withheldCoop === 0
+    ? scope
+    : `${scope}; the content of ${counted(withheldCoop, 'Co-Op entry', 'Co-Op entries')} is not checked`;
+}
+
+/** What a reader must know about a successor log. */
+export const describePredecessor = ({ verifierKey, size }: Predecessor): string =>
+  `from the first ${size} entries of ${verifierKey.split('+')[0]}; later ones may be missing`;
+
+type Query = BundleSummary['query'];
+
+const pairsOf = (query: Query): string[] =>
+  limitsOf(query)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name}=${cut(String(value))}`);
+
+const filtersOf = ({ from, to, parties, ...others }: Query): string[] => [
+  ...pairsOf(others),
+  ...pairsOf({ parties }).map((pair) => `${pair} (what the exporter's token may read)`),
+];
+
+const hasPeriod = ({ from, to }: Query): boolean => (from ?? to) !== undefined;
+
+const clockOf = ({ clock }: Query): string =>
+  clock === 'claimed' ? "by the records' own clocks" : "by the ledger's clock";
+
+function periodOf(query: Query): string {
+  const { from, to } = query;
+  const bounds = [from && `from ${cut(from)}`, to && `before ${cut(to)}`].filter(Boolean);
+  return `${bounds.join(' and ')}, ${clockOf(query)}`;
+}
+
+function describeActions({ actions }: BundleSummary): string {
+  const { total, judged, unjudged, notReplayed, withoutReceipt, receiptNotSelected } = actions;
+  if (total === 0) return 'no action is selected';
+  const reasons = [
+    notReplayed > 0 && `${counted(notReplayed, 'ALLOW')} not fully replayed`,
+    withoutReceipt > 0 && `${counted(withoutReceipt, 'envelope')} with no Receipt`,
+    receiptNotSelected > 0 && `${counted(receiptNotSelected, 'envelope')} whose Receipts are not selected`,
+  ].filter(Boolean);
+  const done = `${judged.toLocaleString('en')} of ${counted(total, 'action')} judged`;
+  return unjudged === 0
+    ? done
+    : `${done}, and ${unjudged.toLocaleString('en')} could not be (${reasons.join(', ')})`;
+}
+
+function describeCompleteness({ wholeLog, checks: { against } }: BundleSummary): string {
+  if (wholeLog) return 'proved: the bundle holds the whole log';
+  return against
+    ? `proved complete against the whole log at size ${against.size}`
+    : "on the ledger's word that nothing is left out";
+}
+
+function checksOf({ checks, witnesses }: BundleSummary): string[] {
+  const { strict, wholeLog, expectedReceipts, trustedKeys, against } = checks;
+  return [
+    strict && 'strict',
+    wholeLog && 'the whole log was demanded',
+    expectedReceipts !== undefined && `reconciled with ${counted(expectedReceipts, 'expected Receipt')}`,
+    trustedKeys !== undefined && `${counted(trustedKeys, 'trusted key')} in place of the ledger's registry`,
+    witnesses.length > 0 && `cosigned by ${counted(witnesses.length, 'witness', 'witnesses')}`,
+    against !== undefined && `compared with the whole log at size ${against.size}`,
+  ].filter((check) => check !== false);
+}
+
+const hintFor = ({ query }: BundleSummary): string | undefined =>
+  query.party === undefined
+    ? undefined
+    : '--party selects only what a party signed or is named in. For what was done in its name, export with --principal; for what an agent did, with --agent';

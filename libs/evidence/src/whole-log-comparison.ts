@@ -1,0 +1,126 @@
+import { equalBytes } from '#bytes';
+import { canonicalJson } from '#hacp';
+import type { Entry, LinkedEvidence } from '#rules';
+import { leafHash, nodeHash, verifyInclusion, type Hash, type TreeHead } from '#tlog';
+import type { BundleListener } from './bundle-audit.js';
+import type { BundleFacts } from './bundle-facts.js';
+import type { EntryLine } from './bundle-format.js';
+import type { BundleHoldings } from './bundle-holdings.js';
+import type { ActionLine } from './bundle-order.js';
+import type { BundleSummary, Fault } from './bundle-report.js';
+import { decodeHash } from './leaf.js';
+import { LogPrefix } from './log-prefix.js';
+import { Omissions, undisclosedCoop, type LoggedAction } from './omissions.js';
+
+const MAX_DESCRIBED = 10;
+
+/**
+ * Listens to a bundle of the whole log, and compares a filtered bundle with it. Entries that were logged after the
+ * filtered one was made are ignored, since no ledger could have put them in.
+ */
+export class WholeLogComparison implements BundleListener {
+  private readonly entries: Entry[] = [];
+  private omissions?: Omissions;
+  private open?: LoggedAction;
+  private lastSharedLine?: EntryLine;
+  private earlierRoot?: Hash;
+  private cited: LinkedEvidence[] = [];
+
+  constructor(
+    private readonly filtered: BundleSummary,
+    private readonly holdings: BundleHoldings,
+  ) {}
+
+  line(line: EntryLine): void {
+    const { index, leaf } = line;
+    if (index === this.filtered.size - 1) this.lastSharedLine = line;
+    if (leaf.kind === 'coop' && index < this.filtered.size)
+      this.entries.push(undisclosedCoop(index, leaf.recordedAt));
+  }
+
+  entry(entry: Entry): void {
+    if (entry.kind !== 'coop' && entry.index < this.filtered.size) this.entries.push(entry);
+  }
+
+  action({ entry, actionDigest: digest }: ActionLine): void {
+    if (entry.index >= this.filtered.size) return;
+    if (this.open?.digest !== digest) {
+      if (this.open) this.started().checkAction(this.open);
+      this.open = { digest, receipts: [] };
+    }
+    if (entry.kind === 'receipt') this.open.receipts.push(entry);
+    else this.open.envelope = entry;
+  }
+
+  end(facts: BundleFacts, tree: TreeHead): void {
+    this.cited = facts.linkedEvidence();
+    this.earlierRoot = this.lastSharedLine && rootUpTo(this.lastSharedLine, tree);
+  }
+
+  /** Once the whole log is known to be authentic, says why it does not prove the filtered bundle complete. */
+  faultGiven(whole: BundleSummary): Fault | undefined {
+    return this.unfitness(whole) ?? this.fork(whole) ?? this.incompleteness();
+  }
+
+  /** These are the caller's mistakes, and accuse the ledger of nothing. */
+  private unfitness({ verifierKey, origin, wholeLog, size }: BundleSummary): Fault | undefined {
+    const wrongCall = (message: string): Fault => ({ code: 'WRONG_CALL', message, unchecked: true });
+    if (verifierKey !== this.filtered.verifierKey)
+      return wrongCall(`the second file is from another ledger (${origin}), signed with another key`);
+    if (!wholeLog && this.filtered.wholeLog)
+      return wrongCall('the first file is the whole log, and the second is not: swap them');
+    if (!wholeLog)
+      return wrongCall(
+        'the second file is not the whole log: export it with no filter, and a token with no party limit',
+      );
+    if (size < this.filtered.size)
+      return wrongCall(
+        `the whole log is at size ${size}, and the bundle at size ${this.filtered.size}: export the whole log again`,
+      );
+    return undefined;
+  }
+
+  private fork({ size }: BundleSummary): Fault | undefined {
+    const { root } = this.holdings;
+    if (root && this.earlierRoot && equalBytes(root, this.earlierRoot)) return undefined;
+    return {
+      code: 'LOG_FORKED',
+      message: `the ledger has signed two histories: its log at size ${size} does not extend the bundle's at size ${this.filtered.size}. Keep both files, which prove it`,
+    };
+  }
+
+  private incompleteness(): Fault | undefined {
+    if (this.open) this.started().checkAction(this.open);
+    for (const entry of this.entries) this.started().checkEntry(entry);
+    const missing = this.started().finish(this.cited);
+    if (missing.length === 0) return undefined;
+    const described = missing.slice(0, MAX_DESCRIBED).map(({ description }) => description);
+    if (missing.length > described.length) described.push(`and ${missing.length - described.length} more`);
+    return {
+      code: 'BUNDLE_INCOMPLETE',
+      message: `the ledger left out what the whole log shows: ${described.join('; ')}. Keep both files, which prove it`,
+      entries: missing.map(({ index }) => index).sort((a, b) => a - b),
+    };
+  }
+
+  /** Starts after the first action. By then every key, Mandate and revocation has been read. */
+  private started(): Omissions {
+    const { query } = this.filtered;
+    return (this.omissions ??= new Omissions(
+      query,
+      new LogPrefix(this.entries, query.parties),
+      this.holdings,
+    ));
+  }
+}
+
+/** The root of the log as it was when this entry was its last: the left-hand hashes of its proof (RFC 9162 §2.1.4). */
+function rootUpTo({ index, leaf, inclusion }: EntryLine, tree: TreeHead): Hash | undefined {
+  const start = leafHash(canonicalJson(leaf));
+  let [path, root] = [start, start];
+  const isProved = verifyInclusion(start, index, inclusion.map(decodeHash), tree, (left, right) => {
+    if (right === path) root = nodeHash(left, root);
+    return (path = nodeHash(left, right));
+  });
+  return isProved ? root : undefined;
+}

@@ -1,0 +1,24 @@
+// The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
+export { audiencesAmong } from './audience.js';
+export { unquotedEvidenceFindings } from './human-evidence.js';
+export {
+  answers,
+  isInDoubt,
+  receiptFindings,
+  unansweredFinding,
+  type ChainStanding,
+} from './judge-action.js';
+export { NonceHistory, useOf } from './nonce-history.js';
+export { spentNonceOf } from './nonce-uses.js';
+export { actionOf, mandateRefOf } from './record.js';
+export { ChainUnderAudit, MAX_SUPERSEDERS } from './replay-allow.js';
+export { defaultGraceMs, mayBearOn, outweighs } from './revocation-findings.js';
+export {
+  addCharge,
+  chargesOf,
+  emptyTotal,
+  isExceeded,
+  totalFinding,
+  type Charge,
+  type Total,
+} from './totals.js';
