@@ -46,6 +46,11 @@ module.exports = {
       { path: '^apps/ledger/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
     ),
     forbid(
+      'the-verifier-reaches-no-network-and-no-store',
+      { path: '^apps/verifier/src/' },
+      { path: '^(apps/ledger|libs/(client|storage|sql|kafka|service))/|/signature-pool', reachable: true },
+    ),
+    forbid(
       'core-knows-no-feature-and-no-nest',
       { path: `${LEDGER}/core/` },
       {

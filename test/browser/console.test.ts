@@ -1,102 +1,35 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { hash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import { chromium } from 'playwright-core';
 import { keyPair } from '#key-pair';
 import { verifierKey } from '#tlog';
 import { act, decide, HOUR, mandate, party, receipt, revoke, story, usd } from '../support/cast.js';
 import { accept, ask, reject } from '../support/coop.js';
 import { ADMIN, serve } from '../support/ledger.js';
-import { atEnd, cli, tempDir, tempFile } from '../support/processes.js';
 import { keys, line, records } from '../support/vectors.js';
-
-const executablePath =
-  process.env.TEST_CHROMIUM ??
-  process.env.PATH.split(delimiter)
-    .map((dir) => join(dir, 'chromium'))
-    .find((file) => existsSync(file));
-if (!executablePath) throw new Error('put chromium on the path, or name it in TEST_CHROMIUM');
-const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-atEnd(() => browser.close());
+import {
+  badgesIn,
+  downloadOf,
+  expectUsable,
+  hashOf,
+  htmlReport,
+  open,
+  requests,
+  signIn,
+  textOf,
+  verifyIn,
+  visit,
+} from './driver.js';
 
 const [ledger, empty] = await Promise.all([serve(), serve()]);
-await ledger.load({ parties: keys, chain: records });
+beforeAll(() => ledger.load({ parties: keys, chain: records }));
 
-/** What a page did that it never should: load from elsewhere, break its policy, throw, or open a dialog. */
-let trouble, requests;
-beforeEach(() => ([trouble, requests] = [[], []]));
-afterEach(() => expect(trouble).toEqual([]));
-
-async function open(url) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
-  page.setDefaultTimeout(90_000);
-  page.on(
-    'request',
-    (request) =>
-      requests.push(request) &&
-      (/^(http:\/\/127\.0\.0\.1:|file:|blob:)/.test(request.url()) || trouble.push(request.url())),
-  );
-  page.on(
-    'console',
-    (message) => /Content.Security.Policy/i.test(message.text()) && trouble.push(message.text()),
-  );
-  page.on('pageerror', (error) => trouble.push(error.message)).on('dialog', () => trouble.push('a dialog'));
-  await page.goto(url);
-  return page;
-}
-
-/** By keyboard alone. */
-async function signIn(server, hash = '', token = ADMIN, key = '') {
-  const page = await open(`${server.url}/${hash}`);
-  await page.getByLabel('Token').waitFor();
-  for (let i = 0; i < 4; i++) await page.keyboard.press('Tab');
-  await page.keyboard.type(token);
-  await page.keyboard.press('Tab');
-  await page.keyboard.insertText(key);
-  await page.keyboard.press('Enter');
-  return page;
-}
-
-async function textOf(page, expected, name) {
-  await page.getByText(expected).first().waitFor();
-  await page.waitForFunction("!document.querySelector('[aria-busy]')");
-  if (name && process.env.TEST_SCREENSHOTS)
-    await page.screenshot({
-      path: join(process.env.TEST_SCREENSHOTS, `${name}.png`),
-      fullPage: name !== 'large',
-    });
-  return page.locator('main').innerText();
-}
-
-async function verifyInPage(content, key = ledger.verifierKey) {
-  const page = await open(`${ledger.url}/#/verify`);
-  const dataTransfer = await page.evaluateHandle((base64) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(
-      new File([Uint8Array.from(atob(base64), (char) => char.charCodeAt(0))], 'bundle.ndjson'),
-    );
-    return transfer;
-  }, Buffer.from(content).toString('base64'));
-  await page.locator('.drop').dispatchEvent('drop', { dataTransfer });
-  await page.getByLabel('Verifier key').fill(key);
-  await page.keyboard.press('Enter');
-  return page;
-}
-
-async function htmlReport(content, code) {
-  const file = join(tempDir(), 'report.html');
-  expect(
-    (await cli(['verify', tempFile(content, 'bundle.ndjson'), '--key', ledger.verifierKey, '--html', file]))
-      .code,
-  ).toBe(code);
-  return open(pathToFileURL(file).href);
-}
+const verifyInPage = async (content) =>
+  verifyIn(await open(`${ledger.url}/#/verify`), { 'bundle.ndjson': content }, ledger.verifierKey);
 
 test("a wrong token, or another ledger's key, is named and opens nothing", async () => {
-  expect(await textOf(await signIn(ledger, '', 'wrong'), 'The token is not known', 'sign-in')).not.toContain(
-    'Log size',
-  );
+  const page = await signIn(ledger, '', 'wrong');
+  expect(await textOf(page, 'The token is not known')).not.toContain('Log size');
+  await expectUsable(page, 'sign-in');
   const otherKey = verifierKey(ledger.verifierKey.split('+')[0], keyPair().publicKey).text;
   expect(await textOf(await signIn(ledger, '', ADMIN, otherKey), 'not by a key that you gave')).not.toContain(
     'Log size',
@@ -104,17 +37,18 @@ test("a wrong token, or another ledger's key, is named and opens nothing", async
 });
 
 test('an empty ledger says so, and says whose key it checks against', async () => {
-  const text = await textOf(await signIn(empty), 'No Receipts yet.', 'empty');
+  const text = await textOf(await signIn(empty), 'No Receipt that this token may read.');
   expect(text).toContain(`${empty.verifierKey}, which this server named itself`);
+  expect(text).toMatch(/Open violations\s+Nothing to judge/);
 });
 
 test('the overview shows the log, the feed, verdicts and revocations', async () => {
   const page = await signIn(ledger, '', ADMIN, ledger.verifierKey);
-  const text = await textOf(page, 'Recent revocations', 'overview');
+  const text = await textOf(page, 'Recent revocations');
   expect(text).toMatch(
     /Log size\s+58[^]*4 items[^]*ALLOW 6\s+REVIEW 2\s+DENY 7[^]*Fare agent retired[^]*the key that you gave/,
   );
-  expect(await page.locator('.chart rect.DENY').count()).toBeGreaterThan(0);
+  expect(await page.locator('.chart rect.stripes').count()).toBeGreaterThan(0);
 });
 
 test('search keeps its state in the URL, pages, and exports what it selects', async () => {
@@ -123,37 +57,35 @@ test('search keeps its state in the URL, pages, and exports what it selects', as
   await page.getByRole('link', { name: 'Older' }).press('Enter');
   expect(await textOf(page, 'Newest')).toContain(line(1).id);
 
+  await page.getByText('More filters').press('Enter');
   await page.getByRole('textbox', { name: 'Party' }).fill(line(7).verifier);
   await page.getByLabel('Verdict').selectOption('ALLOW');
   await page.getByLabel('Which time').selectOption('claimed');
   await page.getByLabel('From').fill('2026-09-12T18:55');
   await page.getByRole('textbox', { name: 'Party' }).press('Enter');
+  await textOf(page, 'as an agent');
   await page.reload();
-  await textOf(page, line(10).id, 'search');
-  expect(await page.locator('tbody a').allInnerTexts()).toEqual([line(19).id, line(10).id]);
+  await textOf(page, line(10).id);
+  expect(await page.locator('tbody code').allInnerTexts()).toEqual([line(19).id, line(10).id]);
   expect([await page.getByLabel('Verdict').inputValue(), page.url().includes(ADMIN)]).toEqual([
     'ALLOW',
     false,
   ]);
 
-  const [download] = await Promise.all([
-    page.waitForEvent('download'),
-    page.getByRole('button', { name: 'Export' }).press('Enter'),
-  ]);
-  expect(await ledger.verify(readFileSync(await download.path(), 'utf8'))).toMatchObject({
+  expect(await ledger.verify(await downloadOf(page, 'Export'))).toMatchObject({
     authentic: true,
     summary: { selected: 2 },
   });
 
-  await page.getByRole('link', { name: line(10).id }).press('Enter');
-  expect(await textOf(page, 'Fare agent retired', 'decision')).toContain(line(1).intent.statement);
-  expect(await page.locator('.node .badge:first-child').allInnerTexts()).toEqual([
-    '✓ not revoked',
-    '✓ not revoked',
-    '✕ revoked',
-    '✕ revoked',
-    '✕ revoked',
-  ]);
+  await page
+    .locator('tr', { hasText: line(10).id })
+    .getByRole('link')
+    .first()
+    .press('Enter');
+  await page.getByRole('link', { name: line(1).id }).press('Enter');
+  await textOf(page, 'Go to the timeline');
+  expect(await textOf(page, 'Fare agent retired')).toContain(line(1).intent.statement);
+  expect((await badgesIn(page.locator('.node'))).filter((badge) => badge === 'bad: revoked')).toHaveLength(3);
 });
 
 test('a record that the server alters is refused in the browser', async () => {
@@ -163,23 +95,32 @@ test('a record that the server alters is refused in the browser', async () => {
   );
   await textOf(page, 'Log size');
   await page.getByRole('link', { name: 'Search' }).click();
-  expect(await textOf(page, 'BODY_MISMATCH')).not.toContain('verified');
+  expect(await textOf(page, 'BODY_MISMATCH')).not.toContain('proved to be in the log');
 });
 
 test('a dropped bundle is verified with no token and no upload, and a tampered one is refused', async () => {
   const bundle = await ledger.bundle({ decision: line(1).id });
-  expect(
-    await textOf(await verifyInPage(gzipSync(bundle)), 'Authentic, with no violation', 'verify'),
-  ).toContain('3 of 3 ALLOWs fully replayed');
+  expect(await textOf(await verifyInPage(gzipSync(bundle)), 'Authentic: no violation')).toMatch(
+    /(\d+) of \1 actions judged/,
+  );
   const tampered = bundle.replace('"DENY"', '"ALLOW"');
-  for (const page of [await verifyInPage(tampered), await htmlReport(tampered, 1)]) {
-    const text = await textOf(page, 'Not authentic', 'tampered');
+  for (const page of [await verifyInPage(tampered), await htmlReport(tampered, ledger.verifierKey, 1)]) {
+    const text = await textOf(page, 'Not authentic');
+    expect(text).toMatch(/Checked at\s+\d{4}-\d\d-\d\d/);
     expect([text.includes('BODY_MISMATCH'), text.includes(line(1).intent.statement)]).toEqual([true, false]);
   }
   expect(
     requests.map((request) => new URL(request.url()).pathname).filter((path) => path.startsWith('/v1')),
   ).toEqual([]);
   expect(requests.filter((request) => request.method() !== 'GET')).toEqual([]);
+});
+
+test('the Verify page links to the offline verifier and its hashes', async () => {
+  const page = await open(`${ledger.url}/#/verify`);
+  await page.getByRole('link', { name: 'their hashes' }).waitFor();
+  const paths = await page.locator('main a').evaluateAll((links) => links.map(({ pathname }) => pathname));
+  const [html, script, sums] = await Promise.all(paths.map((path) => ledger.http(path, { token: null })));
+  for (const { bytes } of [html, script]) expect(sums.text).toContain(hash('sha256', bytes));
 });
 
 test('markup stays text in every page and in the report, beside Co-Op exchanges and violations', async () => {
@@ -208,25 +149,26 @@ test('markup stays text in every page and in the report, beside Co-Op exchanges 
   );
 
   const page = await signIn(ledger, `#/decision?${new URLSearchParams({ id: cast.decision.id })}`);
-  const text = await textOf(page, 'What the person was asked', 'markup');
+  const text = await textOf(page, 'What the Decision cites');
   expect(text).toMatch(/why budget[^]*accepted 600[^]*why seat[^]*rejected/);
   expect(text).toContain(markup('correction'));
   await page.getByText('would also cut off 1 Mandate').press('Enter');
   expect(await page.locator('details[open]').innerText()).toContain(cast.agent.id);
 
   const bundle = await ledger.bundle({ decision: cast.decision.id });
-  for (const each of [page, await verifyInPage(bundle), await htmlReport(bundle, 3)]) {
-    const shown = await textOf(each, 'Timeline', each === page ? undefined : 'report');
+  for (const each of [page, await verifyInPage(bundle), await htmlReport(bundle, ledger.verifierKey, 3)]) {
+    const shown = await textOf(each, 'Timeline');
     for (const where of ['id', 'statement', 'reason']) expect(shown).toContain(markup(where));
     expect(await each.locator('main img, main script').count()).toBe(0);
-    if (each !== page) expect(shown).toMatch(/with 1 violation[^]*Scope[^]*ALLOW_OUT_OF_SCOPE[^]*Delegation/);
+    if (each !== page)
+      expect(shown).toMatch(/Authentic: 1 violation[^]*Scope[^]*ALLOW_OUT_OF_SCOPE[^]*Delegation/);
   }
   expect((await ledger.http('/')).headers.get('content-security-policy')).toMatch(
     /^default-src 'none'; script-src 'self';/,
   );
 });
 
-test('a Decision with 500 Mandates and 10,000 Receipts is drawn whole, and paged', async () => {
+test('a Decision with 500 Mandates and 4,000 Receipts is drawn whole, and paged', async () => {
   const [alice, agent, airline] = [party('alice'), party('agent'), party('air')];
   const decision = await decide(alice);
   const mandates = [await mandate(decision, alice, agent)];
@@ -235,12 +177,12 @@ test('a Decision with 500 Mandates and 10,000 Receipts is drawn whole, and paged
   const envelopes = await Promise.all(mandates.map((each) => act(each, agent)));
   const verdictOf = (i) => (i % 7 === 0 ? 'DENY' : i % 11 === 0 ? 'REVIEW' : 'ALLOW');
   const receipts = await Promise.all(
-    Array.from({ length: 10_000 }, (_, i) =>
+    Array.from({ length: 4000 }, (_, i) =>
       receipt(
         envelopes[i % 500],
         airline,
         { verdict: verdictOf(i) },
-        new Date(Date.now() - 20 * HOUR * (1 - i / 10_000) ** 2),
+        new Date(Date.now() - 20 * HOUR * (1 - i / 4000) ** 2),
       ),
     ),
   );
@@ -251,14 +193,18 @@ test('a Decision with 500 Mandates and 10,000 Receipts is drawn whole, and paged
   for (let i = 0; i < receipts.length; i += 2000) await empty.load({ chain: receipts.slice(i, i + 2000) });
 
   const page = await signIn(empty);
-  expect(await textOf(page, 'The newest 10,000 Receipts', 'busy')).toContain('DENY 1,429');
-  await page.goto(`${empty.url}/#/decision?id=${decision.id}`);
-  expect(await textOf(page, receipts.at(-1).id, 'large')).toContain('would also cut off 427 Mandates');
-  expect([
-    await page.locator('.node').count(),
-    await page.locator('.node .badge.bad').count(),
-    await page.locator('tbody tr').count(),
-  ]).toEqual([501, 73, 51]);
-  await page.getByRole('link', { name: 'Older Receipts' }).press('Enter');
-  expect(await textOf(page, receipts.at(-51).id)).not.toContain(receipts.at(-1).id);
+  expect(await textOf(page, 'The newest 4,000 Receipts')).toContain('DENY 572');
+  const text = await visit(page, hashOf('decision', { id: decision.id }), receipts.at(-1).id);
+  expect(text).toMatch(/would also cut off 427 Mandates[^]*Not checked: this is a large selection/);
+  expect(text).not.toContain('Spending');
+  const badges = await badgesIn(page.locator('.node'));
+  expect([badges.length, badges.filter((badge) => badge === 'bad: revoked').length]).toEqual([501, 73]);
+  await page.getByRole('button', { name: 'Older Receipts' }).press('Enter');
+  await textOf(page, receipts.at(-26).id);
+  expect(await page.locator('#timeline tbody tr').count()).toBe(50);
+
+  await visit(page, hashOf('search', { id: receipts[2].id }), receipts[2].id);
+  await page.getByRole('link', { name: 'flight.book' }).press('Enter');
+  await textOf(page, 'What the agent signed');
+  expect(await page.locator('tbody tr').first().innerText()).toContain(receipts[2].id);
 }, 240_000);

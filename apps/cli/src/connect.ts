@@ -2,6 +2,8 @@ import { Option, type Command } from 'commander';
 import { describeLedger, LedgerClient } from '#client';
 import { JSON_OPTION, wrongCall, type OutputOptions } from './output.js';
 
+export { collect } from './option-rules.js';
+
 export interface ConnectOptions extends OutputOptions {
   url: string;
   token?: string;
@@ -29,20 +31,4 @@ export async function connect({ url, token, key }: ConnectOptions): Promise<Ledg
   if (!token) throw wrongCall('give a token, with --token or LEDGER_TOKEN');
   const verifierKey = key || (await describeLedger({ url })).verifierKey;
   return new LedgerClient({ url, token, verifierKey, timeoutMs: 120_000 });
-}
-
-/** For an option that may be given more than once. */
-export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-/** For commands that check the ledger, and so never take its key from it. */
-export const VERIFIER_KEYS_OPTION = [
-  '--key <verifier-key>',
-  "the ledger's verifier key, from its operator (repeatable; or LEDGER_VERIFIER_KEY)",
-  collect,
-] as const;
-
-export function verifierKeysOf({ key }: { key?: string[] }): string | string[] {
-  const keys = key ?? process.env.LEDGER_VERIFIER_KEY;
-  if (!keys) throw wrongCall("give the ledger's verifier key, with --key");
-  return keys;
 }

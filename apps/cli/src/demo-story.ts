@@ -13,9 +13,10 @@ import {
 } from '#hacp';
 import { LedgerResolver } from '#receiver';
 import { saveBundle } from './commands/export.js';
-import { verifyFile } from './commands/verify.js';
 import { identityOf, publicPartOf } from './key-file.js';
 import { reportLines } from './report-text.js';
+import { IN_PARALLEL } from './signature-pool.js';
+import { verifyFile } from './verify-file.js';
 
 export interface Step {
   title: string;
@@ -124,14 +125,14 @@ export async function* tellStory(
 
   const [file, edited] = [join(folder, 'bundle.ndjson'), join(folder, 'edited.ndjson')];
   await saveBundle(ledger, { decision: decision.id }, file);
-  const honest = await verifyFile(file, verifierKey);
+  const honest = await verifyFile(file, verifierKey, IN_PARALLEL);
   yield {
     title: 'An auditor exports a bundle, and checks it offline with the verifier key alone.',
     lines: reportLines(honest),
   };
 
   await writeFile(edited, (await readFile(file, 'utf8')).replace('"542.00"', '"142.00"'));
-  const forged = await verifyFile(edited, verifierKey);
+  const forged = await verifyFile(edited, verifierKey, IN_PARALLEL);
   yield { title: 'Someone changes the price in a copy, from 542.00 to 142.00.', lines: reportLines(forged) };
   if (!honest.authentic || forged.authentic) throw new Error('the demo did not go as it should');
 }

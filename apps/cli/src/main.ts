@@ -1,9 +1,11 @@
 import { createRequire } from 'node:module';
-import { Command, CommanderError } from 'commander';
+import { Command } from 'commander';
+import { actions } from './commands/actions.js';
 import { backup } from './commands/backup.js';
 import { coop } from './commands/coop.js';
 import { demo } from './commands/demo.js';
 import { exportBundle } from './commands/export.js';
+import { findings } from './commands/findings.js';
 import { fsck } from './commands/fsck.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
@@ -14,14 +16,16 @@ import { rebuild } from './commands/rebuild.js';
 import { replayDeadLetters } from './commands/replay-dead-letters.js';
 import { restore } from './commands/restore.js';
 import { revoke } from './commands/revoke.js';
+import { search } from './commands/search.js';
 import { serve } from './commands/serve.js';
 import { sign } from './commands/sign.js';
 import { status } from './commands/status.js';
 import { submit } from './commands/submit.js';
 import { tokens } from './commands/tokens.js';
 import { verify } from './commands/verify.js';
-import { applyOptionRules } from './option-rules.js';
-import { EXIT, reportFailure } from './output.js';
+import { webhooks } from './commands/webhooks.js';
+import { runProgram } from './run-program.js';
+import { IN_PARALLEL } from './signature-pool.js';
 
 const { version } = createRequire(import.meta.url)('#package') as { version: string };
 
@@ -31,7 +35,7 @@ const program = new Command('hacp-ledger')
   .showHelpAfterError('(add --help for more)')
   .addHelpText(
     'after',
-    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status, verify and restore, 4 the ledger has signed a format that this release does not know.\nStart with: hacp-ledger demo',
+    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status, verify, actions and restore, 4 the ledger has signed a format that this release does not know.\nStart with: hacp-ledger demo',
   )
   .exitOverride();
 
@@ -50,25 +54,17 @@ for (const register of [
   submit,
   revoke,
   status,
+  search,
+  findings,
   exportBundle,
   verify,
+  actions,
   monitor,
+  webhooks,
   coop,
   migrateStore,
   replayDeadLetters,
 ]) {
-  register(program);
+  register(program, IN_PARALLEL);
 }
-applyOptionRules(program);
-
-// A reader such as `head` may close the pipe early. That fails a command only if its work is not done yet.
-let isDone = false;
-process.stdout.on('error', () => process.exit(isDone ? undefined : EXIT.failed));
-
-try {
-  await program.parseAsync();
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.wrongCall;
-  else reportFailure(error, process.argv.includes('--json'));
-}
-isDone = true;
+await runProgram(program);

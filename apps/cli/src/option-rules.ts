@@ -1,13 +1,16 @@
 import type { Command, Option } from 'commander';
-import { collect } from './connect.js';
+import { Time } from '#hacp';
 import { wrongCall } from './output.js';
+
+/** For an option that may be given more than once. */
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** Gives all commands the same handling of repeated options and of dates. Call it once all commands are registered. */
 export function applyOptionRules(command: Command): void {
   for (const option of command.options) {
     if (!option.required || option.parseArg === collect) continue;
     refuseSecondValue(command, option);
-    if (option.flags.endsWith('<time>')) option.argParser(timeOf);
+    if (option.flags.endsWith('<time>')) option.argParser((text) => timeOf(text, option));
   }
   command.commands.forEach(applyOptionRules);
 }
@@ -21,4 +24,10 @@ function refuseSecondValue(command: Command, option: Option): void {
 }
 
 /** A date alone means its midnight, UTC. */
-const timeOf = (text: string): string => (/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text);
+function timeOf(text: string, { long }: Option): string {
+  const time = /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text;
+  if (Time.safeParse(time).success) return time;
+  throw wrongCall(
+    `${long}: expected a date that exists, such as 2026-07-01, or an RFC 3339 time with a zone, such as 2026-09-12T18:42:00Z`,
+  );
+}

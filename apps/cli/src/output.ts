@@ -39,6 +39,13 @@ export async function printLines(chunks: AsyncIterable<Uint8Array>): Promise<voi
   await pipeline(escaped(), process.stdout, { end: false });
 }
 
+/** Prints text of any length, as fast as the reader takes it. The caller has escaped it. */
+export const printAll = (texts: Iterable<string>): Promise<void> =>
+  pipeline(texts, process.stdout, { end: false });
+
+/** Prints one value of a stream, as a line of JSON. */
+export const printJsonLine = (value: unknown): void => say(JSON.stringify(value));
+
 export function say(...lines: string[]): void {
   for (const line of lines) process.stdout.write(`${plain(line)}\n`);
 }
@@ -52,9 +59,6 @@ export function print({ json }: OutputOptions, value: unknown, ...lines: string[
   if (json) process.stdout.write(`${plainJson(JSON.stringify(value, null, 2))}\n`);
   else say(...lines);
 }
-
-export const count = (n: number, one: string, many = `${one}s`): string =>
-  `${n.toLocaleString('en')} ${n === 1 ? one : many}`;
 
 /** Lines up the columns of some rows. */
 export function table(rows: readonly string[][]): string[] {

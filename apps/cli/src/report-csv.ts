@@ -1,24 +1,18 @@
-import { stringify } from 'csv-stringify/sync';
 import type { BundleReport } from '#evidence';
-import { plain } from './output.js';
+import { BYTE_ORDER_MARK, csvLine, numberCell, textCell } from './csv.js';
 import { failureOf } from './report-text.js';
 
 const COLUMNS = ['severity', 'code', 'recordId', 'index', 'related', 'message'];
 
-/** Cells that a spreadsheet would run as a formula, or reformat as a number or date, get a leading apostrophe. */
-const asText = (text: string): string => plain(text).replace(/^(?=\s*[=+\-@＝＋－＠\d.(])/, "'");
-
 /** One row for each finding. A bundle that is not authentic gives one row, so that its file is never taken for clean. */
 export function reportCsv(report: BundleReport): string {
-  const rows = report.authentic
-    ? report.findings.map(({ severity, code, recordId, index, related, message }) => [
-        severity,
-        code,
-        asText(recordId),
-        index,
-        asText(related.join(' ')),
-        asText(message),
-      ])
-    : [[failureOf(report.error), report.error.code, '', undefined, '', asText(report.error.message)]];
-  return stringify([COLUMNS, ...rows], { bom: true, quoted_string: true, record_delimiter: 'windows' });
+  const findings = report.authentic
+    ? report.findings
+    : [{ ...report.error, severity: failureOf(report.error), recordId: '', index: undefined, related: [] }];
+  const rows = findings.map(({ severity, code, recordId, index, related, message }) => [
+    ...[severity, code, recordId].map(textCell),
+    numberCell(index),
+    ...[related.join(' '), message].map(textCell),
+  ]);
+  return BYTE_ORDER_MARK + [COLUMNS.map(textCell), ...rows].map(csvLine).join('');
 }

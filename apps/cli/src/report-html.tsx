@@ -1,12 +1,17 @@
 import { hash } from 'node:crypto';
 import { renderToString } from 'preact-render-to-string';
 import type { BundleReport } from '#evidence';
-import { Note, Report, STYLE, type Dossier } from '#view';
+import { ChartPatterns, legible, Note, Report, STYLE, type Checked, type Dossier } from '#view';
 
 const POLICY = `default-src 'none'; style-src 'sha256-${hash('sha256', STYLE, 'base64')}'; base-uri 'none'; form-action 'none'`;
 
-/** One file, with no script and nothing to load. */
-export const reportHtml = (report: BundleReport, dossier: Dossier, bundleName: string): string =>
+/** One file, with no script and nothing to load. `checked` names the keys and options, which a report that is not authentic lacks. */
+export const reportHtml = (
+  report: BundleReport,
+  dossier: Dossier,
+  bundleName: string,
+  checked: Partial<Checked> = {},
+): string =>
   `<!doctype html>${renderToString(
     <html lang="en">
       <head>
@@ -20,9 +25,11 @@ export const reportHtml = (report: BundleReport, dossier: Dossier, bundleName: s
         <main>
           <h1>HACP Ledger audit report</h1>
           <Note>
-            Made from {bundleName}. This page is not signed: the evidence is the bundle. Times are UTC.
+            Made from <bdi>{legible(bundleName)}</bdi>. This page is not signed: the evidence is the bundle.
+            Times are UTC.
           </Note>
-          <Report report={report} dossier={dossier} />
+          <Report report={report} dossier={dossier} checked={{ at: new Date().toISOString(), ...checked }} />
+          <ChartPatterns />
         </main>
       </body>
     </html>,

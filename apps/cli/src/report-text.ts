@@ -1,7 +1,17 @@
-import { describeCoverage, describePredecessor, type BundleReport, type Fault } from '#evidence';
+import {
+  describeCoverage,
+  describePredecessor,
+  describeResult,
+  describeScope,
+  type BundleReport,
+  type BundleSummary,
+  type Fault,
+} from '#evidence';
 import { Refusal } from '#hacp';
-import { groupBy } from '#rules';
-import { count, table } from './output.js';
+import { groupBy, type ActionSummary, type Finding } from '#rules';
+import { counted } from '#plural';
+import { describeAction } from './action-words.js';
+import { table } from './output.js';
 
 const SHOWN = { violation: 100, notice: 5 };
 
@@ -17,41 +27,65 @@ export function verdictOf(report: BundleReport): string {
     const { code, message, line } = report.error;
     return `${failureOf(report.error).toUpperCase()}: ${line === undefined ? '' : `line ${line}: `}${message} (${code})`;
   }
-  const violations = report.findings.filter(({ severity }) => severity === 'violation').length;
-  const verdict =
-    violations > 0
-      ? count(violations, 'VIOLATION', 'VIOLATIONS')
-      : `no violation${report.passed ? '' : ', but FAILS --strict'}`;
-  const { allows, replayed } = report.summary;
-  return `AUTHENTIC: ${verdict}; ${replayed} of ${count(allows, 'ALLOW')} fully replayed; ${count(report.findings.length - violations, 'notice')}; covers ${describeCoverage(report.summary)}`;
+  const { summary, findings } = report;
+  return [
+    `AUTHENTIC: ${describeResult(report)}`,
+    ...(summary.allows > 0
+      ? [`${summary.replayed} of ${counted(summary.allows, 'ALLOW')} fully replayed`]
+      : []),
+    counted(findings.filter(({ severity }) => severity === 'notice').length, 'notice'),
+    describeScope(summary).actions,
+    `covers ${describeCoverage(summary)}`,
+  ].join('; ');
 }
 
-/** A bundle's report, for a terminal. */
-export function reportLines(report: BundleReport): string[] {
+/** A bundle's report, for a terminal. `actions` says who did what in the entries that findings are about. */
+export function reportLines(report: BundleReport, actions?: ReadonlyMap<number, ActionSummary>): string[] {
   if (!report.authentic) return [verdictOf(report)];
-  const { origin, size, asOf, query, counts, withheld, wholeLog, witnesses, predecessor, graceSeconds } =
-    report.summary;
-  const filters = Object.entries(query).map(([name, value]) => `${name}=${String(value)}`);
+  const lines = [verdictOf(report), ...table(scopeRows(report.summary))];
+  for (const { title, listed, others } of listedFindings(report)) {
+    lines.push('', title);
+    for (const { message, index = -1 } of listed) {
+      const action = actions?.get(index);
+      lines.push(`  - ${message}`, ...(action ? [`    ${describeAction(action)}`] : []));
+    }
+    if (others > 0) lines.push(`  - and ${others} more, which --json and --csv list`);
+  }
+  return lines;
+}
+
+/** The findings by their code, with as many of each as a terminal is shown. */
+export function listedFindings({
+  findings,
+}: BundleReport): { title: string; listed: Finding[]; others: number }[] {
+  return [...groupBy(findings, ({ code, severity }) => `${code} (${severity})`)].map(([title, all]) => {
+    const listed = all.slice(0, SHOWN[all[0]?.severity ?? 'notice']);
+    return { title, listed, others: all.length - listed.length };
+  });
+}
+
+/** What a verdict is about, as the rows of a table. */
+export function scopeRows(summary: BundleSummary): string[][] {
+  const { origin, size, asOf, counts, withheld, witnesses, predecessor, graceSeconds } = summary;
+  const scope = describeScope(summary);
   const entries = Object.entries(counts).map(([kind, n]) => `${n} ${kind}`);
-  const lines = table([
+  return [
     ['  ledger', `${origin}, at size ${size}, as of ${asOf}`],
     ...(predecessor ? [['  restored', describePredecessor(predecessor)]] : []),
-    ['  scope', `${filters.join(', ') || 'no filter'}${wholeLog ? ' (the bundle holds the whole log)' : ''}`],
+    ['  filters', scope.filters],
+    ['  period', scope.period],
+    ['  actions', scope.actions],
+    ...(scope.hint ? [['  hint', scope.hint]] : []),
+    ['  complete', scope.completeness],
+    ['  checks', scope.checks],
     ['  entries', `${entries.join(', ')}${withheld > 0 ? ` (${withheld} withheld)` : ''}`],
     ['  grace', `${graceSeconds} s after a revocation`],
-    ...report.summary.linkedEvidence
+    ...summary.linkedEvidence
       .slice(0, SHOWN.violation)
       .map((link) => [
         '  evidence',
         `Co-Op entry ${link.index} was recorded before ${link.decisionId} (entry ${link.decisionIndex})`,
       ]),
     ...witnesses.map(({ name, cosignedAt }) => ['  witness', `${name}, at ${cosignedAt}`]),
-  ]);
-  for (const [title, findings] of groupBy(report.findings, ({ code, severity }) => `${code} (${severity})`)) {
-    const shown = findings.slice(0, SHOWN[findings[0]?.severity ?? 'notice']);
-    lines.push('', title, ...shown.map(({ message }) => `  - ${message}`));
-    if (shown.length < findings.length)
-      lines.push(`  - and ${findings.length - shown.length} more, which --json and --csv list`);
-  }
-  return [verdictOf(report), ...lines];
+  ];
 }

@@ -4,6 +4,7 @@ import { verifySignature } from '#ed25519';
 import type { PrecheckBatch, PrecheckResults } from '#evidence';
 import type { VerifySignature } from '#signature';
 import type { PackedSignatures } from './signature.worker.js';
+import type { Checker } from './verify-file.js';
 
 // Shares the checking of a bundle among the cores. Work goes to the worker threads until they are behind, and is then
 // done on this one, so that no core waits. Idle threads do not keep the process alive.
@@ -44,6 +45,8 @@ export const verifySignatureInParallel: VerifySignature = (publicKey, message, s
   if (count === GROUP) group.send();
   return group.results.then((valid) => valid[count - 1] === true);
 };
+
+export const IN_PARALLEL: Checker = { verify: verifySignatureInParallel, offload: precheckInParallel };
 
 function newGroup(): Group {
   const parts: Uint8Array[] = [];

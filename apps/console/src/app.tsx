@@ -1,39 +1,73 @@
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { DecisionPage } from './decision.js';
-import { OverviewPage } from './overview.js';
-import { SearchPage } from './search.js';
-import { clientOf, savedSession, saveSession, SignIn, type Session } from './sign-in.js';
-import { VerifyPage } from './verify.js';
+import type { ComponentChildren, ComponentType } from 'preact';
+import { useEffect, useErrorBoundary, useMemo, useRef, useState } from 'preact/hooks';
+import { quote } from '#hacp';
+import { Banner, capitalized, ChartPatterns, legible, Links } from '#view';
+import { Failure } from './feedback.js';
+import { ActionPage } from './pages/action.js';
+import { DecisionPage } from './pages/decision.js';
+import { FindingsPage } from './pages/findings.js';
+import { AgentPage, PersonPage } from './pages/identity.js';
+import { OverviewPage } from './pages/overview.js';
+import type { PageProps } from './pages/page.js';
+import { SearchPage } from './pages/search.js';
+import { SignIn } from './pages/sign-in.js';
+import { VerifyPage } from './pages/verify.js';
+import { hrefOfName, useRoute } from './route.js';
+import { clientOf, savedSession, saveSession, type Session } from './session.js';
 
-const PAGES = { '': 'Overview', search: 'Search', verify: 'Verify a bundle' };
+const MENU = { '': 'Overview', findings: 'Findings', search: 'Search', verify: 'Verify a bundle' };
+
+const PAGES = new Map<string, ComponentType<PageProps>>([
+  ['', OverviewPage],
+  ['findings', FindingsPage],
+  ['search', SearchPage],
+  ['decision', DecisionPage],
+  ['action', ActionPage],
+  ['person', PersonPage],
+  ['agent', AgentPage],
+]);
 
 export function App() {
-  const [hash, setHash] = useState(location.hash);
+  const { page, params, visit } = useRoute();
   const [session, setSession] = useState(savedSession);
   const ledger = useMemo(() => session && clientOf(session), [session]);
   const main = useRef<HTMLElement>(null);
-  const [, page = '', query = ''] = /^#\/(\w*)\??(.*)/.exec(hash) ?? [];
-  const params = Object.fromEntries(new URLSearchParams(query));
-
   useEffect(() => {
-    addEventListener('hashchange', () => {
-      setHash(location.hash);
-      main.current?.focus({ preventScroll: true });
-    });
-  }, []);
+    document.title = `${PAGES.has(page) || page === 'verify' ? capitalized(page || 'overview') : 'No such page'} · HACP Ledger`;
+    if (visit === 0) return;
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [visit]);
   const change = (next?: Session) => {
     saveSession(next);
     setSession(next);
   };
 
   function content() {
-    if (page === 'verify') return <VerifyPage pinnedKey={session?.isPinned ? session.verifierKey : ''} />;
-    if (!ledger) return <SignIn onDone={change} />;
-    if (page === 'search') return <SearchPage key={hash} ledger={ledger} params={params} />;
-    return page === 'decision' ? (
-      <DecisionPage key={params.id} ledger={ledger} params={params} />
-    ) : (
-      <OverviewPage ledger={ledger} />
+    if (page === 'verify')
+      return <VerifyPage pinnedKey={session?.isPinned ? session.verifierKey : undefined} />;
+    if (!session || !ledger) return <SignIn onDone={change} />;
+    const Page = PAGES.get(page);
+    if (!Page) return <Refused error={new Error(`the console has no page ${quote(page)}`)} />;
+    return (
+      <Links.Provider value={hrefOfName}>
+        {session.parties && (
+          <Banner tone="unsure">
+            <p>
+              Every view is partial: this token reads only what concerns{' '}
+              <bdi>{legible(session.parties.join(', '), 1000)}</bdi>.
+            </p>
+          </Banner>
+        )}
+        <Page ledger={ledger} params={params} />
+        <p class="anchor">
+          Proofs are checked in this browser against <code>{session.verifierKey}</code>,{' '}
+          {session.isPinned
+            ? 'the key that you gave.'
+            : 'which this server named itself. To pin the key, sign in with it.'}{' '}
+          Times are UTC.
+        </p>
+      </Links.Provider>
     );
   }
 
@@ -43,7 +77,7 @@ export function App() {
         <div>
           <strong>HACP Ledger</strong>
           <nav aria-label="Pages">
-            {Object.entries(PAGES).map(([path, title]) => (
+            {Object.entries(MENU).map(([path, title]) => (
               <a href={`#/${path}`} aria-current={path === page ? 'page' : undefined}>
                 {title}
               </a>
@@ -53,17 +87,23 @@ export function App() {
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        {content()}
-        {session && page !== 'verify' && (
-          <p class="anchor">
-            Proofs are checked in this browser against <code>{session.verifierKey}</code>,{' '}
-            {session.isPinned
-              ? 'the key that you gave.'
-              : 'which this server named itself. To pin the key, sign in with it.'}{' '}
-            Times are UTC.
-          </p>
-        )}
+        <Boundary key={`${visit} ${Boolean(session)}`}>{content()}</Boundary>
+        <ChartPatterns />
       </main>
     </>
   );
 }
+
+/** A page that throws, as on a bad filter, is replaced whole, so that no part of it is taken for an answer. */
+function Boundary({ children }: { children: ComponentChildren }) {
+  const [error] = useErrorBoundary() as [Error | undefined, unknown];
+  return error ? <Refused error={error} /> : <>{children}</>;
+}
+
+const Refused = ({ error }: { error: Error }) => (
+  <>
+    <h1>This page cannot be shown</h1>
+    <Failure error={error} />
+    <p>Go back, or correct the address.</p>
+  </>
+);

@@ -1,59 +1,54 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { Note } from '#view';
+import { Banner, number } from '#view';
+import { MAX_LINES, TooLarge, type Task } from './evidence/fetch-bundle.js';
+import { Busy, Failure } from './feedback.js';
 
-export const Failure = ({ error }: { error: Error & { code?: string } }) => (
-  <div class="verdict bad" role="alert">
-    <p>
-      ✕ {error.message.replace(/^./, (first) => first.toUpperCase())}
-      {error.code && (
-        <>
-          {' '}
-          (<code>{error.code}</code>)
-        </>
-      )}
-    </p>
-  </div>
-);
+type State<T> = { percent?: number } | { value: T } | { error: Error };
 
-/** Shows what `get` gives, or why it failed. It runs once: give the element a `key` that names what it loads. */
+/** Shows what `get` gives, or why it failed. It runs once for each visit to a page, and stops when the reader leaves. */
 export function Load<T>({
   get,
   children,
+  ifTooLarge,
 }: {
-  get: () => Promise<T>;
+  get: (task: Task) => Promise<T>;
   children: (value: T) => ComponentChildren;
+  /** What to show in place of a bundle that is over the bound. */
+  ifTooLarge?: ComponentChildren;
 }) {
-  const [state, setState] = useState<{ value: T } | { error: Error }>();
-  useEffect(
-    () =>
-      void get().then(
-        (value) => setState({ value }),
-        (error: Error) => setState({ error }),
-      ),
-    [],
-  );
-  if (!state)
-    return (
-      <div role="status" aria-busy="true">
-        <Note>Loading and checking…</Note>
-      </div>
+  const [state, setState] = useState<State<T>>({});
+  const [maxLines, setMaxLines] = useState(MAX_LINES);
+  useEffect(() => {
+    const running = new AbortController();
+    const show = (next: State<T>) => void (running.signal.aborted || setState(next));
+    const end = (last: State<T>) => {
+      show(last);
+      running.abort();
+    };
+    show({});
+    get({ signal: running.signal, maxLines, onProgress: (percent) => show({ percent }) }).then(
+      (value) => end({ value }),
+      (error: Error) => end({ error }),
     );
-  return <>{'error' in state ? <Failure error={state.error} /> : children(state.value)}</>;
-}
+    return () => running.abort();
+  }, [maxLines]);
 
-/** A link within the console. All of a page's state is in it. */
-export function hrefOf(page: string, params: Record<string, string | undefined | null> = {}): string {
-  const query = new URLSearchParams(
-    Object.entries(params).filter((pair): pair is [string, string] => Boolean(pair[1])),
-  ).toString();
-  return `#/${page}${query && `?${query}`}`;
-}
-
-export function fieldsOf(event: SubmitEvent): Record<string, string> {
-  event.preventDefault();
-  const entries = [...new FormData(event.currentTarget as HTMLFormElement)];
-  return Object.fromEntries(
-    entries.flatMap(([name, value]) => (typeof value === 'string' ? [[name, value.trim()]] : [])),
+  if ('value' in state) return <>{children(state.value)}</>;
+  if (!('error' in state)) return <Busy {...state} />;
+  if (!(state.error instanceof TooLarge)) return <Failure error={state.error} />;
+  return (
+    <>
+      <Banner tone="unsure" title="Not checked: this is a large selection">
+        <p>
+          Its evidence has over {number(MAX_LINES)} lines, so nothing is shown or added up from it. Narrow the
+          selection, export it for <code>hacp-ledger verify</code>, or check it here, which may take minutes.
+        </p>
+        <p>
+          <button onClick={() => setMaxLines(Infinity)}>Check all of it</button>
+        </p>
+      </Banner>
+      {ifTooLarge}
+    </>
   );
 }

@@ -1,69 +1,173 @@
-import type { StatusStatement } from '#evidence';
-import type { Decision, Mandate, Revocation } from '#hacp';
-import { Groups, linkOf, standingOf, walkChain, type Entry, type Link } from '#rules';
-import { eventOf, type TimelineEvent } from './timeline.js';
+import {
+  ActionSheet,
+  type BundleObserver,
+  type BundleSummary,
+  type Sheet,
+  type StatusStatement,
+} from '#evidence';
+import type { Decision, Mandate } from '#hacp';
+import {
+  cutoffOf,
+  groupBy,
+  idOf,
+  isAction,
+  isWhole,
+  linkOf,
+  standingOf,
+  summarizeAuthority,
+  walkChain,
+  type CoopRecord,
+  type Entry,
+  type Finding,
+  type Link,
+} from '#rules';
+import { authorityStateOf, type AuthorityState } from './authority-state.js';
+import type { ShownFinding } from './finding-list.js';
+import { KeyRing } from './key-ring.js';
+import { cutoffEventOf, type ActionEvent, type CutoffEvent } from './timeline-event.js';
 
-export interface TreeNode {
+export interface TreeNode extends AuthorityState {
   record: Decision | Mandate;
-  status?: StatusStatement;
   children: TreeNode[];
 }
 
-/** Collects from a bundle what there is to draw. Pass it to `verifyBundle` as the observer. */
-export class Dossier {
-  private readonly rows = new Map<number, TimelineEvent>();
-  private readonly revocations = new Map<number, Entry & { kind: 'revocation' }>();
+/** What was done, by a bundle that is authentic. */
+export interface Activity {
+  sheet: Sheet;
+  /** One for each row of the sheet, in the same order. */
+  events: ActionEvent[];
+  findings: ShownFinding[];
+}
+
+/** Past the longest valid chain. Anything deeper starts a tree of its own. */
+const MAX_DEPTH = 12;
+
+/** Collects what there is to draw. Pass it to `verifyBundle` as the observer. Only one of its bundles may hold actions. */
+export class Dossier implements BundleObserver {
+  readonly keys = new KeyRing();
+  private readonly sheet = new ActionSheet();
+  /** What the timeline shows of an action beyond its row in the sheet, by log index. */
+  private readonly details = new Map<
+    number,
+    Pick<ActionEvent, 'id' | 'recordedAt' | 'reasonCodes'> & { lastEnvelope: number }
+  >();
+  private lastEnvelope = -1;
+  private readonly cutoffEntries = new Map<number, Entry>();
   private readonly links = new Map<string, Link>();
   private readonly records = new Map<string, Decision | Mandate>();
   private readonly statuses = new Map<string, StatusStatement>();
+  private readonly coop = new Map<number, CoopRecord>();
 
   entry(entry: Entry, selected: boolean): void {
-    if (entry.kind === 'revocation') return void this.revocations.set(entry.index, entry);
-    if (entry.kind === 'decision' || entry.kind === 'mandate') {
+    const { index, recordedAt } = entry;
+    this.sheet.entry(entry, selected);
+    this.keys.entry(entry);
+    if (entry.kind === 'action-envelope') this.lastEnvelope = index;
+    if (isAction(entry.kind)) {
+      const reasonCodes = entry.kind === 'receipt' ? entry.record.reasonCodes : [];
+      if (selected)
+        this.details.set(index, {
+          id: idOf(entry),
+          recordedAt,
+          reasonCodes,
+          lastEnvelope: this.lastEnvelope,
+        });
+    } else if (entry.kind === 'decision' || entry.kind === 'mandate') {
       this.records.set(entry.record.id, entry.record);
       this.links.set(entry.record.id, linkOf(entry.record));
+    } else if (entry.kind === 'coop') {
+      this.coop.set(index, entry.record);
+    } else if (cutoffOf(entry)) {
+      this.cutoffEntries.set(index, entry);
     }
-    const event = entry.kind === 'receipt' && !selected ? undefined : eventOf(entry);
-    if (event) this.rows.set(entry.index, event);
-  }
-
-  events(): TimelineEvent[] {
-    const standing = ({ record }: { record: Revocation }) =>
-      standingOf(
-        record,
-        walkChain(record.objectRef, (id) => this.links.get(id)),
-      );
-    return [
-      ...this.rows.values(),
-      ...[...this.revocations.values()].flatMap((entry) => eventOf(entry, standing(entry)) ?? []),
-    ];
   }
 
   status(statement: StatusStatement): void {
     this.statuses.set(statement.objectRef, statement);
   }
 
-  /** A tree for each Decision, and then one for each Mandate that leads up to none: its parent is missing, or it is in a cycle. */
-  trees(): TreeNode[] {
-    const below = new Groups<string, Mandate>();
+  /** A Decision or Mandate. */
+  record(id: string): Decision | Mandate | undefined {
+    return this.records.get(id);
+  }
+
+  /** The Co-Op entries that were disclosed, by log index. */
+  disclosed(): ReadonlyMap<number, CoopRecord> {
+    return this.coop;
+  }
+
+  /** Joins the actions with the findings of their bundle. */
+  activity(findings: readonly Finding[], query: BundleSummary['query']): Activity {
+    const sheet = this.sheet.finish(findings, query);
+    const findingsAt = groupBy(findings, ({ index }) => index);
+    const flagged = new Map<number | undefined, ActionEvent>();
+    const events = sheet.rows.map((row): ActionEvent => {
+      const { index, time } = row;
+      const {
+        id = '',
+        recordedAt = time,
+        reasonCodes = [],
+        lastEnvelope = index,
+      } = this.details.get(index) ?? {};
+      // A row names an agent only if its envelope is in the bundle, and that is then the last one before it.
+      const indexes = row.agent === undefined || lastEnvelope === index ? [index] : [index, lastEnvelope];
+      const found = indexes.flatMap((each) => findingsAt.of(each));
+      const event = { index, id, at: time, recordedAt, about: row, reasonCodes, findings: found };
+      for (const each of found) flagged.set(each.index, event);
+      return event;
+    });
+    const aboutOf = ({ index, recordId, related: [first = ''] }: Finding) =>
+      flagged.get(index)?.about ?? summarizeAuthority(this.links.has(recordId) ? recordId : first, this.find);
+    return { sheet, events, findings: findings.map((finding) => ({ ...finding, about: aboutOf(finding) })) };
+  }
+
+  /** The revocations and compromises, as they stand at a time. */
+  cutoffs(now: number): CutoffEvent[] {
+    return [...this.cutoffEntries.values()].flatMap((entry) => {
+      const standing =
+        entry.kind === 'revocation'
+          ? standingOf(entry.record, walkChain(entry.record.objectRef, this.find))
+          : undefined;
+      return cutoffEventOf(entry, now, standing) ?? [];
+    });
+  }
+
+  /**
+   * A tree for each Decision, and then one for each Mandate that leads up to none: its parent is missing, or it is in a
+   * cycle. A bundle holds all of a party's keys or none, so `hasAllThefts` says whether none means that none is stolen.
+   */
+  trees(hasAllThefts: boolean): TreeNode[] {
     const all = [...this.records.values()];
-    for (const record of all)
-      if (record.type === 'mandate') below.add(record.parentMandateRef ?? record.decisionRef, record);
+    const mandates = all.filter((record) => record.type === 'mandate');
+    const below = groupBy(mandates, (mandate) => mandate.parentMandateRef ?? mandate.decisionRef);
+    const keysOf = groupBy(this.keys.all(), ({ controller }) => controller);
     const drawn = new Set<string>();
     const draw = (record: Decision | Mandate, depth = 0): TreeNode[] => {
       if (drawn.has(record.id) || depth > MAX_DEPTH) return [];
       drawn.add(record.id);
-      return [
-        {
-          record,
-          status: this.statuses.get(record.id),
-          children: below.of(record.id).flatMap((child) => draw(child, depth + 1)),
-        },
-      ];
+      const state = authorityStateOf({
+        record,
+        status: this.statuses.get(record.id),
+        holderKeys: record.type === 'mandate' ? keysOf.of(record.subject) : [],
+        knowsThefts: hasAllThefts || record.type === 'decision' || keysOf.has(record.subject),
+        ...this.chainOf(record),
+      });
+      return [{ record, ...state, children: below.of(record.id).flatMap((child) => draw(child, depth + 1)) }];
     };
-    return [...all.filter(({ type }) => type === 'decision'), ...all].flatMap((record) => draw(record));
+    return [...all.filter(({ type }) => type === 'decision'), ...mandates].flatMap((record) => draw(record));
   }
+
+  private chainOf(record: Decision | Mandate) {
+    const walked = walkChain(record.id, this.find);
+    const decision = record.type === 'decision' ? record : this.records.get(record.decisionRef);
+    const mandates = walked.mandates.map(({ id }) => this.records.get(id) as Mandate);
+    const chain = isWhole(walked) && decision?.type === 'decision' ? { decision, mandates } : undefined;
+    return { chain, isBroken: walked.broken };
+  }
+
+  private readonly find = (id: string): Link | undefined => this.links.get(id);
 }
 
-/** Past the longest valid chain. Anything deeper starts a tree of its own. */
-const MAX_DEPTH = 12;
+/** The nodes of these trees, each before those below it. */
+export const flattened = (nodes: readonly TreeNode[]): TreeNode[] =>
+  nodes.flatMap((node) => [node, ...flattened(node.children)]);

@@ -1,38 +1,40 @@
 import type { ComponentChildren } from 'preact';
-import { isObject } from '#hacp';
+import { utc } from './words.js';
 
-const TONES = { good: '✓', bad: '✕', unsure: '?', plain: '•' };
-const TONE_OF: Record<string, keyof typeof TONES> = {
-  ALLOW: 'good',
-  NOT_REVOKED: 'good',
-  ACCEPTED: 'good',
-  VERIFIED: 'good',
-  DENY: 'bad',
-  REVOKED: 'bad',
-  REJECTED: 'bad',
-  COMPROMISED: 'bad',
-  REVOCATION: 'bad',
-  VIOLATION: 'bad',
-  REVIEW: 'unsure',
-  UNKNOWN: 'unsure',
-  NOTICE: 'unsure',
-};
+const SYMBOLS = { good: '✓', bad: '✕', unsure: '!', plain: '•' };
+export type Tone = keyof typeof SYMBOLS;
 
-/** Shows a state as a symbol and a word, so that it can be read without colour. */
-export function Badge({ state }: { state: string }) {
-  const tone = TONE_OF[state] ?? 'plain';
-  return (
-    <span class={`badge ${tone}`}>
-      <span aria-hidden="true">{TONES[tone]}</span> {state.replaceAll('_', ' ').toLowerCase()}
-    </span>
-  );
+export interface State {
+  tone: Tone;
+  label: string;
 }
 
-export const utc = (time: string | number): string =>
-  new Date(time)
-    .toISOString()
-    .replace('T', ' ')
-    .replace(/\.\d+Z$/, '');
+/** Shows a state as a symbol and a word, so that it can be read without colour. */
+export const Badge = ({ tone, label }: State) => (
+  <span class={`badge ${tone}`}>
+    <span aria-hidden="true">{SYMBOLS[tone]}</span> {label}
+  </span>
+);
+
+/** A verdict, or anything else that the reader must not miss. */
+export const Banner = ({
+  tone,
+  title,
+  children,
+}: {
+  tone: Tone;
+  title?: string;
+  children?: ComponentChildren;
+}) => (
+  <div class={`verdict ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+    {title && (
+      <p class="title">
+        <span aria-hidden="true">{SYMBOLS[tone]}</span> {title}
+      </p>
+    )}
+    {children}
+  </div>
+);
 
 export const Time = ({ at }: { at: string }) => (
   <time dateTime={at} title={at}>
@@ -40,39 +42,61 @@ export const Time = ({ at }: { at: string }) => (
   </time>
 );
 
-export const number = (n: number): string => n.toLocaleString('en');
-export const counted = (n: number, noun: string): string => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+export type Fact = [name: string, value: ComponentChildren];
 
-/** Any JSON value, briefly. */
-export function inWords(value: unknown): string {
-  if (Array.isArray(value)) return value.map(inWords).join(', ');
-  if (isObject(value) && Object.keys(value).length === 2 && 'currency' in value && 'value' in value)
-    return `${inWords(value.currency)} ${inWords(value.value)}`;
-  return typeof value === 'string' ? value : JSON.stringify(value);
-}
-
-export const Facts = ({ items }: { items: [name: string, value: ComponentChildren][] }) => (
+/** Leaves out each fact that has no value. */
+export const Facts = ({ items }: { items: Fact[] }) => (
   <dl class="facts">
-    {items.map(([name, value]) => (
-      <div>
-        <dt>{name}</dt>
-        <dd>{value}</dd>
-      </div>
-    ))}
+    {items
+      .filter(([, value]) => value !== undefined && value !== false)
+      .map(([name, value]) => (
+        <div>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
   </dl>
 );
 
-export const Table = ({ columns, children }: { columns: string[]; children: ComponentChildren }) => (
-  <div class="scroll">
+export interface Row {
+  key?: string | number;
+  /** Marks the row's edge. */
+  tone?: Tone;
+  cells: ComponentChildren[];
+}
+
+/** On a narrow screen each row becomes a card. The columns in `figures` are aligned right, and labelled in the card. */
+export const Table = ({
+  columns,
+  figures = [],
+  rows,
+}: {
+  columns: string[];
+  figures?: string[];
+  rows: Row[];
+}) => (
+  <div class="table">
     <table>
       <thead>
         <tr>
           {columns.map((column) => (
-            <th scope="col">{column}</th>
+            <th scope="col" class={figures.includes(column) ? 'figure' : undefined}>
+              {column}
+            </th>
           ))}
         </tr>
       </thead>
-      <tbody>{children}</tbody>
+      <tbody>
+        {rows.map(({ key, tone, cells }) => (
+          <tr key={key} class={tone && `edge-${tone}`}>
+            {columns.map((column, i) => (
+              <td class={figures.includes(column) ? 'figure' : undefined} data-label={column}>
+                {cells[i]}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
     </table>
   </div>
 );

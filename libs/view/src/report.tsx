@@ -1,127 +1,156 @@
-import { describeCoverage, describePredecessor, type BundleReport, type BundleSummary } from '#evidence';
+import type { BundleReport, BundleSummary } from '#evidence';
+import type { Decision } from '#hacp';
+import { citationsIn, type Citation } from './citations.js';
 import { DelegationTree } from './delegation-tree.js';
-import type { Dossier } from './dossier.js';
-import { Badge, counted, Facts, inWords, Note, number, Section, Table, Time } from './parts.js';
+import type { Activity, Dossier, TreeNode } from './dossier.js';
+import { FindingList } from './finding-list.js';
+import { Badge, Note, Section, Table } from './parts.js';
+import { Spending } from './spending.js';
 import { Timeline } from './timeline.js';
+import { Scope, Verdict, type Checked } from './verdict.js';
+import { legible, number } from './words.js';
 
 const MAX_NOTICES = 200;
-const MAX_RECEIPTS = 500;
+const MAX_ACTIONS = 500;
 
-/** What `verify` found. For a bundle that is not authentic it shows only the reason, since none of its content can be trusted. */
-export function Report({ report, dossier }: { report: BundleReport; dossier: Dossier }) {
-  if (!report.authentic) {
-    const { code, message, line, unchecked } = report.error;
-    return (
-      <div class="verdict bad" role="alert">
-        <h2>✕ {unchecked ? 'Not checked' : 'Not authentic'}</h2>
-        <p>
-          {line !== undefined && `Line ${number(line)}: `}
-          {message} (<code>{code}</code>)
-        </p>
-      </div>
-    );
-  }
-  const { findings, summary, passed } = report;
-  const violations = findings.filter(({ severity }) => severity === 'violation').length;
-  const shown = findings.slice(0, violations + MAX_NOTICES);
-  const flagged = new Set(shown.map(({ index }) => index));
-  const all = dossier.events().sort((a, b) => b.index - a.index);
-  const events = all.filter(
-    ({ isReceipt, index }, i) => i < MAX_RECEIPTS || !isReceipt || flagged.has(index),
-  );
-  const trees = dossier.trees();
+/** What `verify` found. For a bundle that is not authentic it shows none of the content, since none can be trusted. */
+export const Report = ({
+  report,
+  dossier,
+  checked,
+}: {
+  report: BundleReport;
+  dossier: Dossier;
+  checked: Checked;
+}) => (
+  <>
+    <Verdict report={report} />
+    <Section title="Scope">
+      <Scope report={report} checked={checked} />
+    </Section>
+    {report.authentic && (
+      <Content
+        summary={report.summary}
+        dossier={dossier}
+        activity={dossier.activity(report.findings, report.summary.query)}
+      />
+    )}
+  </>
+);
+
+interface ContentProps {
+  summary: BundleSummary;
+  dossier: Dossier;
+  activity: Activity;
+}
+
+function Content({ summary, dossier, activity }: ContentProps) {
+  const violations = activity.findings.filter(({ severity }) => severity === 'violation').length;
+  const findings = activity.findings.slice(0, violations + MAX_NOTICES);
+  const flagged = new Set(findings.map(({ index }) => index));
+  const newest = activity.events.length - MAX_ACTIONS;
+  const actions = activity.events.filter(({ index }, i) => i >= newest || flagged.has(index));
+  const events = [...actions, ...dossier.cutoffs(Date.parse(summary.asOf))];
+  const trees = dossier.trees(summary.wholeLog);
+  const isPartial = !holdsEveryMandate(summary);
   return (
     <>
-      <div class={`verdict ${passed ? 'good' : 'bad'}`} role="status">
-        <h2>
-          {passed ? '✓' : '✕'} Authentic,{' '}
-          {violations > 0
-            ? `with ${counted(violations, 'violation')}`
-            : passed
-              ? 'with no violation'
-              : 'but it fails the strict audit'}
-        </h2>
-        <p>
-          {number(summary.replayed)} of {counted(summary.allows, 'ALLOW')} fully replayed.{' '}
-          {counted(findings.length - violations, 'notice')}. It covers {describeCoverage(summary)}.
-        </p>
-      </div>
-      <Scope summary={summary} />
       <Section title="Findings">
-        {shown.length === 0 ? (
-          <Note>None.</Note>
+        {findings.length > 0 ? (
+          <FindingList findings={findings} />
         ) : (
-          <Table columns={['Severity', 'Finding']}>
-            {shown.map(({ severity, code, message }) => (
-              <tr>
-                <td>
-                  <Badge state={severity.toUpperCase()} />
-                </td>
-                <td>
-                  <strong>{code}</strong>
-                  <div class="words">{message}</div>
-                </td>
-              </tr>
-            ))}
-          </Table>
-        )}
-        {shown.length < findings.length && (
           <Note>
-            {number(findings.length - shown.length)} more notices are left out. The command's --csv lists all.
+            {summary.actions.judged > 0 ? 'None, within the scope above.' : 'No action was judged.'}
+          </Note>
+        )}
+        {findings.length < activity.findings.length && (
+          <Note>
+            {number(activity.findings.length - findings.length)} more notices are left out. The command's
+            --csv lists all.
           </Note>
         )}
       </Section>
+      <Section title="Spending">
+        <Spending activity={activity} dossier={dossier} by={['decisionId']} />
+      </Section>
       <Section title="Delegation">
+        {isPartial && (
+          <p class="doubt">
+            This view is partial: the bundle holds only what its selection needs. Other Mandates, revocations
+            and compromised keys may exist.
+          </p>
+        )}
         {trees.length > 0 ? (
-          <DelegationTree nodes={trees} />
+          <DelegationTree nodes={trees} isPartial={isPartial} />
         ) : (
           <Note>The bundle shows no Decision or Mandate.</Note>
         )}
+        {!summary.wholeLog && trees.length > 0 && (
+          <Note>
+            The bundle holds only its signers' keys. Where a holder's keys are unknown, one may be
+            compromised.
+          </Note>
+        )}
       </Section>
+      <Evidence trees={trees} summary={summary} dossier={dossier} />
       <Section title="Timeline">
         {events.length > 0 ? (
           <Timeline events={events} />
         ) : (
-          <Note>The bundle shows no Receipt or revocation.</Note>
+          <Note>The bundle shows no action or revocation.</Note>
         )}
-        {events.length < all.length && (
-          <Note>{number(all.length - events.length)} older Receipts with no finding above are left out.</Note>
+        {actions.length < activity.events.length && (
+          <Note>
+            {number(activity.events.length - actions.length)} older actions with no finding above are left
+            out.
+          </Note>
         )}
       </Section>
     </>
   );
 }
 
-function Scope({ summary }: { summary: BundleSummary }) {
-  const filters = Object.entries(summary.query).map(([name, value]) => `${name} = ${inWords(value)}`);
-  const entries = Object.entries(summary.counts).map(([kind, n]) => `${number(n)} ${kind}`);
-  return (
-    <Section title="Scope">
-      <div class="card rows">
-        <Facts
-          items={[
-            ['Checked against', <code>{summary.verifierKey}</code>],
-            [
-              'Log',
-              <>
-                {summary.origin}, at size {number(summary.size)}, as of <Time at={summary.asOf} /> UTC
-                {summary.predecessor && `. Restored ${describePredecessor(summary.predecessor)}`}
-              </>,
-            ],
-            [
-              'Selection',
-              `${filters.join('; ') || 'no filter'}${summary.wholeLog ? ' (the bundle holds the whole log)' : ''}`,
-            ],
-            [
-              'Entries',
-              `${entries.join(', ')}${summary.withheld > 0 ? `; ${number(summary.withheld)} withheld` : ''}`,
-            ],
-            ['Grace after a revocation', `${summary.graceSeconds} s`],
-            ['Witnesses checked', summary.witnesses.map(({ name }) => name).join(', ') || 'none'],
-            ['Human answers linked', number(summary.linkedEvidence.length)],
-          ]}
-        />
-      </div>
+/** Only these filters select everything under each Decision that they select. */
+const WHOLE_TREES = ['decision', 'principal', 'clock', 'disclose'];
+
+const holdsEveryMandate = ({ wholeLog, query }: BundleSummary): boolean =>
+  wholeLog || Object.keys(query).every((name) => WHOLE_TREES.includes(name));
+
+function Evidence({ trees, summary, dossier }: { trees: TreeNode[] } & Omit<ContentProps, 'activity'>) {
+  const decisions = trees
+    .map(({ record }) => record)
+    .filter((record): record is Decision => record.type === 'decision');
+  const citationsOf = citationsIn(summary, dossier);
+  const rows = decisions.flatMap((decision) =>
+    citationsOf(decision).map((citation) => ({
+      cells: [<q>{legible(decision.intent.statement)}</q>, <Cited {...citation} />],
+    })),
+  );
+  return rows.length === 0 ? null : (
+    <Section title="What the Decisions cite">
+      <Table columns={['Decision', 'Evidence']} rows={rows} />
     </Section>
+  );
+}
+
+function Cited({ evidence, index, record }: Citation) {
+  if (index === undefined)
+    return (
+      <>
+        <Badge tone="plain" label="not in the log" /> <bdi>{legible(evidence.mediaType)}</bdi>{' '}
+        <code class="below">{legible(evidence.digest)}</code>
+      </>
+    );
+  if (!record?.entry)
+    return (
+      <>
+        <Badge tone="unsure" label="withheld or erased" /> Co-Op entry {number(index)}
+      </>
+    );
+  return (
+    <>
+      Co-Op entry {number(index)}, by the {record.entry.actor.toLowerCase()}
+      <pre>{legible(JSON.stringify(record.entry.payload), 2000)}</pre>
+    </>
   );
 }

@@ -1,88 +1,84 @@
-import type { Entry, Standing } from '#rules';
-import { Badge, Table, Time } from './parts.js';
+import type { ComponentChildren } from 'preact';
+import { ActionWords } from './action-words.js';
+import { titleOf } from './finding-titles.js';
+import { Name } from './names.js';
+import { Badge, Facts, Table, Time, type Row, type State } from './parts.js';
+import { stateOfAction, type ActionEvent, type CutoffEvent, type TimelineEvent } from './timeline-event.js';
+import { legible, number } from './words.js';
 
-export interface TimelineEvent {
+/** One entry of the log, in words. */
+export interface EntryRow {
   index: number;
-  isReceipt: boolean;
-  state: string;
-  /** When it was decided or took effect, as the record itself claims. */
   at: string;
   recordedAt: string;
-  id: string;
-  by: string;
-  about: string;
-  words: string;
+  state: State;
+  words: ComponentChildren;
 }
 
-/** The row for a Receipt, a revocation, a key's compromise or a party's revocation. A revocation that is not effective says so. */
-export function eventOf(entry: Entry, standing: Standing = 'pending'): TimelineEvent | undefined {
-  const { index, recordedAt } = entry;
-  if (entry.kind === 'receipt') {
-    const { id, verdict, evaluatedAt, verifier, mandateRef, reasonCodes } = entry.record;
-    return {
-      index,
-      recordedAt,
-      isReceipt: true,
-      id,
-      state: verdict,
-      at: evaluatedAt,
-      by: verifier,
-      about: mandateRef,
-      words: verdict === 'ALLOW' ? '' : reasonCodes.join(', '),
-    };
-  }
-  const ending = ({ effectiveAt, reason }: { effectiveAt: string; reason: string }) => ({
-    index,
-    recordedAt,
-    isReceipt: false,
-    at: effectiveAt,
-    words: reason,
-    id: '',
-    by: 'the operator',
-  });
-  if (entry.kind === 'revocation') {
-    const { id, issuer, objectRef } = entry.record;
-    const state = standing === 'effective' ? 'REVOCATION' : `${standing} revocation`;
-    return { ...ending(entry.record), id, by: issuer, about: objectRef, state };
-  }
-  if (entry.kind === 'party-revocation')
-    return { ...ending(entry.record), about: entry.record.party, state: 'REVOCATION' };
-  if (entry.kind !== 'key-change' || entry.record.change !== 'compromised') return undefined;
-  return { ...ending(entry.record), about: entry.record.verificationMethod, state: 'COMPROMISED' };
-}
+export const rowOfEvent = (event: TimelineEvent): EntryRow =>
+  'about' in event
+    ? { ...event, state: stateOfAction(event), words: <Action {...event} /> }
+    : { ...event, words: <Cutoff {...event} /> };
 
-/** Newest first, by the time that each event claims. */
-export const Timeline = ({ events }: { events: TimelineEvent[] }) => (
-  <Table columns={['Event', 'Effective (UTC)', 'Recorded (UTC)', 'By whom, and about what', 'Entry']}>
-    {events
-      .toSorted((a, b) => Date.parse(b.at) - Date.parse(a.at) || b.index - a.index)
-      .map((event) => (
-        <tr key={event.index} class={event.isReceipt ? '' : 'cutoff'}>
-          <td>
-            <Badge state={event.state} />
-          </td>
-          <td>
-            <Time at={event.at} />
-          </td>
-          <td>
-            <Time at={event.recordedAt} />
-          </td>
-          <td>
-            <div class="words">
-              {event.by}
-              {event.words && (
-                <>
-                  : <em>{event.words}</em>
-                </>
-              )}
-            </div>
-            <code>
-              {event.id && `${event.id} on `}
-              {event.about}
-            </code>
-          </td>
-          <td class="figure">{event.index}</td>
-        </tr>
-      ))}
-  </Table>
+/** In the order given. */
+export const EntryTable = ({ rows }: { rows: EntryRow[] }) => (
+  <Table
+    columns={['Event', 'What, and who', 'Time (UTC)', 'Entry']}
+    figures={['Time (UTC)', 'Entry']}
+    rows={rows.map(({ index, at, recordedAt, state, words }): Row => ({
+      key: index,
+      tone: state.tone === 'bad' ? 'bad' : undefined,
+      cells: [
+        <Badge {...state} />,
+        words,
+        <>
+          <Time at={at} />
+          <span class="small note below">
+            recorded <Time at={recordedAt} />
+          </span>
+        </>,
+        number(index),
+      ],
+    }))}
+  />
+);
+
+/** Newest first, by the log, since a record can claim any time. */
+export const Timeline = ({ events }: { events: readonly TimelineEvent[] }) => (
+  <EntryTable rows={events.toSorted((a, b) => b.index - a.index).map(rowOfEvent)} />
+);
+
+const Action = ({ about, index, id, reasonCodes, findings = [] }: ActionEvent) => (
+  <>
+    <ActionWords about={about} index={index} />
+    {findings.map(({ code, severity }) => (
+      <p class={`small ${severity === 'violation' ? 'ended' : 'doubt'}`}>{titleOf(code)}</p>
+    ))}
+    {about.verdict !== 'ALLOW' && reasonCodes.length > 0 && (
+      <p class="small">
+        Reason: <bdi>{legible(reasonCodes.join(', '), 400)}</bdi>
+      </p>
+    )}
+    <code>{legible(id)}</code>
+  </>
+);
+
+const TARGETS = { authority: 'aimed at', key: 'key', party: 'party' };
+
+const Cutoff = ({ id, reason, issuer, target, caveat }: CutoffEvent) => (
+  <>
+    <p class="action">
+      <q>{legible(reason, 1000)}</q> {caveat && <strong>{caveat}</strong>}
+    </p>
+    <Facts
+      items={[
+        ['by', issuer === undefined ? 'the operator' : <Name id={issuer} />],
+        [
+          TARGETS[target.kind],
+          <Name named={target.kind === 'authority' ? 'authority' : undefined} id={target.id} />,
+        ],
+      ]}
+    />
+    <code>{legible(id)}</code>
+  </>
 );

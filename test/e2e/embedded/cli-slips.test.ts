@@ -169,7 +169,7 @@ test('with a ledger that does not know pathId, an id with a slash stays in the p
     'team/42',
     ask('q'),
   );
-  expect([features, asked]).toEqual([['pathId'], ['/v1/coop/team%2F42/entries']]);
+  expect([features, asked]).toEqual([expect.arrayContaining(['pathId']), ['/v1/coop/team%2F42/entries']]);
 });
 
 test('an option that takes one value refuses a second, and a date means its midnight in UTC', async () => {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { count, JSON_OPTION, print, type OutputOptions } from '../output.js';
+import { counted } from '#plural';
+import { JSON_OPTION, print, type OutputOptions } from '../output.js';
 import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
@@ -21,7 +22,7 @@ export function backup(program: Command): void {
       print(
         options,
         made,
-        `Copied ${count(made.size, 'entry', 'entries')} to ${folder}, and checked them. Their root is ${made.root}`,
+        `Copied ${counted(made.size, 'entry', 'entries')} to ${folder}, and checked them. Their root is ${made.root}`,
       );
     });
 }

@@ -4,16 +4,24 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type { Command } from 'commander';
 import type { LedgerClient } from '#client';
-import { BundleQuery, verifyBundle, type BundleSummary } from '#evidence';
-import { parseAs, Refusal, sameJson, withoutUndefined } from '#hacp';
+import { describeScope, RecordQuery, verifyBundle, type BundleQuery, type BundleSummary } from '#evidence';
+import { Refusal, sameJson, withoutUndefined } from '#hacp';
+import { counted } from '#plural';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
-import { count, print, printLines, warn } from '../output.js';
+import { queryFrom, withFilters } from '../filters.js';
+import { warnIfNoRecord, warnIfPersonAsAgent } from '../no-match.js';
+import { print, printLines, warn } from '../output.js';
 import { Progress } from '../progress.js';
 import { refusalOf } from '../report-text.js';
 import { precheckInParallel, verifySignatureInParallel } from '../signature-pool.js';
 
+interface Options extends ConnectOptions {
+  out?: string;
+  disclose?: boolean;
+}
+
 export function exportBundle(program: Command): void {
-  clientCommand(program, 'export')
+  withFilters(clientCommand(program, 'export'), RecordQuery)
     .summary('save a signed bundle, for checking offline')
     .description(
       'Save a signed bundle: the selected records, and all that they depend on. With no filter it holds everything that the token may read.',
@@ -22,50 +30,29 @@ export function exportBundle(program: Command): void {
       '-o, --out <file>',
       'where to save it; a name ending in .gz is gzipped (default: standard output)',
     )
-    .option('--decision <id>', 'a Decision and everything under it')
-    .option('--mandate <id>', 'a Mandate and the records that name it')
-    .option('--under <id>', 'like --mandate, with every Mandate delegated from it')
-    .option('--party <identity>', 'records that a party signed, or that name it')
-    .option('--id <id>', 'one record')
     .option('--disclose', 'include the content of Co-Op entries (needs the role disclose)')
-    .option('--kind <kind>', 'decision, mandate, action-envelope, receipt, revocation, …')
-    .option('--verdict <verdict>', 'ALLOW, DENY or REVIEW')
-    .option('--from <time>', 'from this time on')
-    .option('--to <time>', 'before this time')
-    .option(
-      '--clock <clock>',
-      "which time --from and --to compare: recorded (the ledger's, the default) or claimed (the record's own)",
-    )
-    .action(
-      async ({
-        out = '-',
-        url,
-        token,
-        key,
-        json,
-        disclose,
-        ...filters
-      }: ConnectOptions & { out?: string; disclose?: boolean }) => {
-        const query = parseAs(
-          BundleQuery,
-          { ...filters, disclose: disclose ? 'true' : undefined },
-          'WRONG_CALL',
-        );
-        if (Date.parse(query.from ?? '') >= Date.parse(query.to ?? ''))
-          warn(
-            'hacp-ledger: warning: nothing is selected, since --to is not after --from. For one day, give the next as --to',
-          );
-        const ledger = await connect({ url, token, key });
-        if (out === '-') return printLines(ledger.bundle(query));
-        const summary = await saveBundle(ledger, query, out);
-        const entries = Object.values(summary.counts).reduce((sum, n) => sum + n, 0);
-        print(
-          { json },
-          { file: out, ...summary },
-          `Saved ${out}: ${count(summary.selected, 'record')} selected, ${count(entries, 'entry', 'entries')} in all, at log size ${summary.size}`,
-        );
-      },
-    );
+    .action(async ({ out = '-', url, token, key, json, disclose, ...options }: Options) => {
+      const filters = queryFrom(RecordQuery, options);
+      const query: BundleQuery = { ...filters, disclose: disclose ? 'true' : undefined };
+      const ledger = await connect({ url, token, key });
+      await warnIfPersonAsAgent(ledger, query);
+      if (out === '-') {
+        await printLines(ledger.bundle(query));
+        // A bundle can select Co-Op entries, which the search behind the warning cannot.
+        if (filters.kind !== 'coop') await warnIfNoRecord(ledger, filters);
+        return;
+      }
+      const summary = await saveBundle(ledger, query, out);
+      const entries = Object.values(summary.counts).reduce((sum, n) => sum + n, 0);
+      print(
+        { json },
+        { file: out, ...summary },
+        `Saved ${out}: ${counted(summary.selected, 'record')} selected, ${counted(entries, 'entry', 'entries')} in all, at log size ${summary.size}; ${counted(summary.actions.total, 'action')} to judge`,
+      );
+      if (summary.selected === 0 && (await warnIfNoRecord(ledger, filters))) return;
+      const { hint } = describeScope(summary);
+      if (hint) warn(`hacp-ledger: warning: no action is selected, so verify has nothing to judge. ${hint}`);
+    });
 }
 
 /** The file appears only once it is whole and has been checked. */

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { count, JSON_OPTION, print, type OutputOptions } from '../output.js';
+import { counted } from '#plural';
+import { JSON_OPTION, print, type OutputOptions } from '../output.js';
 import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
@@ -18,7 +19,7 @@ export function fsck(program: Command): void {
       print(
         options,
         check,
-        `SOUND: ${count(check.size, 'entry', 'entries')} with the root ${check.root}; ${count(check.checkpoints, 'checkpoint')} match, and so do the read models`,
+        `SOUND: ${counted(check.size, 'entry', 'entries')} with the root ${check.root}; ${counted(check.checkpoints, 'checkpoint')} match, and so do the read models`,
       );
     });
 }

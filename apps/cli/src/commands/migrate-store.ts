@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { count, JSON_OPTION, print, wrongCall, type OutputOptions } from '../output.js';
+import { counted } from '#plural';
+import { JSON_OPTION, print, wrongCall, type OutputOptions } from '../output.js';
 import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
@@ -41,7 +42,7 @@ export function migrateStore(program: Command): void {
       const { size, note } = await counting('Copying', (onProgress) =>
         server.migrateStore(config, to, { onProgress }),
       );
-      const done = `Moved ${count(size, 'entry', 'entries')}. Start the ledger on the new stores, with the same signing key. Their checkpoint:`;
+      const done = `Moved ${counted(size, 'entry', 'entries')}. Start the ledger on the new stores, with the same signing key. Their checkpoint:`;
       print(options, { size, checkpoint: note }, done, '', ...note.trimEnd().split('\n'));
     });
 }

@@ -1,10 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { LedgerClient, LedgerError } from '#client';
-import { collect, urlOption, VERIFIER_KEYS_OPTION, verifierKeysOf } from '../connect.js';
-import { count, JSON_OPTION, print, warn, wrongCall, type OutputOptions } from '../output.js';
+import { counted } from '#plural';
+import { urlOption } from '../connect.js';
+import { collect } from '../option-rules.js';
+import { JSON_OPTION, print, warn, wrongCall, type OutputOptions } from '../output.js';
 import { refusalOf } from '../report-text.js';
-import { verifyFile } from './verify.js';
+import { IN_PARALLEL } from '../signature-pool.js';
+import { VERIFIER_KEYS_OPTION, verifierKeysOf } from '../verifier-keys.js';
+import { verifyFile } from '../verify-file.js';
 
 interface Options extends OutputOptions {
   url: string;
@@ -40,7 +44,7 @@ export function monitor(program: Command): void {
       const { follow } = await import('../monitor/follow.js');
       const notes: string[] = [];
       for (const file of bundle) {
-        const report = await verifyFile(file, verifierKey);
+        const report = await verifyFile(file, verifierKey, IN_PARALLEL);
         if (!report.authentic) throw refusalOf(file, report.error);
         notes.push(report.summary.checkpoint);
       }
@@ -48,7 +52,7 @@ export function monitor(program: Command): void {
       for (;;) {
         try {
           const { current, checked } = await follow(ledger, state, notes);
-          const summary = `CONSISTENT: ${current.key.name} at size ${current.size}; ${count(checked, 'new entry', 'new entries')} checked`;
+          const summary = `CONSISTENT: ${current.key.name} at size ${current.size}; ${counted(checked, 'new entry', 'new entries')} checked`;
           print(
             options,
             { consistent: true, size: current.size, checked, checkpoint: current.note },

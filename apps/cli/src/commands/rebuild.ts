@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { count, JSON_OPTION, print, type OutputOptions } from '../output.js';
+import { counted } from '#plural';
+import { JSON_OPTION, print, type OutputOptions } from '../output.js';
 import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
@@ -20,7 +21,7 @@ export function rebuild(program: Command): void {
       print(
         options,
         { size, checkpoint: note },
-        `Rebuilt from ${count(size, 'entry', 'entries')}, to this checkpoint:`,
+        `Rebuilt from ${counted(size, 'entry', 'entries')}, to this checkpoint:`,
         '',
         ...note.trimEnd().split('\n'),
       );

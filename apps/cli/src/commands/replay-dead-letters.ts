@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { count, JSON_OPTION, print, warn, type OutputOptions } from '../output.js';
+import { counted } from '#plural';
+import { JSON_OPTION, print, warn, type OutputOptions } from '../output.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
 export function replayDeadLetters(program: Command): void {
@@ -21,7 +22,7 @@ export function replayDeadLetters(program: Command): void {
       print(
         options,
         { replayed, skipped },
-        `Replayed ${count(replayed, 'dead letter')}; skipped ${skipped} that can never be recorded`,
+        `Replayed ${counted(replayed, 'dead letter')}; skipped ${skipped} that can never be recorded`,
       );
     });
 }

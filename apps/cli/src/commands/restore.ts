@@ -2,9 +2,10 @@ import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Restored } from '#ledger';
 import { isKeyName } from '#tlog';
+import { counted } from '#plural';
 import { readCheckpoint } from '../checkpoint-file.js';
 import { collect } from '../connect.js';
-import { count, EXIT, JSON_OPTION, print, wrongCall, type OutputOptions } from '../output.js';
+import { EXIT, JSON_OPTION, print, wrongCall, type OutputOptions } from '../output.js';
 import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
 
@@ -63,12 +64,13 @@ export function restore(program: Command): void {
 }
 
 function linesOf({ checkpoint: { key, size }, sightings, predecessor }: Restored): string[] {
-  const entries = count(size, 'entry', 'entries');
+  const entries = counted(size, 'entry', 'entries');
   const seen = sightings.map(
     ({ holder, size, reached }) =>
       `  ${holder} is at size ${size}, which the backup ${reached ? 'contains' : 'DOES NOT contain'}`,
   );
-  const tokens = 'Tokens are as they were in the backup: delete again any that were deleted since.';
+  const tokens =
+    'Tokens and webhooks are as they were in the backup: delete again any that were deleted since.';
   if (!predecessor) return [`RESTORED: ${entries}, under the same origin, ${key.name}`, ...seen, tokens];
   return [
     `SUCCESSOR: ${entries}, under the new origin ${key.name}`,
@@ -76,5 +78,6 @@ function linesOf({ checkpoint: { key, size }, sightings, predecessor }: Restored
     `  verifier key  ${key.text}`,
     'Revocations, key changes and erasures made after the backup are NOT in it. Make them again, and only then give receivers the new verifier key.',
     tokens,
+    'Webhooks are disabled until you run hacp-ledger webhooks enable.',
   ];
 }

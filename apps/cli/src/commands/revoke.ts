@@ -2,9 +2,10 @@ import type { Command } from 'commander';
 import { everyItem, type Affected, type LedgerClient } from '#client';
 import { createRevocation, parseAs, Time } from '#hacp';
 import { chainAmong, isOverlongId, standingOf, type Standing } from '#rules';
+import { counted } from '#plural';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { loadIdentity, withKeyFile, type KeyFileOptions } from '../key-file.js';
-import { count, EXIT, print, table, warn, wrongCall } from '../output.js';
+import { EXIT, print, table, warn, wrongCall } from '../output.js';
 
 interface Options extends ConnectOptions, KeyFileOptions {
   party?: string;
@@ -84,7 +85,7 @@ async function dryRun(
   print(
     options,
     { dryRun: true, standing, items },
-    `This would cut off ${count(live.length, 'object')} that the token can see; ${items.length - live.length} more are revoked already.`,
+    `This would cut off ${counted(live.length, 'object')} that the token can see; ${items.length - live.length} more are revoked already.`,
     ...table(live.map(({ kind, id, holder }) => [`  ${kind}`, id, holder])),
   );
   if ('id' in target && standing && standing !== 'effective') notEffective(standing, target.id);

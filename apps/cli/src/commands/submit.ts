@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { LineResult } from '#client';
 import { Refusal } from '#hacp';
+import { counted } from '#plural';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { openInput, type Input } from '../input.js';
 import type { JsonText } from '../json-values.js';
-import { count, EXIT, print, warn, wrongCall } from '../output.js';
+import { EXIT, print, warn, wrongCall } from '../output.js';
 import { Progress } from '../progress.js';
 import { recordTexts } from '../record-file.js';
 
@@ -57,7 +58,7 @@ export function submit(program: Command): void {
       print(
         options,
         tally,
-        `${count(recorded, 'record')} recorded, ${duplicate} already in the log, ${rejected} refused`,
+        `${counted(recorded, 'record')} recorded, ${duplicate} already in the log, ${rejected} refused`,
       );
       if (rejected > 0) process.exitCode = EXIT.failed;
     });

@@ -1,0 +1,68 @@
+import { ACTION_COLUMNS, type ActionRow, type Sheet } from '#evidence';
+import { cut } from '#hacp';
+import { counted } from '#plural';
+import { ACTION_HEADINGS, actionCells, moneyText } from './action-words.js';
+import { BYTE_ORDER_MARK, csvLine, numberCell, textCell, timeCell } from './csv.js';
+import { plain, table } from './output.js';
+
+// A sheet may be longer than a string can be, so each format gives it a row at a time.
+
+export function* sheetCsv({ rows }: Sheet): Generator<string> {
+  yield BYTE_ORDER_MARK + csvLine(ACTION_COLUMNS);
+  for (const row of rows) yield csvLine(ACTION_COLUMNS.map((column) => cellOf(row, column)));
+}
+
+function cellOf(row: ActionRow, column: keyof ActionRow): string {
+  switch (column) {
+    case 'time':
+      return timeCell(row.time);
+    case 'amount':
+    case 'charged':
+    case 'index':
+      return numberCell(row[column]);
+    case 'findings':
+      return textCell(row.findings.join(' '));
+    default:
+      return textCell(row[column]);
+  }
+}
+
+/** An array with an object for each row. Each has every column, with `null` for an empty cell. */
+export function* sheetJson({ rows }: Sheet): Generator<string> {
+  yield '[';
+  for (const [i, row] of rows.entries()) {
+    const cells = Object.fromEntries(ACTION_COLUMNS.map((column) => [column, row[column] ?? null]));
+    yield `${i === 0 ? '' : ','}\n  ${plain(JSON.stringify(cells))}`;
+  }
+  yield '\n]\n';
+}
+
+export function* sheetTable({ rows }: Sheet): Generator<string> {
+  if (rows.length === 0) return;
+  const cells = rows.map((row) => [
+    String(row.index),
+    row.time,
+    ...actionCells(row),
+    moneyText(row.currency, row.charged) || '-',
+    cut(row.principal ?? '-'),
+    row.findings.join(' '),
+  ]);
+  for (const line of table([
+    ['INDEX', 'TIME', ...ACTION_HEADINGS, 'CHARGED', 'PRINCIPAL', 'FINDINGS'],
+    ...cells,
+  ]))
+    yield `${plain(line)}\n`;
+  yield '\n';
+}
+
+/** Rows for the table of a verdict's scope. */
+export function totalRows({ totals, withoutAmount }: Sheet): string[][] {
+  const sums = totals.map(
+    ({ currency, charged, actions }) => `${moneyText(currency, charged)}, for ${counted(actions, 'action')}`,
+  );
+  if (withoutAmount > 0)
+    sums.push(
+      `unknown for ${counted(withoutAmount, 'allowed action')} with no envelope, or no amount that can be read`,
+    );
+  return (sums.length > 0 ? sums : ['nothing']).map((sum) => ['  charged', sum]);
+}

@@ -1,0 +1,6 @@
+import type { LedgerClient } from '#client';
+
+export interface PageProps {
+  ledger: LedgerClient;
+  params: URLSearchParams;
+}
