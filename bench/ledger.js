@@ -5,6 +5,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { describeLedger, LedgerClient } from '#client';
 import { LIMITS } from '#rules';
@@ -78,6 +79,12 @@ export class Ledger {
       await this.client.transport.json('v1/records', { query: { order: 'desc', limit: 1 } });
     });
     return (files.length * PART) / seconds;
+  }
+
+  /** Waits until `search` or `findings` has taken in the whole log. */
+  async caughtUp(what) {
+    const metrics = () => this.client.transport.send('metrics', {}, (response) => response.text());
+    while (!(await metrics()).includes(`hacp_ledger_${what}_lag_entries 0\n`)) await sleep(50);
   }
 
   async send(files, signal) {

@@ -12,6 +12,10 @@ const SCENARIOS = [
   'kit',
   'propagation',
   'verify',
+  'alerts',
+  'judging',
+  'rejudging',
+  'pages',
   'growth',
   'overload',
 ];

@@ -4,7 +4,7 @@ import { Agent, get } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parentPort, workerData } from 'node:worker_threads';
 
-const { url, headers, chains, seconds } = workerData;
+const { url, headers, chains, seconds, waits } = workerData;
 const agent = new Agent({ keepAlive: true });
 
 async function ask() {
@@ -20,6 +20,11 @@ async function ask() {
 
 // A receiver keeps its connections open, and a server that is in use has compiled its code.
 for (let round = 0; round < 20; round++) await Promise.all(Array.from({ length: 16 }, ask));
+
+if (waits) {
+  parentPort.postMessage('ready');
+  await once(parentPort, 'message');
+}
 
 const delays = [];
 for (const end = performance.now() + seconds * 1000; performance.now() < end; await sleep(5))

@@ -25,23 +25,27 @@ const PKCS8_ED25519 = Buffer.from('302e020100300506032b657004220420', 'hex');
 /** Records in each file. */
 export const PART = 5000;
 /** Envelopes are spread over this many chains. */
-const ACTIVE_CHAINS = 500;
+export const ACTIVE_CHAINS = 500;
 
-const [alice, agent, airline] = ['alice', 'agent', 'airline'].map((name) => {
+function party(name) {
   const key = Buffer.concat([PKCS8_ED25519, createHash('sha256').update(name).digest()]);
   const { publicKey, sign } = keyPair(createPrivateKey({ key, format: 'der', type: 'pkcs8' }));
   const controller = `did:web:${name}.example`;
   return { controller, verificationMethod: `${controller}#1`, publicKeyJwk: jwkOf(publicKey), sign };
-});
+}
 
-export const keys = [alice, agent, airline].map(({ controller, verificationMethod, publicKeyJwk }) => ({
-  controller,
-  verificationMethod,
-  publicKeyJwk,
-}));
+const cast = { alice: party('alice'), agent: party('agent'), airline: party('airline') };
+
+const keysOf = (parties) =>
+  Object.values(parties).map(({ controller, verificationMethod, publicKeyJwk }) => ({
+    controller,
+    verificationMethod,
+    publicKeyJwk,
+  }));
+export const keys = keysOf(cast);
 
 /** A Decision and three Mandates, the last of which has the id `leaf-n`. */
-export async function chain(n) {
+export async function chain(n, { alice, agent } = cast) {
   const terms = {
     subject: agent.controller,
     audience: [AUDIENCE],
@@ -65,9 +69,18 @@ export async function chain(n) {
 
 /** Ends chain n. */
 export const revocation = (n) =>
-  createRevocation({ issuer: alice.controller, objectRef: `leaf-${n}`, reason: 'No longer wanted.' }, alice);
+  createRevocation(
+    { issuer: cast.alice.controller, objectRef: `leaf-${n}`, reason: 'No longer wanted.' },
+    cast.alice,
+  );
 
-function allow(actionDigest, mandateRef, evaluatedAt = new Date().toISOString()) {
+export const endOfDecision = (objectRef, effectiveAt) =>
+  createRevocation(
+    { issuer: cast.alice.controller, objectRef, effectiveAt, reason: 'No longer wanted.' },
+    cast.alice,
+  );
+
+function allow(actionDigest, mandateRef, evaluatedAt = new Date().toISOString(), { airline } = cast) {
   const reasonCodes = [
     'DECISION_ATTESTATION_VALID',
     'AGENT_IDENTITY_BOUND',
@@ -79,31 +92,50 @@ function allow(actionDigest, mandateRef, evaluatedAt = new Date().toISOString())
   return signRecord({ ...newHeader('receipt'), ...verdict, actionDigest, mandateRef, evaluatedAt }, airline);
 }
 
-async function action(n) {
+/** An envelope and its ALLOW. */
+export async function action(
+  n,
+  { value = '1.00', type = 'flight.book', leaf = n % ACTIVE_CHAINS, parties = cast } = {},
+) {
+  const { agent } = parties;
   const action = {
-    type: 'flight.book',
+    type,
     target: `${AUDIENCE}/flights/UA123`,
-    parameters: { amount: { currency: 'USD', value: '1.00' } },
+    parameters: { amount: { currency: 'USD', value } },
   };
-  const envelope = await createEnvelope(
-    { id: `leaf-${n % ACTIVE_CHAINS}`, subject: agent.controller },
-    { action },
+  const envelope = await createEnvelope({ id: `leaf-${leaf}`, subject: agent.controller }, { action }, agent);
+  return [envelope, await allow(digestOf(envelope), envelope.mandateRef, envelope.createdAt, parties)];
+}
+
+/** A few violations by parties who do nothing else, and the filters that select them. */
+export async function rareStory(count) {
+  const parties = { alice: party('rare-person'), agent: party('rare-agent'), airline: party('rare-shop') };
+  const records = await chain('rare', parties);
+  for (let n = 0; n < count; n++)
+    records.push(...(await action(n, { type: 'boat.book', leaf: 'rare', parties })));
+  const [principal, agent, receiver] = Object.values(parties).map(({ controller }) => controller);
+  const filters = {
+    principal,
     agent,
-  );
-  return [envelope, await allow(digestOf(envelope), envelope.mandateRef, envelope.createdAt)];
+    receiver,
+    action: 'boat.book',
+    actionDigest: records.at(-1).actionDigest,
+  };
+  return { keys: keysOf(parties), records, filters };
 }
 
 /** How many records the nth item of each kind has, and how to make them. */
 const KINDS = {
   chains: [4, chain],
   actions: [2, action],
+  busy: [2, (n) => action(n, { leaf: 0 })],
   receipts: [1, async (n) => [await allow(digestOf(n), `leaf-${n % ACTIVE_CHAINS}`)]],
   revocations: [1, async (n) => [await revocation(n)]],
 };
 
 const fileOf = (kind, part) => `${FOLDER}/${kind}-${part}.ndjson`;
 
-/** The files that hold at least this many chains, actions, receipts or revocations. */
+/** The files that hold at least this many items of a kind. `busy` are actions under one Decision. */
 export async function workload(kind, count) {
   const parts = Array.from({ length: Math.ceil((count * KINDS[kind][0]) / PART) }, (_, part) => part);
   const missing = parts.filter((part) => !existsSync(fileOf(kind, part)));
