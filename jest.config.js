@@ -29,7 +29,9 @@ const project = (displayName, folders, more = {}) => ({
 });
 
 export default {
-  testTimeout: 120_000,
+  globalSetup: '<rootDir>/test/support/bundled-program.js',
+  // Only there to end a test that hangs. A slow machine must not reach it.
+  testTimeout: 240_000,
   maxWorkers: 2,
   projects: [
     project('unit', ['libs', 'apps']),

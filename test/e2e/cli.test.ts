@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { act, party, receipt, story } from '../support/cast.js';
 import { serve } from '../support/ledger.js';
-import { cli, launch, tempDir, tempFile } from '../support/processes.js';
+import { cli, launch, tempDir, tempFile, SHIPPED_BIN } from '../support/processes.js';
 import { invalid, keyFiles, keys, records, vectorPath } from '../support/vectors.js';
 
 const ledger = await serve();
@@ -169,7 +169,7 @@ test('text from a record cannot steer the terminal', async () => {
 test("the README's five-minute path works as pasted", async () => {
   const [, script] = /## Five minutes[^]*?```sh\n([^]*?)```/.exec(readFileSync('README.md', 'utf8'));
   const cwd = tempDir();
-  const own = await serve({ LEDGER_DATA_DIR: join(cwd, 'ledger-data'), LEDGER_ADMIN_TOKEN: '' });
+  const own = await serve({ LEDGER_DATA_DIR: join(cwd, 'ledger-data'), LEDGER_ADMIN_TOKEN: '' }, SHIPPED_BIN);
   const pasted = script.replace('$PWD/apps', `${process.cwd()}/apps`);
   const { stdout, stderr } = await launch('bash', ['-c', pasted], { cwd, env: { LEDGER_URL: own.url } }).done;
   expect(stderr).toBe('');

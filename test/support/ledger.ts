@@ -15,9 +15,9 @@ export const newPlace = async (backend = globalThis.BACKEND) => ({
 export const slowTest = globalThis.BACKEND === 'postgres' && process.env.TEST_QUICK ? test.skip : test;
 
 /** Runs `hacp-ledger serve` as a process of its own. */
-export async function serve(env) {
+export async function serve(env, bin = BIN) {
   env = { LEDGER_ADMIN_TOKEN: ADMIN, LEDGER_WORKERS: '1', LEDGER_PORT: '0', ...(env ?? (await newPlace())) };
-  const server = launch(process.execPath, [BIN, 'serve'], { env });
+  const server = launch(process.execPath, [bin, 'serve'], { env });
   const [, url, verifierKey] = await server.printed(/listening on (\S+)\n +verifier key +(\S+)\n/);
   return { ...server, env, ...handleOf({ url, verifierKey }) };
 }

@@ -4,10 +4,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { BIN, ROOT } from './program-paths.js';
 
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const BIN = join(ROOT, 'apps/cli/bin/hacp-ledger.js');
+export { BIN, ROOT, SHIPPED_BIN } from './program-paths.js';
 
 const cleanUps = [];
 export const atEnd = (cleanUp) => cleanUps.push(cleanUp);
