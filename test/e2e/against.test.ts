@@ -3,9 +3,10 @@ import { ActionSheet } from '#evidence';
 import { digestOf } from '#hacp';
 import { act, fromNow, HOUR, receipt, story } from '../support/cast.js';
 import { ask } from '../support/coop.js';
-import { historyOf, runs, scripts } from '../support/histories.js';
+import { historyOf, scripts } from '../support/histories.js';
 import { start } from '../support/in-process.js';
 import { linesOf, newPlace, once } from '../support/ledger.js';
+import { runs } from '../support/quick.js';
 
 const against = (text) => ({ against: () => once(Buffer.from(text)) });
 

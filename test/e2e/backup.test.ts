@@ -6,9 +6,10 @@ import { backup, loadConfig } from '#ledger';
 import { readCheckpoint } from '../../apps/cli/src/checkpoint-file.js';
 import { act, receipt, revoke, story } from '../support/cast.js';
 import { accept, ask } from '../support/coop.js';
-import { linesOf, newPlace, serve, slowTest } from '../support/ledger.js';
+import { linesOf, newPlace, serve } from '../support/ledger.js';
 import { keepWriting } from '../support/load.js';
 import { cli, eventually, tempDir, tempFile } from '../support/processes.js';
+import { slowTest } from '../support/quick.js';
 
 const newFolder = () => join(tempDir(), 'backup');
 async function backUp({ env }) {
@@ -144,20 +145,23 @@ test.each([
   expect(existsSync(dataDir)).toBe(false);
 });
 
-test('the state that outlived an event store counts as a checkpoint, and is never written over', async () => {
-  const { env } = await restore(folder, given(head.note), await newPlace('sqlite'));
-  const ledger = await serve(env);
-  await ledger.client.record(await act(cast.root, cast.agent));
-  await ledger.stop();
-  for (const damage of [() => undefined, () => rmSync(join(env.LEDGER_DATA_DIR, 'events.db'))]) {
-    damage();
-    expect((await restore(folder, given(head.note), env)).error.code).toBe('TARGET_IN_USE');
-  }
-  expect(await restore(folder, ['--checkpoint', env.LEDGER_DATA_DIR])).toMatchObject({
-    code: 3,
-    sightings: [{ size: head.size + 1, reached: false }],
-  });
-});
+slowTest(
+  'the state that outlived an event store counts as a checkpoint, and is never written over',
+  async () => {
+    const { env } = await restore(folder, given(head.note), await newPlace('sqlite'));
+    const ledger = await serve(env);
+    await ledger.client.record(await act(cast.root, cast.agent));
+    await ledger.stop();
+    for (const damage of [() => undefined, () => rmSync(join(env.LEDGER_DATA_DIR, 'events.db'))]) {
+      damage();
+      expect((await restore(folder, given(head.note), env)).error.code).toBe('TARGET_IN_USE');
+    }
+    expect(await restore(folder, ['--checkpoint', env.LEDGER_DATA_DIR])).toMatchObject({
+      code: 3,
+      sightings: [{ size: head.size + 1, reached: false }],
+    });
+  },
+);
 
 slowTest('a damaged backup, and one that was cut short, are refused', async () => {
   const [damaged, short] = [newFolder(), newFolder()];

@@ -8,6 +8,7 @@ import { parseVerifierKey, verifierKey } from '#tlog';
 import { act, receipt, revoke, story } from '../support/cast.js';
 import { linesOf, serve } from '../support/ledger.js';
 import { cli, tempFile } from '../support/processes.js';
+import { slowTest } from '../support/quick.js';
 
 const ledger = await serve();
 const [cast, unrelated] = [await story(), await story()];
@@ -53,7 +54,7 @@ test('dropping, repeating, swapping or cutting off any line is caught', async ()
   }
 });
 
-test('changing any value, or adding a member anywhere, is caught', async () => {
+slowTest('changing any value, or adding a member anywhere, is caught', async () => {
   for (const [i, line] of lines.entries()) {
     for (const { 0: token, index } of line.matchAll(/\w(?=",|"\}|"\])|\d(?=[,}])|true|false|\{/g)) {
       const other = { true: 'false', false: 'true', '{': '{"x":1,', 1: '2' }[token] ?? '1';

@@ -6,11 +6,12 @@ import { act, decide, fromNow, HOUR, mandate, party, receipt, revoke, story, usd
 import { ask, chat, reject } from '../support/coop.js';
 import { all } from '../support/feature.js';
 import { comparable, expectSameAsVerify, itemsOf, openAfter } from '../support/findings.js';
-import { historyOf, runs, scripts } from '../support/histories.js';
+import { historyOf, scripts } from '../support/histories.js';
 import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { mishapScripts, mishapsOf } from '../support/mishaps.js';
 import { eventually } from '../support/processes.js';
+import { runs } from '../support/quick.js';
 
 const place = await newPlace();
 let [ledger, other] = [await start(place), await start(place)];

@@ -3,8 +3,9 @@ import { everyItem } from '#client';
 import { digestOf, signerOf } from '#hacp';
 import { decide, mandate, party, story } from '../support/cast.js';
 import { ask } from '../support/coop.js';
-import { historyOf, runs, scripts } from '../support/histories.js';
+import { historyOf, scripts } from '../support/histories.js';
 import { linesOf, serve } from '../support/ledger.js';
+import { runs } from '../support/quick.js';
 
 // `full` gets a whole history, and `bare` only what one reader may see of it. That reader must not be able to tell.
 const [full, bare] = await Promise.all([serve(), serve()]);

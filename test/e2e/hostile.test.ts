@@ -9,9 +9,10 @@ import { Trees } from '../../apps/ledger/src/core/format/trees.js';
 import { act, decide, mandate, receipt, revoke, story } from '../support/cast.js';
 import { ask, chat } from '../support/coop.js';
 import { expectSameAsVerify } from '../support/findings.js';
-import { historyOf, runs, scripts } from '../support/histories.js';
-import { linesOf, newPlace, serve, slowTest } from '../support/ledger.js';
+import { historyOf, scripts } from '../support/histories.js';
+import { linesOf, newPlace, serve } from '../support/ledger.js';
 import { cli, tempFile } from '../support/processes.js';
+import { loadTest, runs, slowTest } from '../support/quick.js';
 
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=192' };
 const serveCapped = async (env) => serve({ ...(env ?? (await newPlace())), ...CAPPED });
@@ -190,7 +191,7 @@ describe('answers stay small', () => {
     for (const page of pages) expect(JSON.stringify(page).length).toBeLessThan(5_000_000);
   });
 
-  slowTest('an interaction that is larger than the memory cap can still be read', async () => {
+  loadTest('an interaction that is larger than the memory cap can still be read', async () => {
     const lines = Array.from({ length: 450 }, () =>
       JSON.stringify(chat('one', 'x'.repeat(500_000), ['one'])),
     );

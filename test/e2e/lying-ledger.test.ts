@@ -9,9 +9,9 @@ import { parseVerifierKey } from '#tlog';
 import { act, fromNow, HOUR, iso, mandate, receipt, revoke, story, usd } from '../support/cast.js';
 import { ask, chat } from '../support/coop.js';
 import { signed, textOf } from '../support/forge.js';
-import { runs } from '../support/histories.js';
 import { linesOf, serve } from '../support/ledger.js';
 import { cli, tempFile } from '../support/processes.js';
+import { runs } from '../support/quick.js';
 
 const ledger = await serve();
 const { sign } = keyPair(createPrivateKey(readFileSync(join(ledger.env.LEDGER_DATA_DIR, 'signing-key.pem'))));

@@ -4,6 +4,7 @@ import { act, story } from '../support/cast.js';
 import { ADMIN, serve } from '../support/ledger.js';
 import { launch, ROOT, tempDir, tempFile } from '../support/processes.js';
 import { keys, line, records } from '../support/vectors.js';
+import { IS_QUICK } from '../support/quick.js';
 
 const python = (args, options) => launch(process.env.TEST_PYTHON ?? 'python3', ['-B', ...args], options).done;
 const ledger = await serve();
@@ -69,7 +70,7 @@ test('schemathesis gets no server error, and every answer fits the OpenAPI docum
     '-n',
     '10',
     '--phases',
-    'coverage,fuzzing',
+    IS_QUICK ? 'fuzzing' : 'coverage,fuzzing',
     '--exclude-path',
     '/v1/feed/stream',
     '--exclude-path',

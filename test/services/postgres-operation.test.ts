@@ -6,73 +6,77 @@ import { newPlace, serve } from '../support/ledger.js';
 import { expectWholeLog } from '../support/load.js';
 import { newDatabase, query, required } from '../support/postgres.js';
 import { atEnd, cli, eventually, tempDir } from '../support/processes.js';
+import { loadTest } from '../support/quick.js';
 
 const on = (url, more) => ({ LEDGER_DATA_DIR: tempDir(), LEDGER_EVENT_STORE_URL: url, ...more });
 const changed = (url, parts) => Object.assign(new URL(url), parts).href;
 const nameOf = (url) => new URL(url).pathname.slice(1);
 
-test('right after a bulk load, with no statistics, every export and search reads little more than its answer', async () => {
-  const place = await newPlace('postgres');
-  const url = place.LEDGER_EVENT_STORE_URL;
-  const ledger = await serve(place);
-  for (const table of [
-    'entries',
-    'links',
-    'mentions',
-    'aliases',
-    'status_facts',
-    'keys',
-    'terms',
-    'findings',
-    'finding_terms',
-  ])
-    await query(url, `alter table ledger_read.${table} set (autovacuum_enabled = off)`);
-  const cast = await story();
-  const mandates = await Promise.all(
-    Array.from({ length: 500 }, () => mandate(cast.root, cast.agent, cast.sub)),
-  );
-  const envelopes = await Promise.all(
-    Array.from({ length: 10_000 }, (_, i) => act(mandates[i % 500], cast.sub)),
-  );
-  const receipts = await Promise.all(envelopes.map((envelope) => receipt(envelope, cast.airline)));
-  await ledger.load({ ...cast, chain: [...cast.chain, ...mandates, ...envelopes, ...receipts] });
-
-  const { json } = await ledger.http(
-    `/v1/records?under=${cast.root.id}&party=${cast.airline.id}&order=desc&limit=1`,
-    {
-      token: await ledger.token(['reader'], [cast.alice.id]),
-    },
-  );
-  expect(json.items.map(({ id }) => id)).toEqual([receipts.at(-1).id]);
-  expect((await ledger.client.impact({ party: cast.agent.id, limit: 1000 })).items).toHaveLength(502);
-  const bundle = await ledger.bundle(
-    { decision: cast.decision.id },
-    await ledger.token(['reader'], [cast.alice.id]),
-  );
-  expect(JSON.parse(bundle.slice(bundle.lastIndexOf('\n', bundle.length - 2))).counts).toMatchObject({
-    receipt: 10_000,
-  });
-
-  await eventually(() => ledger.client.findings({ limit: 1 }));
-  // Counted by Postgres, and not timed. A plan that reads one side again for each row of the other reads 100 times this.
-  await ledger.stop();
-  const { rows } = await eventually(async () => {
-    expect(
-      (
-        await query(
-          url,
-          "select 1 from pg_stat_activity where application_name = 'hacp-ledger' and datname = current_database()",
-        )
-      ).rows,
-    ).toEqual([]);
-    return query(
-      url,
-      "select sum(idx_tup_read)::int as read from pg_stat_user_indexes where schemaname = 'ledger_read'",
+loadTest(
+  'right after a bulk load, with no statistics, every export and search reads little more than its answer',
+  async () => {
+    const place = await newPlace('postgres');
+    const url = place.LEDGER_EVENT_STORE_URL;
+    const ledger = await serve(place);
+    for (const table of [
+      'entries',
+      'links',
+      'mentions',
+      'aliases',
+      'status_facts',
+      'keys',
+      'terms',
+      'findings',
+      'finding_terms',
+    ])
+      await query(url, `alter table ledger_read.${table} set (autovacuum_enabled = off)`);
+    const cast = await story();
+    const mandates = await Promise.all(
+      Array.from({ length: 500 }, () => mandate(cast.root, cast.agent, cast.sub)),
     );
-  });
-  expect(rows[0].read).toBeGreaterThan(20_000);
-  expect(rows[0].read).toBeLessThan(2_000_000);
-});
+    const envelopes = await Promise.all(
+      Array.from({ length: 10_000 }, (_, i) => act(mandates[i % 500], cast.sub)),
+    );
+    const receipts = await Promise.all(envelopes.map((envelope) => receipt(envelope, cast.airline)));
+    await ledger.load({ ...cast, chain: [...cast.chain, ...mandates, ...envelopes, ...receipts] });
+
+    const { json } = await ledger.http(
+      `/v1/records?under=${cast.root.id}&party=${cast.airline.id}&order=desc&limit=1`,
+      {
+        token: await ledger.token(['reader'], [cast.alice.id]),
+      },
+    );
+    expect(json.items.map(({ id }) => id)).toEqual([receipts.at(-1).id]);
+    expect((await ledger.client.impact({ party: cast.agent.id, limit: 1000 })).items).toHaveLength(502);
+    const bundle = await ledger.bundle(
+      { decision: cast.decision.id },
+      await ledger.token(['reader'], [cast.alice.id]),
+    );
+    expect(JSON.parse(bundle.slice(bundle.lastIndexOf('\n', bundle.length - 2))).counts).toMatchObject({
+      receipt: 10_000,
+    });
+
+    await eventually(() => ledger.client.findings({ limit: 1 }));
+    // Counted by Postgres, and not timed. A plan that reads one side again for each row of the other reads 100 times this.
+    await ledger.stop();
+    const { rows } = await eventually(async () => {
+      expect(
+        (
+          await query(
+            url,
+            "select 1 from pg_stat_activity where application_name = 'hacp-ledger' and datname = current_database()",
+          )
+        ).rows,
+      ).toEqual([]);
+      return query(
+        url,
+        "select sum(idx_tup_read)::int as read from pg_stat_user_indexes where schemaname = 'ledger_read'",
+      );
+    });
+    expect(rows[0].read).toBeGreaterThan(20_000);
+    expect(rows[0].read).toBeLessThan(2_000_000);
+  },
+);
 
 test('while its tables are locked, a replica keeps to its connections, and its queries end', async () => {
   const place = await newPlace('postgres');

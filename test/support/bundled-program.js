@@ -4,8 +4,16 @@ import { rmSync } from 'node:fs';
 import { build } from 'esbuild';
 import { BUNDLE_FOLDER } from './program-paths.js';
 
-/** These load a native module or their own files by path, or the ledger patches them through `require`. */
-const UNBUNDLED = ['better-sqlite3', 'lz4-napi', 'piscina', 'pino', 'kafkajs', '@eventstore/db-client'];
+/** These load files by path, are patched through `require`, or lose their named exports in a bundle. */
+const UNBUNDLED = [
+  'better-sqlite3',
+  'lz4-napi',
+  'piscina',
+  'pino',
+  'kafkajs',
+  '@eventstore/db-client',
+  'undici',
+];
 
 /** NestJS and pg look for these, which are not installed. */
 const OPTIONAL = [

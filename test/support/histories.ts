@@ -134,6 +134,3 @@ export async function historyOf({ steps, order }, { extremes = false } = {}) {
     .map(([, record]) => record);
   return { ...cast, parties, ids, records: shuffled };
 }
-
-/** How many histories a property tries. On Postgres, where each costs more and only the SQL differs, a third as many. */
-export const runs = (count) => (globalThis.BACKEND === 'postgres' ? Math.ceil(count / 3) : count);

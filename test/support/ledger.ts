@@ -11,9 +11,6 @@ export const newPlace = async (backend = globalThis.BACKEND) => ({
   ...(backend === 'postgres' && { LEDGER_EVENT_STORE_URL: await newDatabase() }),
 });
 
-/** For a slow test that depends little on the store. With `TEST_QUICK`, it is not repeated on Postgres. */
-export const slowTest = globalThis.BACKEND === 'postgres' && process.env.TEST_QUICK ? test.skip : test;
-
 /** Runs `hacp-ledger serve` as a process of its own. */
 export async function serve(env, bin = BIN) {
   env = { LEDGER_ADMIN_TOKEN: ADMIN, LEDGER_WORKERS: '1', LEDGER_PORT: '0', ...(env ?? (await newPlace())) };
