@@ -169,47 +169,43 @@ test('markup stays text in every page and in the report, beside Co-Op exchanges 
   );
 });
 
-loadTest(
-  'a Decision with 500 Mandates and 4,000 Receipts is drawn whole, and paged',
-  async () => {
-    const [alice, agent, airline] = [party('alice'), party('agent'), party('air')];
-    const decision = await decide(alice);
-    const mandates = [await mandate(decision, alice, agent)];
-    while (mandates.length < 500)
-      mandates.push(await mandate(mandates[Math.floor((mandates.length - 1) / 8)], agent, agent));
-    const envelopes = await Promise.all(mandates.map((each) => act(each, agent)));
-    const verdictOf = (i) => (i % 7 === 0 ? 'DENY' : i % 11 === 0 ? 'REVIEW' : 'ALLOW');
-    const receipts = await Promise.all(
-      Array.from({ length: 4000 }, (_, i) =>
-        receipt(
-          envelopes[i % 500],
-          airline,
-          { verdict: verdictOf(i) },
-          new Date(Date.now() - 20 * HOUR * (1 - i / 4000) ** 2),
-        ),
+loadTest('a Decision with 500 Mandates and 4,000 Receipts is drawn whole, and paged', async () => {
+  const [alice, agent, airline] = [party('alice'), party('agent'), party('air')];
+  const decision = await decide(alice);
+  const mandates = [await mandate(decision, alice, agent)];
+  while (mandates.length < 500)
+    mandates.push(await mandate(mandates[Math.floor((mandates.length - 1) / 8)], agent, agent));
+  const envelopes = await Promise.all(mandates.map((each) => act(each, agent)));
+  const verdictOf = (i) => (i % 7 === 0 ? 'DENY' : i % 11 === 0 ? 'REVIEW' : 'ALLOW');
+  const receipts = await Promise.all(
+    Array.from({ length: 4000 }, (_, i) =>
+      receipt(
+        envelopes[i % 500],
+        airline,
+        { verdict: verdictOf(i) },
+        new Date(Date.now() - 20 * HOUR * (1 - i / 4000) ** 2),
       ),
-    );
-    await empty.load({
-      parties: [alice, agent, airline],
-      chain: [decision, ...mandates, ...envelopes, await revoke(mandates[1], alice)],
-    });
-    for (let i = 0; i < receipts.length; i += 2000) await empty.load({ chain: receipts.slice(i, i + 2000) });
+    ),
+  );
+  await empty.load({
+    parties: [alice, agent, airline],
+    chain: [decision, ...mandates, ...envelopes, await revoke(mandates[1], alice)],
+  });
+  for (let i = 0; i < receipts.length; i += 2000) await empty.load({ chain: receipts.slice(i, i + 2000) });
 
-    const page = await signIn(empty);
-    expect(await textOf(page, 'The newest 4,000 Receipts')).toContain('DENY 572');
-    const text = await visit(page, hashOf('decision', { id: decision.id }), receipts.at(-1).id);
-    expect(text).toMatch(/would also cut off 427 Mandates[^]*Not checked: this is a large selection/);
-    expect(text).not.toContain('Spending');
-    const badges = await badgesIn(page.locator('.node'));
-    expect([badges.length, badges.filter((badge) => badge === 'bad: revoked').length]).toEqual([501, 73]);
-    await page.getByRole('button', { name: 'Older Receipts' }).press('Enter');
-    await textOf(page, receipts.at(-26).id);
-    expect(await page.locator('#timeline tbody tr').count()).toBe(50);
+  const page = await signIn(empty);
+  expect(await textOf(page, 'The newest 4,000 Receipts')).toContain('DENY 572');
+  const text = await visit(page, hashOf('decision', { id: decision.id }), receipts.at(-1).id);
+  expect(text).toMatch(/would also cut off 427 Mandates[^]*Not checked: this is a large selection/);
+  expect(text).not.toContain('Spending');
+  const badges = await badgesIn(page.locator('.node'));
+  expect([badges.length, badges.filter((badge) => badge === 'bad: revoked').length]).toEqual([501, 73]);
+  await page.getByRole('button', { name: 'Older Receipts' }).press('Enter');
+  await textOf(page, receipts.at(-26).id);
+  expect(await page.locator('#timeline tbody tr').count()).toBe(50);
 
-    await visit(page, hashOf('search', { id: receipts[2].id }), receipts[2].id);
-    await page.getByRole('link', { name: 'flight.book' }).press('Enter');
-    await textOf(page, 'What the agent signed');
-    expect(await page.locator('tbody tr').first().innerText()).toContain(receipts[2].id);
-  },
-  240_000,
-);
+  await visit(page, hashOf('search', { id: receipts[2].id }), receipts[2].id);
+  await page.getByRole('link', { name: 'flight.book' }).press('Enter');
+  await textOf(page, 'What the agent signed');
+  expect(await page.locator('tbody tr').first().innerText()).toContain(receipts[2].id);
+});

@@ -8,7 +8,7 @@ import { historyOf, scripts } from '../support/histories.js';
 import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { eventually } from '../support/processes.js';
-import { runs } from '../support/quick.js';
+import { IS_QUICK } from '../support/quick.js';
 
 const place = await newPlace();
 const ledger = await start(place);
@@ -118,7 +118,7 @@ test('wherever its runs end, search finds what the rules select and what each pa
       }
     },
   );
-  await fc.assert(property, { seed: 11, numRuns: runs(6), endOnFailure: true });
+  await fc.assert(property, { seed: 11, numRuns: IS_QUICK ? 2 : 6, endOnFailure: true });
 });
 
 test('a repeat is found before and after it is indexed, on any replica, and a late chain reveals a long run of Receipts', async () => {
