@@ -1,4 +1,4 @@
-const PURE = '^libs/(hacp|hcp|tlog|rules|evidence|api)/';
+const PURE = '^libs/(hacp|hcp|tlog|rules|evidence|api|approvals)/';
 const LEDGER = '^apps/ledger/src';
 
 /** What each lib may import besides itself. */
@@ -15,6 +15,10 @@ const LAYERS = {
   kafka: ['client'],
   receiver: ['crypto', 'hacp', 'rules', 'evidence', 'client', 'sql', 'storage'],
   view: ['crypto', 'hacp', 'rules', 'evidence'],
+  approvals: ['crypto', 'hacp', 'hcp', 'rules', 'evidence', 'api'],
+  extract: ['hacp', 'rules', 'approvals'],
+  inbox: ['crypto', 'hacp', 'hcp', 'tlog', 'rules', 'evidence', 'api', 'client', 'approvals', 'view'],
+  agent: ['crypto', 'hacp', 'hcp', 'rules', 'evidence', 'api', 'client', 'approvals'],
   sql: [],
   storage: ['sql'],
 };
@@ -36,14 +40,24 @@ module.exports = {
     ),
     forbid('ledger-imports-no-app', { path: '^apps/ledger/' }, { path: '^apps/(?!ledger/)' }),
     forbid(
+      'approvals-is-a-client-of-the-ledger',
+      { path: '^apps/approvals/' },
+      { path: '^(apps/(?!approvals/)|libs/(storage|kafka))' },
+    ),
+    forbid(
+      'inbox-imports-no-app',
+      { path: '^apps/inbox/src/' },
+      { path: '^(apps/(?!inbox/)|libs/(storage|kafka|service|sql))' },
+    ),
+    forbid(
       'console-imports-no-app',
       { path: '^apps/console/src/' },
       { path: '^(apps/(?!console/)|libs/(storage|kafka))' },
     ),
     forbid(
-      'cli-loads-the-ledger-lazily',
+      'cli-loads-the-servers-lazily',
       { path: '^apps/cli/' },
-      { path: '^apps/ledger/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
+      { path: '^apps/(ledger|approvals)/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
     ),
     forbid(
       'the-verifier-reaches-no-network-and-no-store',

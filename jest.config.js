@@ -15,7 +15,7 @@ const shared = {
   moduleNameMapper: {
     '^(\\.{1,2}/.*)\\.js$': '$1',
     '^@ahi-lab-hacp/(.*)$': '<rootDir>/test/support/sdk-model/$1.ts',
-    '^hacp-ledger/(client|receiver)$': '<rootDir>/libs/$1/src/index.ts',
+    '^hacp-ledger/(agent|client|extract|hcp|receiver)$': '<rootDir>/libs/$1/src/index.ts',
   },
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.services'],
   testEnvironmentOptions: { customExportConditions: ['hacp-ledger-source', 'node'] },

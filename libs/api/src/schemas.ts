@@ -8,9 +8,9 @@ import {
   RecordQuery,
   StatusStatement,
 } from '#evidence';
-import { Decision, Digest, Id, Mandate, Time } from '#hacp';
+import { Decision, Digest, Id, Mandate, Proof, Time } from '#hacp';
 import { Flag, Interaction, Outcome } from '#hcp';
-import { FeedItem, KeyState, LIMITS, Predecessor, Standing, Status } from '#rules';
+import { FeedItem, KeyState, LIMITS, Predecessor, Standing, Status, VouchedKey } from '#rules';
 
 // The HTTP contract. Each schema gives a type, the server's validation and an entry in the OpenAPI document.
 
@@ -138,7 +138,7 @@ export type KeyCompromise = z.infer<typeof KeyCompromise>;
 export const PartyRevocationRequest = z.strictObject({ party: Id, reason: Reason, since: Time.optional() });
 export type PartyRevocationRequest = z.infer<typeof PartyRevocationRequest>;
 
-export const Role = z.enum(['admin', 'writer', 'reader', 'status', 'feed', 'disclose']);
+export const Role = z.enum(['admin', 'writer', 'reader', 'status', 'feed', 'disclose', 'agent', 'registrar']);
 export type Role = z.infer<typeof Role>;
 export const TokenRequest = z.strictObject({
   name: z.string().min(1).max(200),
@@ -151,6 +151,27 @@ export const TokenInfo = z.object({ id: Id, ...TokenRequest.shape, createdAt: Ti
 export type TokenInfo = z.infer<typeof TokenInfo>;
 export const IssuedToken = TokenInfo.extend({ token: z.string().describe('Shown only now') });
 export type IssuedToken = z.infer<typeof IssuedToken>;
+
+/** Whose a token is. */
+export const Me = z.object({
+  id: Id,
+  roles: z.array(z.string()),
+  parties: z.array(Id).optional(),
+});
+export type Me = z.infer<typeof Me>;
+
+export const PersonalKeyRequest = VouchedKey.extend({
+  voucher: Proof.optional().describe("For a further key: a signature by one of the person's keys"),
+  recovery: z.literal(true).optional().describe('For an admin: add a further key with no voucher'),
+});
+export type PersonalKeyRequest = z.infer<typeof PersonalKeyRequest>;
+
+export const ErasedSessions = z.object({
+  items: z.array(z.object({ session: Digest.describe("The digest of the session's id") })),
+  next: z.string().nullable(),
+  cursor: z.string().describe('Where to go on from, on the last page too'),
+});
+export type ErasedSessions = z.infer<typeof ErasedSessions>;
 
 export const FeedQuery = z.strictObject({
   from: Decimal.optional().describe('The first seq wanted; 0 unless given'),

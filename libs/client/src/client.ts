@@ -45,6 +45,7 @@ import {
   ChainAnswer,
   ConsistencyAnswer,
   CoopAcknowledgement,
+  ErasedSessions,
   FindingPage,
   type FindingItem,
   type FindingQuery,
@@ -56,6 +57,7 @@ import {
   LedgerInfo,
   LineResult,
   LoggedRecord,
+  Me,
   Overview,
   pageOf,
   TokenInfo,
@@ -63,6 +65,7 @@ import {
   type KeyRetirement,
   type Page,
   type PartyRevocationRequest,
+  type PersonalKeyRequest,
   type TokenRequest,
 } from './api.js';
 import { followFindings, type FollowOptions } from './follow-findings.js';
@@ -284,6 +287,11 @@ export class LedgerClient {
     return logged;
   }
 
+  /** The token's own sessions that have been erased, oldest erasure first. They come with no proof. */
+  erasedSessions(options: PageOptions = {}): Promise<ErasedSessions> {
+    return this.get(ErasedSessions, 'v1/coop/erasures', { query: { ...options } });
+  }
+
   /** Figures for a dashboard. Only `freshness` is signed. */
   async overview(): Promise<Overview> {
     const overview = await this.get(Overview.extend({ freshness: z.unknown() }), 'v1/overview');
@@ -309,6 +317,11 @@ export class LedgerClient {
     return this.administer('v1/keys', key);
   }
 
+  /** Registers a key that speaks for one person and nothing else. A further one needs a `voucher`, or an admin's `recovery`. */
+  registerPersonalKey(key: PersonalKeyRequest): Promise<LoggedRecord> {
+    return this.administer('v1/keys', { ...key, personal: true });
+  }
+
   retireKey(request: KeyRetirement): Promise<LoggedRecord> {
     return this.administer('v1/keys/retire', request);
   }
@@ -326,8 +339,13 @@ export class LedgerClient {
     return this.get(KeyState, ...(await this.about('v1/keys', verificationMethod)));
   }
 
-  keys(options: PageOptions = {}): Promise<Page<KeyState>> {
+  keys(options: PageOptions & { controller?: string } = {}): Promise<Page<KeyState>> {
     return this.get(pageOf(KeyState), 'v1/keys', { query: { ...options } });
+  }
+
+  /** Whose the token is. */
+  me(): Promise<Me> {
+    return this.get(Me, 'v1/me');
   }
 
   createToken(request: TokenRequest): Promise<IssuedToken> {

@@ -12,6 +12,13 @@ export interface TransportOptions {
   timeoutMs?: number;
 }
 
+/** How errors name the server. */
+interface Server {
+  name: string;
+  unreachable: AnyErrorCode;
+}
+const LEDGER: Server = { name: 'the ledger', unreachable: 'LEDGER_UNREACHABLE' };
+
 export interface Call {
   method?: 'GET' | 'POST' | 'DELETE';
   query?: Record<string, string | number | undefined>;
@@ -57,7 +64,10 @@ export class LedgerError extends Refusal {
 export class Transport {
   private readonly base: URL;
 
-  constructor(private readonly options: TransportOptions) {
+  constructor(
+    private readonly options: TransportOptions,
+    private readonly server = LEDGER,
+  ) {
     const { url, token } = options;
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
       throw new Refusal('BAD_URL', `${url} is not an http(s) URL`);
@@ -119,7 +129,7 @@ export class Transport {
     try {
       const method = call.method ?? (body === undefined ? 'GET' : 'POST');
       const response = await request(url, { method, headers, body, signal, redirect: 'manual' });
-      if (!response.ok) throw await errorOf(response);
+      if (!response.ok) throw await errorOf(response, this.server);
       return await read(response);
     } catch (error) {
       throw error instanceof Refusal ? error : this.unreachable(error);
@@ -129,30 +139,29 @@ export class Transport {
   }
 
   private unreachable(error: unknown): LedgerError {
-    return new LedgerError(0, 'LEDGER_UNREACHABLE', whyUnreachable(this.base, error));
+    return new LedgerError(0, this.server.unreachable, whyUnreachable(this.base, error));
   }
 }
 
-async function errorOf(response: Response): Promise<LedgerError> {
+async function errorOf(response: Response, server: Server): Promise<LedgerError> {
   const { data } = Problem.safeParse(await response.json().catch(() => undefined));
   const retryAfterMs = Number(response.headers.get('retry-after')) * 1000 || undefined;
-  const { code, detail } = data ?? problemOfProxy(response.status);
+  const { code, detail } = data ?? problemOfProxy(response.status, server);
   return new LedgerError(response.status, code, detail, retryAfterMs);
 }
 
 /** For an error that is not in the ledger's form, and so comes from something in between. */
-function problemOfProxy(status: number): { code: AnyErrorCode; detail: string } {
+function problemOfProxy(status: number, { name }: Server): { code: AnyErrorCode; detail: string } {
   if (status === 413)
     return {
       code: 'TOO_LARGE',
-      detail:
-        "a proxy in front of the ledger refuses a request of this size: raise its limit, such as nginx's client_max_body_size",
+      detail: `a proxy in front of ${name} refuses a request of this size: raise its limit, such as nginx's client_max_body_size`,
     };
   const cure =
     status === 407
       ? 'the proxy wants a login, which goes into its URL'
       : status >= 502 && status <= 504
-        ? 'a proxy cannot reach the ledger'
+        ? `a proxy cannot reach ${name}`
         : 'check the URL';
-  return { code: 'UNEXPECTED_ANSWER', detail: `HTTP ${status}, which is not a ledger's answer: ${cure}` };
+  return { code: 'UNEXPECTED_ANSWER', detail: `HTTP ${status}, which is not ${name}'s answer: ${cure}` };
 }

@@ -49,6 +49,14 @@ export {
   type HacpContent,
   type Position,
 } from './entry.js';
+export {
+  APPROVE,
+  claimsToConfirm,
+  confirmedTermsOf,
+  decisionDifferences,
+  mandateExcesses,
+  Terms,
+} from './confirmation.js';
 export { Cause, cutoffOf, FeedItem, feedItemOf, target, targetOf, type Cutoff } from './feed-item.js';
 export { groupBy, Groups, unique } from './group.js';
 export {
@@ -59,6 +67,7 @@ export {
   refusePrivateKeys,
 } from './key-import.js';
 export { applyKeyChange, KeyChange, KeyRecord, KeyState, PublicKeyJwk } from './keys.js';
+export { isVouchedBy, VouchedKey, vouchFor } from './voucher.js';
 export { excessesOf, isOverlongId, LIMITS, type Excess } from './limits.js';
 export {
   ACTOR_FILTERS,

@@ -1,0 +1,1 @@
+export { ApprovalsClient } from './approvals-client.js';

@@ -1,0 +1,60 @@
+// The approvals service's HTTP contract, and the rules that it shares with its clients.
+
+export {
+  ChangedValue,
+  ClaimedSource,
+  Proposal,
+  ProposalRequest,
+  ProposalState,
+  Question,
+  QuestionRequest,
+  QuestionState,
+  REQUEST_ID_PREFIXES,
+  WaitQuery,
+  type AgentRequests,
+  type SendOptions,
+  type WaitOptions,
+} from './agent-api.js';
+export { applyChanges, changesBetween, LimitChanges } from './changes.js';
+export {
+  CHANGE,
+  CheckedSource,
+  confirmationMessage,
+  readConfirmation,
+  type Confirmation,
+} from './confirmation.js';
+export { deviceKeyId, keyWithCode, pairingCodeOf } from './devices.js';
+export { APPROVAL_LIMITS } from './limits.js';
+export { INBOX_PATH, inviteLink, requestLink } from './links.js';
+export {
+  ActionsQuery,
+  ActionSummary,
+  Admission,
+  Answer,
+  ApprovalEvidence,
+  ApprovalRequest,
+  Authority,
+  ChangeRequest,
+  Devices,
+  Enrolment,
+  EnrolmentRequest,
+  InboxItem,
+  InboxPage,
+  InboxQuery,
+  InboxSummary,
+  Invite,
+  InviteCheck,
+  InvitedPerson,
+  InviteRequest,
+  RevocationRequest,
+  Signatures,
+} from './person-api.js';
+export {
+  CALL_SKEW_MS,
+  credentialsOf,
+  isCallSigned,
+  signCall,
+  type Call,
+  type Credentials,
+} from './signed-call.js';
+export { APPROVALS_SERVER, DEFAULT_APPROVALS_PORT } from './server.js';

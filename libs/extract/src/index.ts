@@ -1,0 +1,1 @@
+export type { Extraction, Extractor, ExtractorInput } from './extractor.js';

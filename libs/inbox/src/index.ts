@@ -1,0 +1,12 @@
+// The person's side of approvals, which the web inbox and the terminal client share.
+
+export { checkInvite, InboxClient, type InboxOptions, type ListOptions } from './inbox-client.js';
+export {
+  confirmationInWords,
+  gapsIn,
+  localTime,
+  shown,
+  termsInWords,
+  valueInWords,
+  type TermLine,
+} from './terms-in-words.js';

@@ -1,0 +1,66 @@
+import { readConfirmation, type ApprovalEvidence, type Confirmation, type Signatures } from '#approvals';
+import { checkBody, checkInclusion, type Trust } from '#evidence';
+import { attestDecision, issueMandate, proposeDecision, Refusal, sameJson, type Signer } from '#hacp';
+import { messageOf } from '#hcp';
+import { APPROVE } from '#rules';
+import { openCheckpoint } from '#tlog';
+
+/** Checks that the two entries are the confirmation that was shown and its approval, so the service cannot choose what is cited. */
+export async function checkEvidence(
+  { session, confirmation, approval }: ApprovalEvidence,
+  shown: Confirmation,
+  trust?: Trust,
+): Promise<void> {
+  const answer = messageOf(approval.entry);
+  const approves =
+    answer.role === 'acceptance' && answer.value === APPROVE && answer.refIds[0] === shown.refId;
+  if (!approves || !sameJson(readConfirmation(confirmation.entry.payload), shown))
+    throw new Refusal(
+      'TERMS_DIFFER',
+      'the service has logged something other than your approval of what you saw',
+    );
+  for (const logged of [confirmation, approval]) {
+    checkBody({ ...logged, record: { session, entry: logged.entry } }, logged);
+    if (trust) checkInclusion(logged, await openCheckpoint(logged.checkpoint, trust.keys, trust.verify));
+  }
+}
+
+/** Builds the Decision and its root Mandate from the terms that were shown. */
+export async function signTerms(
+  { terms, fieldSources }: Confirmation,
+  { confirmation, approval }: ApprovalEvidence,
+  signer: Signer,
+  at = new Date(),
+): Promise<Signatures> {
+  const { mandate: mandateTerms, ...decisionTerms } = terms;
+  // The ids follow from the approval, so the ledger would refuse a second Decision made from the same one.
+  const name = approval.leaf.digest.slice('sha256:'.length);
+  const proposal = proposeDecision(
+    {
+      ...decisionTerms,
+      id: `dec_${name}`,
+      evidence: [confirmation, approval].map(({ leaf }) => ({
+        digest: leaf.digest,
+        disclosure: 'DIGEST_ONLY',
+        mediaType: 'application/json',
+      })),
+      fieldSources: fieldSources.map((source) => ({
+        ...source,
+        evidenceDigest: confirmation.leaf.digest,
+        confirmed: true,
+      })),
+    },
+    at,
+  );
+  const confirmed = fieldSources.map(({ path }) => path);
+  const decision = await attestDecision(
+    proposal,
+    { method: 'DIRECT_CONFIRMATION', assuranceLevel: 'HACP_L2', confirmed },
+    signer,
+    at,
+  );
+  return {
+    decision,
+    mandate: await issueMandate(decision, { ...mandateTerms, id: `mandate_${name}` }, signer, at),
+  };
+}
