@@ -1,16 +1,6 @@
 import { z } from 'zod';
 import { fromBase64Url, toBase64Url, utf8 } from '#bytes';
-import {
-  checkAs,
-  checkProof,
-  createProof,
-  digestOf,
-  Id,
-  parseJson,
-  Proof,
-  Refusal,
-  type Signer,
-} from '#hacp';
+import { checkProof, createProof, digestOf, Id, parseJson, Proof, Refusal, type Signer } from '#hacp';
 import type { VerifySignature } from '#signature';
 
 // A person has no token. Each call carries their signature over that very call, in the Authorization header.
@@ -51,10 +41,11 @@ export async function signCall(origin: string, call: Call, signer: Signer, at = 
 
 export function credentialsOf(authorization = ''): Credentials {
   const [scheme, encoded = ''] = authorization.split(' ');
-  const bytes = scheme === SCHEME && fromBase64Url(encoded);
-  if (!bytes)
+  try {
+    return Credentials.parse(parseJson((scheme === SCHEME && fromBase64Url(encoded)) || ''));
+  } catch {
     throw new Refusal('UNAUTHENTICATED', `sign the call with your key, as Authorization: ${SCHEME}`);
-  return checkAs(Credentials, parseJson(bytes), 'UNAUTHENTICATED');
+  }
 }
 
 /** Whether the credentials cover this call. Their origin, their time and the key's standing are the caller's to check. */

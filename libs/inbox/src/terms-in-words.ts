@@ -1,7 +1,7 @@
 import type { CheckedSource, Confirmation } from '#approvals';
 import { canonicalJson, isObject, parseAmount } from '#hacp';
 import type { Terms } from '#rules';
-import { inWords, legible } from '#view';
+import { inWords, legible } from '#words';
 
 /** One signed value, in plain words. Its text is whole, and has no control or format character. */
 export interface TermLine {

@@ -16,7 +16,10 @@ export const capitalized = (text: string): string => text.replace(/^./, (first) 
 
 /** Spells out control and format characters, with which one name could be made to look like another. */
 export const legible = (text: string, length = 200): string =>
-  cut(text, length).replace(/[\p{Cc}\p{Cf}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+  cut(text, length).replace(
+    /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`,
+  );
 
 /** Groups the digits as text, since a float would round a large amount. */
 export const money = (currency: string, amount: string): string =>
