@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { Refusal } from '#hacp';
 import { isKeyName, parseWitnessKey, type VerifierKey } from '#tlog';
-import { parseAllowList } from './allow-list.js';
+import { parseAllowList } from '#webhooks';
 
 const whole = (min: number, max: number) =>
   z

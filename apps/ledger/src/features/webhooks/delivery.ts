@@ -2,12 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { WebhookAttempt, WebhookEvent } from '#api';
 import { yieldToRequests } from '#scheduling';
-import type { AddressGuard } from './address-guard.js';
+import type { AddressGuard, Secrets } from '#webhooks';
 import { Endpoint, type Answer } from './endpoint.js';
 import { messageOf, type Message } from './messages.js';
 import { reasonToDisable, type QueueState } from './progress.js';
 import { Queue } from './queue.js';
-import type { Secrets } from './secrets.js';
 import type { Sources } from './sources.js';
 import type { Report, StoredWebhook } from './store.js';
 

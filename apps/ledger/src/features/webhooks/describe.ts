@@ -1,9 +1,9 @@
 import type { Webhook, WebhookAttempts } from '#api';
+import { overlapping } from '#webhooks';
 import type { Snapshot } from '../../core/index.js';
 import { newestFirst } from './history.js';
 import { recordedAt } from './log-time.js';
 import { failedIn, firstUndelivered, isAbandoned } from './progress.js';
-import { overlapping } from './secrets.js';
 import type { StoredWebhook } from './store.js';
 
 /** Many services put a token in the path. Words are shorter than this, and tokens are not. */

@@ -2,11 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { LOGGER, Problems } from '#service';
+import { AddressGuard, DEFAULT_RETRY_SECONDS } from '#webhooks';
 import { CONFIG, serves, type Config } from '../../config/config.js';
 import { Ledger } from '../../core/index.js';
-import { AddressGuard } from './address-guard.js';
 import { Delivery, type DeliveryParts } from './delivery.js';
-import { DEFAULT_RETRY_SECONDS } from './retry-schedule.js';
 import { Sources } from './sources.js';
 import { WebhookStore, type Enabled } from './store.js';
 

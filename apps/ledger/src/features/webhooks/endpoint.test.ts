@@ -1,11 +1,10 @@
 import { Webhook } from 'standardwebhooks';
+import { AddressGuard, newSecrets, rotated, signedHeaders } from '#webhooks';
 import { openEndpoint } from '../../../../../test/support/endpoint.js';
 import { atEnd } from '../../../../../test/support/processes.js';
 import { loadConfig } from '../../config/config.js';
-import { AddressGuard } from './address-guard.js';
 import { Endpoint } from './endpoint.js';
 import { messageOf, ofFinding, ofTest } from './messages.js';
-import { newSecrets, rotated, signedHeaders } from './secrets.js';
 
 const secrets = newSecrets();
 const message = messageOf('wh_1', ofTest('wh_1', 7));

@@ -1,6 +1,6 @@
 import type { WebhookEvent } from '#api';
+import type { Retry } from '#webhooks';
 import type { Message } from './messages.js';
-import type { Retry } from './retry-schedule.js';
 
 /** A queue takes no more events while it holds this many. The rest stay in the log, so none is ever dropped. */
 export const QUEUE_CAPACITY = 100;

@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
+import { DEFAULT_RETRY_SECONDS, pauseAfter } from '#webhooks';
 import { firstUndelivered, QUEUE_CAPACITY, reasonToDisable, rewound, startingAt } from './progress.js';
 import { Queue } from './queue.js';
-import { DEFAULT_RETRY_SECONDS, pauseAfter } from './retry-schedule.js';
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 const pass = (ms) => jest.advanceTimersByTimeAsync(ms);

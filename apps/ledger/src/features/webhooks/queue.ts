@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
+import { afterFailure, pauseAfter } from '#webhooks';
 import type { Answer } from './endpoint.js';
 import type { Message } from './messages.js';
 import { isAbandoned, QUEUE_CAPACITY, type Queued, type QueueState } from './progress.js';
-import { afterFailure, pauseAfter } from './retry-schedule.js';
 
 /** A full queue tries one event this often, whatever the schedule says, since newer events are waiting behind it. */
 const PROBE_MS = 60_000;

@@ -3,10 +3,10 @@ import { notFound, WEBHOOK_LIMITS, type WebhookAttempt } from '#api';
 import { Refusal } from '#hacp';
 import { isSqlite, run } from '#sql';
 import type { State, StateTables } from '#storage';
+import type { Secrets } from '#webhooks';
 import { STATE } from '../../config/state.js';
 import { withAttempts, type History } from './history.js';
 import type { Progress } from './progress.js';
-import type { Secrets } from './secrets.js';
 
 export interface StoredWebhook {
   id: string;

@@ -1,8 +1,8 @@
 import { Module } from '@nestjs/common';
+import { AddressGuard } from '#webhooks';
 import { CONFIG, type Config } from '../../config/config.js';
 import { FeedModule } from '../feed/index.js';
 import { FindingsModule } from '../findings/index.js';
-import { AddressGuard } from './address-guard.js';
 import { Dispatcher } from './dispatcher.js';
 import { Sources } from './sources.js';
 import { WebhookStore } from './store.js';

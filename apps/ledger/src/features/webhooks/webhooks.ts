@@ -12,15 +12,14 @@ import type {
 import { Refusal } from '#hacp';
 import { unique } from '#rules';
 import { withDeadline } from '#scheduling';
+import { AddressGuard, hostOf, newSecrets, rotated } from '#webhooks';
 import { Ledger, type Snapshot } from '../../core/index.js';
-import { AddressGuard, hostOf } from './address-guard.js';
 import { attemptsOf, describe } from './describe.js';
 import { Endpoint } from './endpoint.js';
 import { NO_HISTORY, withAttempts } from './history.js';
 import { firstIndexFrom } from './log-time.js';
 import { messageOf, ofTest } from './messages.js';
 import { rewound, startingAt, withoutFailed, withRetriesReset, type Progress } from './progress.js';
-import { newSecrets, rotated } from './secrets.js';
 import { disabledFor, WebhookStore, type StoredWebhook } from './store.js';
 
 const RESOLVE_MS = 2000;

@@ -1,5 +1,5 @@
 import ipaddr from 'ipaddr.js';
-import type { Address, AllowList } from '../../config/allow-list.js';
+import type { Address, AllowList } from './allow-list.js';
 
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR('2000::/3');
 const NAT64 = ipaddr.IPv6.parseCIDR('64:ff9b::/96');

@@ -1,19 +1,21 @@
 import type { LookupAddress } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
 import { Refusal } from '#hacp';
-import type { AllowList } from '../../config/allow-list.js';
+import type { AllowList } from './allow-list.js';
 import { forbiddenKind } from './address-rule.js';
 import { resolveHost } from './resolve.js';
 
 export type Resolver = (host: string) => Promise<LookupAddress[]>;
 
-/** Keeps webhooks from reaching into the ledger's own network (server-side request forgery). */
+/** Keeps webhooks from reaching into the service's own network (server-side request forgery). */
 export class AddressGuard {
   private readonly resolving = new Map<string, Promise<LookupAddress[]>>();
 
   constructor(
     private readonly allowed: AllowList = { ranges: [], hosts: [] },
     private readonly resolver: Resolver = (host) => resolveHost(host, allowed.hosts.includes(host)),
+    /** Where the operator lists what is allowed. A refusal names it. */
+    private readonly setting = 'LEDGER_WEBHOOK_ALLOW',
   ) {}
 
   /** Those of a host's addresses that may be dialled. It throws if there are none. */
@@ -28,7 +30,7 @@ export class AddressGuard {
     const what = `${found[0]?.address} (${kinds[0]})`;
     throw new Refusal(
       'ADDRESS_NOT_ALLOWED',
-      `${family === 0 ? `${host} resolves to ${what}, which` : what} is not a public address, and LEDGER_WEBHOOK_ALLOW does not list it`,
+      `${family === 0 ? `${host} resolves to ${what}, which` : what} is not a public address, and ${this.setting} does not list it`,
     );
   }
 

@@ -1,4 +1,4 @@
-import { loadConfig } from '../../config/config.js';
+import { loadConfig } from '../../../../apps/ledger/src/config/config.js';
 import { AddressGuard, hostOf } from './address-guard.js';
 import { forbiddenKind } from './address-rule.js';
 import { resolveHost } from './resolve.js';
