@@ -41,6 +41,7 @@ test('every route that is not public needs a token with its role', async () => {
   expect(open.filter((path) => path.startsWith('/v1/')).sort()).toEqual([
     '/v1/checkpoints',
     '/v1/consistency',
+    '/v1/me',
   ]);
 });
 

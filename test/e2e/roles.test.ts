@@ -49,6 +49,8 @@ test('a replica refuses every route of a role that it lacks, as an outage that n
   expect([...new Set(everywhere)].filter((path) => path.startsWith('/v1/')).sort()).toEqual([
     '/v1/checkpoints',
     '/v1/consistency',
+    '/v1/coop/erasures',
+    '/v1/me',
     '/v1/tokens',
     '/v1/tokens/{id}',
     '/v1/webhooks',

@@ -35,7 +35,15 @@ function section(route: RouteSpec): VNode {
       'p',
       null,
       `${route.summary}. `,
-      h('em', null, route.role === 'public' ? 'No token needed.' : `Role: ${route.role}.`),
+      h(
+        'em',
+        null,
+        route.role === 'public'
+          ? 'No token needed.'
+          : route.role === 'any'
+            ? 'Any token.'
+            : `Role: ${route.role}.`,
+      ),
       route.servedBy && ` Served by ${route.servedBy} replicas.`,
     ),
     schemas('Query', route.query),

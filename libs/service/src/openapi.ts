@@ -46,7 +46,8 @@ function operationOf(route: RouteSpec): object {
   );
   return {
     summary,
-    description: role === 'public' ? 'Needs no token.' : `Needs the role ${role}.`,
+    description:
+      role === 'public' ? 'Needs no token.' : role === 'any' ? 'Needs any token.' : `Needs the role ${role}.`,
     'x-served-by': route.servedBy,
     security: role === 'public' ? [] : [{ token: [] }],
     parameters: [...inPath, ...inQuery],

@@ -23,8 +23,8 @@ export interface RouteSpec {
   direct?: true;
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
-  /** Always stated, so that no route is public by oversight. */
-  role: Role | 'public';
+  /** Always stated, so that no route is public by oversight. `any` takes every valid token. */
+  role: Role | 'public' | 'any';
   /** For a service whose replicas can share out its work: the part of it that this route belongs to. */
   servedBy?: string;
   summary: string;

@@ -26,6 +26,6 @@ export class TokenAuthorizer implements Authorizer {
     const [, token] = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '') ?? [];
     if (!token) throw new Refusal('UNAUTHENTICATED', 'send a token, as Authorization: Bearer');
     request.caller = await this.tokens.authenticate(token);
-    requireRole(request.caller, role);
+    if (role !== 'any') requireRole(request.caller, role);
   }
 }

@@ -1,7 +1,7 @@
 import { Controller, Inject, Req } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import { IssuedToken, notFound, TokenInfo, TokenRequest } from '#api';
+import { IssuedToken, Me, notFound, TokenInfo, TokenRequest } from '#api';
 import { bodyOf, LOGGER, PathId, Route, type Request } from '#service';
 import { Tokens } from './tokens.js';
 
@@ -12,6 +12,11 @@ export class TokensController {
     private readonly tokens: Tokens,
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
+
+  @Route({ method: 'GET', path: 'v1/me', role: 'any', summary: 'Whose the token is', answers: [[200, Me]] })
+  me(@Req() { caller: { tokenId, roles, parties } }: Request): Me {
+    return { id: tokenId, roles: [...roles], parties: parties && [...parties] };
+  }
 
   @Route({
     method: 'POST',

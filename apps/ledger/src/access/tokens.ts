@@ -48,6 +48,13 @@ export class Tokens {
     if (request.parties && request.roles.includes('admin')) {
       throw new Refusal('BAD_BODY', 'parties: an admin can do everything, so its token cannot be limited');
     }
+    if (request.roles.includes('agent') && request.parties?.length !== 1)
+      throw new Refusal('BAD_BODY', "parties: an agent's token has exactly one party, the agent's identity");
+    if (request.roles.includes('registrar') && !request.parties)
+      throw new Refusal(
+        'BAD_BODY',
+        "parties: a registrar's token needs the parties whose people it may enrol",
+      );
     if (hasExpired(request.expiresAt)) throw new Refusal('BAD_BODY', 'expiresAt: that time has passed');
     const token = newToken();
     const info: TokenInfo = {

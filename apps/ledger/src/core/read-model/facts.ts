@@ -23,6 +23,8 @@ import {
   type StatusScope,
 } from './status-facts.js';
 
+const SHORT_TAIL = 16_384;
+
 /** Reads the core projection as it was at `size` entries, however far it has moved on since. */
 export class Facts {
   constructor(
@@ -194,10 +196,15 @@ export class Facts {
     return new Set(sessions.filter((session) => erased.has(lookupText(session))));
   }
 
-  /** The entries that erase a Co-Op session. */
-  async erasures(): Promise<number[]> {
-    const text = "select idx from entries where +idx < $1 and kind = 'coop-erasure' order by id";
-    return (await run<{ idx: number }>(this.db, text, this.size)).rows.map(({ idx }) => idx);
+  /** The entries that erase a Co-Op session, from an index on, in log order. */
+  async erasures(from = 0): Promise<number[]> {
+    // A short tail of the log is read by its primary key. For a long one, the index of all erasures is cheaper.
+    const text =
+      this.size - from <= SHORT_TAIL
+        ? "select idx from entries where idx < $1 and idx >= $2 and kind || '' = 'coop-erasure'"
+        : "select idx from entries where +idx < $1 and +idx >= $2 and kind = 'coop-erasure' order by id";
+    const { rows } = await run<{ idx: number }>(this.db, text, this.size, from);
+    return rows.map(({ idx }) => idx).sort((a, b) => a - b);
   }
 
   /** The entries that mention these names in a role, in log order. */

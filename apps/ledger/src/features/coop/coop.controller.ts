@@ -4,12 +4,14 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import {
   CoopAcknowledgement,
+  ErasedSessions,
   InteractionPageQuery,
   InteractionQuery,
   LineResult,
   LoggedInteraction,
   LoggedRecord,
   pageOf,
+  Paging,
   type Page,
 } from '#api';
 import { AcceptanceRates, addToRates, LogEntry } from '#hcp';
@@ -31,6 +33,7 @@ import {
 import { answerLines } from '../ingest/index.js';
 import { EraseSession } from './erase-session.command.js';
 import { FindInteractions } from './find-interactions.query.js';
+import { ListErasures } from './list-erasures.query.js';
 import { RecordEntries } from './record-entries.command.js';
 import { RecordEntry } from './record-entry.command.js';
 import type { Found } from './threads.js';
@@ -88,6 +91,18 @@ export class CoopController {
   })
   erase(@PathId() session: string, @Req() request: Request): Promise<LoggedRecord> {
     return this.commands.execute(new EraseSession(session, request.caller.tokenId));
+  }
+
+  @Route({
+    method: 'GET',
+    path: 'v1/coop/erasures',
+    role: 'writer',
+    summary: "The token's own sessions that have been erased",
+    query: Paging,
+    answers: [[200, ErasedSessions]],
+  })
+  erasures(@Req() request: Request, @Closed() signal: AbortSignal): Promise<ErasedSessions> {
+    return this.queries.execute(new ListErasures(queryOf(request, Paging), request.caller, signal));
   }
 
   @Route({

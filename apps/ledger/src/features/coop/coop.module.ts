@@ -3,6 +3,7 @@ import { CoopController } from './coop.controller.js';
 import { EraseSessionHandler } from './erase-session.command.js';
 import { FindInteractionsHandler } from './find-interactions.query.js';
 import { Interactions } from './interactions.js';
+import { ListErasuresHandler } from './list-erasures.query.js';
 import { RecordEntriesHandler } from './record-entries.command.js';
 import { RecordEntryHandler } from './record-entry.command.js';
 import { Sessions } from './sessions.js';
@@ -16,6 +17,7 @@ import { Sessions } from './sessions.js';
     RecordEntriesHandler,
     EraseSessionHandler,
     FindInteractionsHandler,
+    ListErasuresHandler,
   ],
   exports: [Sessions, Interactions],
 })
