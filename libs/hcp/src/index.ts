@@ -8,7 +8,45 @@ export {
   Outcome,
 } from './interaction.js';
 export { isRejection, LogEntry, MAX_RESOLVES, messageOf, type Message } from './log-entry.js';
-export { isValueValid, isWellFormed, type Shape } from './shape.js';
+export { agentEntry, clientEntry } from './entry-of.js';
+export {
+  parseAgentMessage,
+  type AgentMessage,
+  type Atom,
+  type CancelMessage,
+  type Mode,
+  type NotificationMessage,
+  type ParsedCancel,
+  type ParsedMessage,
+  type ParsedQuestion,
+  type QuestionMessage,
+  type Rationale,
+} from './agent-message.js';
+export { answerFault, isValueValid, normalizeAnswer } from './answer.js';
+export { HcpError, type Fault, type HcpErrorCode } from './error.js';
+export type { MessageLimits } from './limits.js';
+export {
+  acceptance,
+  freeText,
+  offeredValue,
+  rejection,
+  SYSTEM_CODES,
+  systemError,
+  type Answerable,
+  type ClientMessage,
+  type ErrorMessage,
+  type ResultMessage,
+  type SystemOutcome,
+} from './response.js';
+export {
+  isWellFormed,
+  parseShape,
+  type CompositeShape,
+  type ContinuousShape,
+  type DiscreteShape,
+  type Shape,
+  type SymbolicShape,
+} from './shape.js';
 
 // Kept for programs that already import them. The tag is on the export, so imports within this lib are not flagged.
 export {

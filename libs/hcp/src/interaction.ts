@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { isValueValid } from './answer.js';
 import { isRejection, messageOf, type LogEntry, type Message } from './log-entry.js';
-import { isValueValid, isWellFormed, SHAPE_TYPES } from './shape.js';
+import { isWellFormed, SHAPE_TYPES } from './shape.js';
 
 export const Outcome = z.enum([
   'PENDING',

@@ -1,10 +1,7 @@
 import { z } from 'zod';
+import { CHAT_RATIONALE, systemOutcomeOf } from './response.js';
 
 export const MAX_RESOLVES = 1000;
-
-/** The rationale that the SDK gives to text that the person typed unasked. */
-const CHAT_RATIONALE = 'User Initiative (Chat)';
-const SYSTEM_OUTCOMES = { '-32001': 'UNRENDERABLE', '-32002': 'EXPIRED', '-32003': 'CANCELLED' } as const;
 
 /** What the SDK hands to `hcp_on_log`. The payload may be anything: one that breaks the protocol is evidence too. */
 export const LogEntry = z.looseObject({
@@ -57,9 +54,7 @@ export function messageOf({ payload }: LogEntry): Message {
     return about(member(params, 'refId'), (refIds) => ({ role: 'system', refIds, outcome: 'CANCELLED' }));
   if (typeof method === 'string') return { role: 'other', refIds: [] };
   if (error !== undefined) {
-    const code = member(error, 'code');
-    const outcome =
-      (typeof code === 'number' && SYSTEM_OUTCOMES[String(code) as keyof typeof SYSTEM_OUTCOMES]) || 'ERROR';
+    const outcome = systemOutcomeOf(member(error, 'code')) ?? 'ERROR';
     // An empty `data.refId` names nothing, as in the SDK.
     const refId = member(member(error, 'data'), 'refId') ?? '';
     return about(refId === '' ? payload.id : refId, (refIds) => ({

@@ -1,80 +1,137 @@
 import { z } from 'zod';
+import { answerFault } from './answer.js';
+import { firstFault, HcpError, quoted, readAs, type Fault, type Path } from './error.js';
+import { checkLimit, copyJson, MAX_SHAPE_DEPTH, type MessageLimits } from './limits.js';
 
-// HCP 1.0's four data shapes. Members that it does not name are kept and ignored.
+// HCP 1.0's four data shapes. A leaf's `value` is a request's default, or an offer's content.
 
-export type Shape =
-  | { type: 'DISCRETE'; options: string[]; multiSelect?: boolean; value?: unknown }
-  | { type: 'CONTINUOUS'; min: number; max: number; step?: number | null; value?: unknown }
-  | { type: 'SYMBOLIC'; mimeType?: string; value?: unknown }
-  | { type: 'COMPOSITE'; fields: { key: string; shape: Shape }[] };
+/** What a client shows beside a shape. */
+export type Captions = { label?: string; description?: string };
+
+export type DiscreteShape = Captions & {
+  type: 'DISCRETE';
+  options: string[];
+  multiSelect?: boolean;
+  value?: unknown;
+};
+export type ContinuousShape = Captions & {
+  type: 'CONTINUOUS';
+  min: number;
+  max: number;
+  step?: number | null;
+  unit?: string;
+  value?: unknown;
+};
+export type SymbolicShape = Captions & { type: 'SYMBOLIC'; mimeType?: string; value?: unknown };
+export type CompositeShape = Captions & { type: 'COMPOSITE'; fields: { key: string; shape: Shape }[] };
+export type Shape = DiscreteShape | ContinuousShape | SymbolicShape | CompositeShape;
 
 export const SHAPE_TYPES = ['DISCRETE', 'CONTINUOUS', 'SYMBOLIC', 'COMPOSITE'] as const;
 
-const Shape: z.ZodType<Shape> = z.discriminatedUnion('type', [
-  z.looseObject({
-    type: z.literal('DISCRETE'),
-    options: z.array(z.string()),
-    multiSelect: z.boolean().optional(),
-  }),
-  z.looseObject({
-    type: z.literal('CONTINUOUS'),
-    min: z.number(),
-    max: z.number(),
-    step: z.number().positive().nullish(),
-  }),
-  z.looseObject({ type: z.literal('SYMBOLIC'), mimeType: z.string().optional() }),
-  z.looseObject({
-    type: z.literal('COMPOSITE'),
-    fields: z.array(z.looseObject({ key: z.string(), shape: z.lazy(() => Shape) })),
-  }),
-]);
+const value = z.unknown().optional();
 
-/** Whether a value is a shape that an agent may send: no empty range, no repeated key, and a default that fits. */
-export const isWellFormed = (value: unknown): value is Shape =>
-  Shape.safeParse(value).success && isCoherent(value as Shape);
+/** One shape, without a look into its fields' shapes. */
+const Level = z.discriminatedUnion(
+  'type',
+  [
+    z.object({
+      type: z.literal('DISCRETE'),
+      options: z.array(z.string()),
+      multiSelect: z.boolean().default(false),
+      value,
+    }),
+    z.object({
+      type: z.literal('CONTINUOUS'),
+      min: z.number(),
+      max: z.number(),
+      step: z.number().positive().nullish(),
+      value,
+    }),
+    z.object({ type: z.literal('SYMBOLIC'), mimeType: z.string().default('text/plain'), value }),
+    z.object({ type: z.literal('COMPOSITE'), fields: z.array(z.object({ key: z.string(), shape: value })) }),
+  ],
+  { error: `expected a shape whose type is one of ${SHAPE_TYPES.join(', ')}` },
+);
+type Level = z.infer<typeof Level>;
 
-/** Whether a value is an answer to a shape. `step` is only a hint, and a SYMBOLIC value's content is not judged. */
-export function isValueValid(shape: Shape, value: unknown): boolean {
-  switch (shape.type) {
-    case 'CONTINUOUS':
-      return typeof value === 'number' && value >= shape.min && value <= shape.max;
-    case 'DISCRETE': {
-      const options = new Set<unknown>(shape.options);
-      return shape.multiSelect
-        ? Array.isArray(value) && value.every((choice) => options.has(choice))
-        : options.has(value);
-    }
-    case 'SYMBOLIC':
-      return typeof value === 'string' || (typeof value === 'object' && value !== null);
-    case 'COMPOSITE': {
-      const { fields } = shape;
-      if (typeof value !== 'object' || value === null || Object.keys(value).length !== fields.length)
-        return false;
-      // An object may list the fields in any order. A list of pairs must keep the shape's.
-      const pairs = Array.isArray(value) ? value.map(pairOf) : undefined;
-      return fields.every(({ key, shape: inner }, i) =>
-        pairs
-          ? pairs[i]?.[0] === key && isValueValid(inner, pairs[i][1])
-          : Object.hasOwn(value, key) && isValueValid(inner, Reflect.get(value, key)),
-      );
-    }
-  }
+const text = z.string().nullish();
+const CAPTIONS = z.object({ label: text, description: text });
+const RANGE_CAPTIONS = CAPTIONS.extend({ unit: text });
+
+/**
+ * Whether a value is a shape that an agent may send: no empty range, no repeated key, and a default that fits. It
+ * ignores labels, descriptions and units, which decide no answer. To show a shape, read it with `parseShape`.
+ *
+ * @example
+ * isWellFormed({ type: 'CONTINUOUS', min: 10, max: 0 }); // false
+ */
+export function isWellFormed(value: unknown): value is Shape {
+  const level = readLevel(value);
+  if ('reason' in level) return false;
+  return level.type !== 'COMPOSITE' || level.fields.every((field) => isWellFormed(field.shape));
 }
 
-function isCoherent(shape: Shape): boolean {
-  if (shape.type === 'COMPOSITE') {
-    return (
-      new Set(shape.fields.map(({ key }) => key)).size === shape.fields.length &&
-      shape.fields.every((field) => isCoherent(field.shape))
+/**
+ * Checks a shape, and gives a copy with defaults filled in, and with no null or unknown members.
+ *
+ * @throws HcpError `MALFORMED_SHAPE` or `TOO_LARGE`
+ * @example
+ * parseShape({ type: 'SYMBOLIC' }, { shapes: 200 }); // { type: 'SYMBOLIC', mimeType: 'text/plain' }
+ */
+export function parseShape(shape: unknown, limits: MessageLimits = {}, at: Path = []): Shape {
+  const maxDepth = Math.min(limits.shapeDepth ?? MAX_SHAPE_DEPTH, MAX_SHAPE_DEPTH);
+  const seen = { shapes: 0, options: 0 };
+  const checkText = (given: unknown, ...path: Path) => {
+    if (typeof given === 'string') checkLimit(given.length, limits.labelCharacters, 'characters', path);
+  };
+
+  function read(given: unknown, path: Path, depth: number): Shape {
+    checkLimit(++seen.shapes, limits.shapes, 'shapes in one message', at);
+    const level = readLevel(given);
+    if ('reason' in level) throw new HcpError('MALFORMED_SHAPE', level.reason, [...path, ...level.path]);
+    const captions = readAs(
+      level.type === 'CONTINUOUS' ? RANGE_CAPTIONS : CAPTIONS,
+      given,
+      'MALFORMED_SHAPE',
+      path,
     );
+    for (const [name, caption] of Object.entries(captions)) checkText(caption, ...path, name);
+    const known = withoutNulls({ ...level, ...captions });
+
+    if (level.type === 'SYMBOLIC') checkText(level.mimeType, ...path, 'mimeType');
+    if (level.type === 'DISCRETE') {
+      checkLimit((seen.options += level.options.length), limits.options, 'options in one message', at);
+      for (const [i, option] of level.options.entries()) checkText(option, ...path, 'options', i);
+    }
+    if (level.type !== 'COMPOSITE') return copyJson(known, 'MALFORMED_SHAPE', path) as Shape;
+
+    checkLimit(depth + 1, maxDepth, 'composites within each other', at);
+    const fields = level.fields.map(({ key, shape: inner }, i) => {
+      checkText(key, ...path, 'fields', i, 'key');
+      return { key, shape: read(inner, [...path, 'fields', i, 'shape'], depth + 1) };
+    });
+    return { ...known, type: level.type, fields };
   }
-  if (shape.type === 'CONTINUOUS' && shape.min > shape.max) return false;
-  return shape.value === undefined || shape.value === null || isValueValid(shape, shape.value);
+  return read(shape, at, 0);
 }
 
-/** `[key, value]` or `{key, value}`. */
-function pairOf(item: unknown): [unknown, unknown] | undefined {
-  if (typeof item !== 'object' || item === null || Object.keys(item).length !== 2) return undefined;
-  if (Array.isArray(item)) return item as [unknown, unknown];
-  return 'key' in item && 'value' in item ? [item.key, item.value] : undefined;
+function readLevel(given: unknown): Level | Fault {
+  const { data: level, error } = Level.safeParse(given);
+  if (error) return firstFault(error);
+  if (level.type === 'COMPOSITE') {
+    const keys = new Set<string>();
+    for (const [i, { key }] of level.fields.entries()) {
+      if (keys.has(key)) return { path: ['fields', i, 'key'], reason: `${quoted(key)} is repeated` };
+      keys.add(key);
+    }
+    return level;
+  }
+  if (level.type === 'CONTINUOUS' && level.min > level.max)
+    return { path: ['min'], reason: `${level.min} is more than max, which is ${level.max}` };
+  const fault =
+    level.value === undefined || level.value === null ? undefined : answerFault(level, level.value);
+  return fault ? { path: ['value'], reason: fault.reason } : level;
 }
+
+export const withoutNulls = (members: object): object =>
+  Object.fromEntries(Object.entries(members).filter(([, member]) => member !== null && member !== undefined));
