@@ -97,6 +97,12 @@ export const ActionSummary = z.object({
   action: z.string().optional(),
   target: z.string().optional(),
   amount: z.object({ currency: z.string(), value: z.string() }).optional(),
+  unverified: z
+    .literal(true)
+    .optional()
+    .describe(
+      "The Receipt's key is registered for no audience, or was stolen by then. Say so beside the verdict",
+    ),
 });
 export type ActionSummary = z.infer<typeof ActionSummary>;
 
@@ -121,8 +127,8 @@ export const RevocationRequest = z.strictObject({ revocation: Revocation });
 /** `POST /v1/invites`, with a ledger token that may register this person's keys. */
 export const InviteRequest = z.strictObject({
   person: Id,
-  organization: Id.optional(),
-  email: z.email().max(254).optional(),
+  organization: Id.nullish().describe('Left out, it stays as it is. `null` removes it'),
+  email: z.email().max(254).nullish().describe('Where notifications go. The same holds for it'),
 });
 export type InviteRequest = z.infer<typeof InviteRequest>;
 
