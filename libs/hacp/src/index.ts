@@ -67,7 +67,7 @@ export {
   type Outcome,
   type Timing,
 } from './scope.js';
-export type { KeyContext, Resolve } from './signature-check.js';
+export { checkSignedBy, type KeyContext, type Resolve } from './signature-check.js';
 export {
   verifyAction,
   type Authority,

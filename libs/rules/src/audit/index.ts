@@ -1,4 +1,5 @@
 // The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
+export { isUnderAudience } from './audience.js';
 export { audiencesAmong, mayHaveReceived } from './audience.js';
 export { unquotedEvidenceFindings } from './human-evidence.js';
 export {

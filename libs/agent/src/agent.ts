@@ -1,0 +1,200 @@
+import {
+  DEFAULT_APPROVALS_PORT,
+  REQUEST_ID_PREFIXES,
+  type ProposalRequest,
+  type SendOptions,
+} from '#approvals';
+import { LedgerClient } from '#client';
+import {
+  createEnvelope,
+  delegateMandate,
+  isObject,
+  quote,
+  Refusal,
+  type ActionEnvelope,
+  type Mandate,
+  type Signer,
+} from '#hacp';
+import { ApprovalsClient } from './approvals-client.js';
+import { outcomeOf, type AuthorityOutcome } from './authority.js';
+import { OutcomeUnknown, send, type ActionResult, type ActOptions } from './send.js';
+import { throughOutages, unlessAborted, untilSettled, type WaitingOptions } from './waiting.js';
+
+export interface AgentOptions {
+  /** From `loadKey`, or any signer. Its controller is the agent's identity. */
+  key: Signer & { controller: string };
+  /** The ledger's token for that identity, with the roles `status`, `agent` to ask people, and `writer` to delegate. */
+  token: string;
+  /** The ledger's verifier key, from its operator. */
+  verifierKey: string | readonly string[];
+  /** `http://127.0.0.1:8470` unless given. */
+  ledgerUrl?: string;
+  /** `http://localhost:8471` unless given. */
+  approvalsUrl?: string;
+}
+
+export interface Action {
+  /** The URL to act on. */
+  target: string;
+  /** They must include the Decision's `intent.parameters`. Limits are compared with `amount` and `quantity`. */
+  parameters?: Record<string, unknown>;
+  /** The Mandate's permission unless given. */
+  type?: string;
+}
+
+/** What a sub-agent gets. Whatever is left out is the parent's, except that it may not delegate further. */
+export type Delegation = Pick<Mandate, 'subject'> &
+  Partial<Pick<Mandate, 'constraints' | 'audience' | 'notAfter' | 'maxDelegationDepth'>>;
+
+export type RequestOptions = SendOptions & WaitingOptions;
+
+/**
+ * An agent that asks a person for authority, passes it on, and acts under it.
+ *
+ * @example
+ * const agent = new Agent({ key: await loadKey('buyer.key.json'), token, verifierKey });
+ * const outcome = await agent.requestAuthority(proposal, { onPending: ({ url }) => console.log(url) });
+ * if (outcome.state === 'APPROVED') await agent.act(outcome.mandate, { target, parameters }, { headers });
+ */
+export class Agent {
+  readonly id: string;
+  readonly ledger: LedgerClient;
+  readonly approvals: ApprovalsClient;
+  private readonly key: Signer;
+
+  constructor({ key, token, verifierKey, ledgerUrl, approvalsUrl }: AgentOptions) {
+    if (typeof key?.controller !== 'string')
+      throw new TypeError('Agent: key must be what await loadKey(file) gives');
+    if (!token) throw new TypeError("Agent: token is missing. It is the ledger's, from tokens create");
+    if (!verifierKey)
+      throw new TypeError("Agent: verifierKey is missing. It is the ledger's, from its operator");
+    this.id = key.controller;
+    this.key = key;
+    this.ledger = new LedgerClient({ url: ledgerUrl ?? 'http://127.0.0.1:8470', token, verifierKey });
+    this.approvals = new ApprovalsClient({
+      url: approvalsUrl ?? `http://localhost:${DEFAULT_APPROVALS_PORT}`,
+      token,
+    });
+  }
+
+  /**
+   * Proposes terms to a person, and waits until they sign or reject them, or the proposal ends.
+   *
+   * @example
+   * const outcome = await agent.requestAuthority({ principal, communication, rationale, intent, mandate });
+   * if (outcome.state === 'REJECTED') replan(outcome.correction);
+   */
+  async requestAuthority(asked: ProposalRequest, options: RequestOptions = {}): Promise<AuthorityOutcome> {
+    const { signal } = options;
+    await this.checkSetup();
+    const first = await unlessAborted(() => this.approvals.propose(asked, options), signal);
+    const settled = await untilSettled(first, (wait) => this.approvals.proposal(first.id, wait), options);
+    return throughOutages(() => outcomeOf(settled, { agent: this.id, ledger: this.ledger, asked }), {
+      signal,
+    });
+  }
+
+  /**
+   * Goes on waiting for a proposal that this agent made, perhaps in another process.
+   *
+   * @example
+   * const outcome = await agent.waitForAuthority(savedId, { signal: AbortSignal.timeout(60_000) });
+   */
+  async waitForAuthority(id: string, options: WaitingOptions = {}): Promise<AuthorityOutcome> {
+    const settled = await untilSettled(undefined, (wait) => this.approvals.proposal(id, wait), options);
+    return throughOutages(() => outcomeOf(settled, { agent: this.id, ledger: this.ledger }), options);
+  }
+
+  /**
+   * Withdraws a proposal or a question. Whoever waits for it gets `CANCELLED`.
+   *
+   * @example
+   * await agent.cancel(pending.id);
+   */
+  async cancel(id: string): Promise<void> {
+    if (id.startsWith(REQUEST_ID_PREFIXES.question)) await this.approvals.cancelQuestion(id);
+    else await this.approvals.cancelProposal(id);
+  }
+
+  /**
+   * Signs a Mandate for a sub-agent and records it in the ledger. It refuses to widen anything.
+   *
+   * @example
+   * const child = await agent.delegate(mandate, { subject: subAgentId, constraints: { maxQuantity: 5 } });
+   */
+  async delegate(parent: Mandate, terms: Delegation): Promise<Mandate> {
+    const child = await delegateMandate(this.held(parent), terms, this.key);
+    await this.ledger.record(child);
+    return child;
+  }
+
+  /**
+   * Signs an action, sends it once, and checks the Receipt. It throws `OutcomeUnknown` if the action may have been carried out.
+   *
+   * @example
+   * const { verdict, receipt } = await agent.act(mandate, { target, parameters: { amount } }, { headers });
+   */
+  async act(mandate: Mandate, action: Action, options?: ActOptions): Promise<ActionResult> {
+    return this.send(mandate, await this.sign(mandate, action), options);
+  }
+
+  /**
+   * The first half of `act`, for an agent that stores each envelope before it sends it.
+   *
+   * @example
+   * const envelope = await agent.sign(mandate, { target, parameters });
+   */
+  async sign(mandate: Mandate, { target, parameters = {}, type }: Action): Promise<ActionEnvelope> {
+    const [permission = ''] = this.held(mandate).permissions;
+    return createEnvelope(mandate, { action: { type: type ?? permission, target, parameters } }, this.key);
+  }
+
+  /**
+   * The second half of `act`, for an envelope that has never been sent.
+   *
+   * @example
+   * const { verdict } = await agent.send(mandate, envelope, { headers });
+   */
+  async send(mandate: Mandate, envelope: ActionEnvelope, options: ActOptions = {}): Promise<ActionResult> {
+    return send(this.ledger, this.held(mandate), envelope, options);
+  }
+
+  /**
+   * Sends an envelope again after an unknown outcome. A receiver allows one envelope only once, so an ALLOW settles it.
+   * Any other answer says nothing about the earlier attempt, and throws `OutcomeUnknown` again.
+   *
+   * @example
+   * const { receipt } = await agent.resend(mandate, error.envelope, { headers });
+   */
+  async resend(mandate: Mandate, envelope: ActionEnvelope, options?: ActOptions): Promise<ActionResult> {
+    const again = await this.send(mandate, envelope, options).catch((cause: Error) => {
+      throw cause instanceof OutcomeUnknown
+        ? cause
+        : new OutcomeUnknown(envelope, cause.message, undefined, { cause });
+    });
+    if (again.verdict === 'ALLOW') return again;
+    const why = `sent again, it got ${again.verdict} (${again.receipt.reasonCodes.join(', ')})`;
+    throw new OutcomeUnknown(envelope, why);
+  }
+
+  /** A person should not be asked to sign what this agent could not check or use. */
+  private async checkSetup(): Promise<void> {
+    const { roles, parties = [] } = await this.ledger.me();
+    if (parties.length !== 1 || parties[0] !== this.id)
+      throw new Refusal('FORBIDDEN', `the token must have one party, the key's controller ${quote(this.id)}`);
+    if (!roles.includes('status') && !roles.includes('admin'))
+      throw new Refusal('FORBIDDEN', 'the token needs the role status, with which signatures are checked');
+    // The answer is signed, so this shows that the verifier key is the right one.
+    await this.ledger.status(this.id);
+  }
+
+  private held(mandate: Mandate): Mandate {
+    if (!isObject(mandate) || mandate.type !== 'mandate')
+      throw new TypeError('Agent: this is not a Mandate. An outcome has one only if its state is APPROVED');
+    if (mandate.subject === this.id) return mandate;
+    throw new Refusal(
+      'SIGNER_NOT_AUTHORIZED',
+      `the Mandate is for ${quote(mandate.subject)}, not ${quote(this.id)}`,
+    );
+  }
+}
