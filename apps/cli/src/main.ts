@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { actions } from './commands/actions.js';
+import { approvals } from './commands/approvals.js';
 import { backup } from './commands/backup.js';
 import { coop } from './commands/coop.js';
 import { demo } from './commands/demo.js';
@@ -42,6 +43,7 @@ const program = new Command('hacp-ledger')
 for (const register of [
   demo,
   serve,
+  approvals,
   rebuild,
   fsck,
   backup,

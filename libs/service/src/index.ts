@@ -1,11 +1,11 @@
 // What the project's NestJS services share.
 
-export { createAdapter, type TlsFiles } from './adapter.js';
+export { apiDescription } from './api-description.js';
 export { bodyOf, mediaTypeOf, NDJSON, readBody, readJson } from './body.js';
+export { Collectors, METRICS_TYPE, shared, type Sample } from './collectors.js';
 export { ConcurrencyLimit } from './concurrency-limit.js';
-export { docsPage } from './docs-page.js';
+export { HttpServer } from './http-server.js';
 export { createLogger, LOGGER } from './logger.js';
-export { openApiDocument } from './openapi.js';
 export { fillPage, limitOf, PAGE_BYTES, toPage } from './page.js';
 export { HttpRefusal, isTransient, Problems } from './problem.js';
 export { ProblemsModule } from './problems.module.js';
@@ -24,4 +24,5 @@ export {
 } from './route.js';
 export { Authorizer, Routes, RoutesModule } from './routes.module.js';
 export { sendJson } from './send.js';
-export { sendEvents, sendStream, SSE } from './stream.js';
+export { file, logLevel, postgresUrl, variableNamed, whole } from './settings.js';
+export { sendEvents, sendStream, SSE, untilClosed } from './stream.js';

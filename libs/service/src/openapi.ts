@@ -6,17 +6,28 @@ import { PathIdQuery, type Content, type RouteSpec } from './route.js';
 export const templateOf = ({ path }: RouteSpec): string =>
   `/${path.replace(/:(\w+)/g, '{$1}').replace('*', '{path}')}`;
 
+export function accessInWords({ role }: RouteSpec): string {
+  if (role === 'public') return 'Needs no token.';
+  if (role === 'any') return 'Needs any token.';
+  return role === 'person' ? "Needs a signature by the person's key." : `Needs the role ${role}.`;
+}
+
 /** The OpenAPI 3.1 document, made from the same schemas that check requests. */
-export function openApiDocument(routes: readonly RouteSpec[], version: string): object {
+export function openApiDocument(routes: readonly RouteSpec[], title: string, version: string): object {
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes)
     (paths[templateOf(route)] ??= {})[route.method.toLowerCase()] = operationOf(route);
   return {
     openapi: '3.1.0',
-    info: { title: 'HACP Ledger', version, license: { name: 'Apache-2.0', identifier: 'Apache-2.0' } },
+    info: { title, version, license: { name: 'Apache-2.0', identifier: 'Apache-2.0' } },
     paths,
     components: {
-      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      securitySchemes: {
+        token: { type: 'http', scheme: 'bearer' },
+        person: routes.some(({ role }) => role === 'person')
+          ? { type: 'http', scheme: 'HACP-Person' }
+          : undefined,
+      },
       responses: {
         Problem: { description: 'A refusal or a failure', content: contentOf({ [PROBLEM_TYPE]: Problem }) },
       },
@@ -46,10 +57,9 @@ function operationOf(route: RouteSpec): object {
   );
   return {
     summary,
-    description:
-      role === 'public' ? 'Needs no token.' : role === 'any' ? 'Needs any token.' : `Needs the role ${role}.`,
+    description: accessInWords(route),
     'x-served-by': route.servedBy,
-    security: role === 'public' ? [] : [{ token: [] }],
+    security: role === 'public' ? [] : [{ [role === 'person' ? 'person' : 'token']: [] }],
     parameters: [...inPath, ...inQuery],
     requestBody: body && { required: true, content: contentOf(body) },
     responses: { ...Object.fromEntries(successes), default: { $ref: '#/components/responses/Problem' } },

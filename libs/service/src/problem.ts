@@ -53,7 +53,7 @@ export class HttpRefusal extends Refusal {
 
 export const isTransient = ({ status }: Problem): boolean => status === 429 || status >= 500;
 
-export function problemOf(error: unknown): Problem {
+export function problemOf(error: unknown, service = 'the ledger'): Problem {
   if (error instanceof Unavailable) return { status: 503, code: error.code, detail: error.message };
   if (error instanceof Refusal) {
     const members = error instanceof HttpRefusal ? error.members : {};
@@ -64,7 +64,7 @@ export function problemOf(error: unknown): Problem {
     return {
       status: 503,
       code: 'STORE_UNAVAILABLE',
-      detail: `the ledger cannot use its ${error.dependency}${error.advice ? `: ${error.advice}` : ''}`,
+      detail: `${service} cannot use its ${error.dependency}${error.advice ? `: ${error.advice}` : ''}`,
     };
 
   const status =
@@ -79,7 +79,7 @@ export function problemOf(error: unknown): Problem {
   return {
     status: 500,
     code: 'INTERNAL_ERROR',
-    detail: "something unforeseen failed; the ledger's log has more",
+    detail: `something unforeseen failed; ${service}'s log has more`,
   };
 }
 
@@ -91,14 +91,18 @@ export const PROBLEM_TYPE = 'application/problem+json';
 export const problemJson = (problem: Problem): string =>
   JSON.stringify({ type: 'about:blank', title: STATUS_CODES[problem.status], ...problem });
 
-/** Turns errors into problems, and logs the ledger's own failures: each kind at most once a second. */
+/** Turns errors into problems, and logs the service's own failures: each kind at most once a second. */
 export class Problems {
   /** By code, since this process started. */
   readonly refusals = new Map<string, number>();
   private readonly lastLogged = new Map<string, number>();
   private paced = 0;
 
-  constructor(private readonly logger: Logger) {}
+  /** `service` is how its own failures name it. */
+  constructor(
+    private readonly logger: Logger,
+    private readonly service?: string,
+  ) {}
 
   /** For an error that a caller is told of. */
   of(error: unknown): Problem {
@@ -108,7 +112,7 @@ export class Problems {
   }
 
   log(error: unknown): Problem {
-    const problem = problemOf(error);
+    const problem = problemOf(error, this.service);
     if (
       problem.status >= 500 &&
       performance.now() >= (this.lastLogged.get(problem.code) ?? -Infinity) + 1000
@@ -130,7 +134,7 @@ export class Problems {
     else answer();
   }
 
-  /** Clients that try again at once would keep the ledger busy refusing them. The more there are, the later they hear. */
+  /** Clients that try again at once would keep the service busy refusing them. The more there are, the later they hear. */
   private pace(answer: () => void): void {
     const delay = Math.min(MAX_PACE_MS, this.paced++);
     setTimeout(() => {

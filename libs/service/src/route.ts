@@ -23,8 +23,8 @@ export interface RouteSpec {
   direct?: true;
   method: 'GET' | 'POST' | 'DELETE';
   path: string;
-  /** Always stated, so that no route is public by oversight. `any` takes every valid token. */
-  role: Role | 'public' | 'any';
+  /** Always stated, so that no route is public by oversight. `any` takes every valid token, and `person` a signed call. */
+  role: Role | 'public' | 'any' | 'person';
   /** For a service whose replicas can share out its work: the part of it that this route belongs to. */
   servedBy?: string;
   summary: string;
@@ -45,8 +45,9 @@ export interface Caller {
 export const hasRole = ({ roles }: Caller, role: Role): boolean =>
   roles.includes(role) || roles.includes('admin');
 
-export function requireRole(caller: Caller, role: Role): void {
-  if (!hasRole(caller, role)) throw new Refusal('FORBIDDEN', `this needs the role ${role}`);
+export function requireRole(caller: Caller, role: Role | 'person'): void {
+  if (role === 'person' || !hasRole(caller, role))
+    throw new Refusal('FORBIDDEN', `this needs the role ${role}`);
 }
 
 export interface Request extends FastifyRequest {

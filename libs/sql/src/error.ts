@@ -1,4 +1,4 @@
-export type Dependency = 'event store' | 'read models' | 'state' | 'receiver';
+export type Dependency = 'event store' | 'read models' | 'state' | 'receiver' | 'approvals store';
 
 /** A store could not be reached, or could not do what was asked. After a write, the outcome is unknown. */
 export class StorageError extends Error {

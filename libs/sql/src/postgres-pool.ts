@@ -8,13 +8,14 @@ export const SCHEMAS: Record<Dependency, string> = {
   'read models': 'ledger_read',
   state: 'ledger_state',
   receiver: 'hacp_receiver',
+  'approvals store': 'hacp_approvals',
 };
 
 /** By SQLSTATE. */
 const ADVICE: Record<string, string> = {
   '53100': "the Postgres server's disk is full",
   '25006': 'the Postgres database is read-only',
-  '42501': "the ledger's Postgres role lacks a privilege",
+  '42501': 'the Postgres role lacks a privilege',
   '57014': 'a query took too long, or waited too long for a lock',
 };
 
@@ -27,7 +28,7 @@ export function poolOf(connectionString: string, role: Dependency, statementMs: 
     connectionString,
     types,
     application_name: 'hacp-ledger',
-    max: role === 'read models' ? 8 : 4,
+    max: role === 'read models' || role === 'approvals store' ? 8 : 4,
     keepAlive: true,
     connectionTimeoutMillis: 4000,
     // For when the network is gone, and the server's own time-out cannot be heard.

@@ -105,7 +105,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
     this.sqlite.pragma('journal_mode = WAL');
     this.sqlite.pragma(`synchronous = ${this.role === 'read models' ? 'NORMAL' : 'FULL'}`);
     this.sqlite.pragma('fullfsync = ON');
-    if (this.role === 'state') this.sqlite.pragma('secure_delete = ON');
+    if (this.role === 'state' || this.role === 'approvals store') this.sqlite.pragma('secure_delete = ON');
     if (this.role === 'read models')
       this.sqlite.exec('pragma cache_size = -49152; pragma temp_store = memory');
     // Under load the `WalCopier` gets there first. The state is left alone, since `scrub` needs its log to itself.

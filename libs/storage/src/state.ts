@@ -1,5 +1,5 @@
 import { sql, type Kysely } from 'kysely';
-import { isSqlite, StorageError, type Migrations } from '#sql';
+import { scrubDatabase, type Migrations } from '#sql';
 
 /** What the log cannot give back, and `rebuild` therefore never touches. */
 export interface StateTables {
@@ -46,11 +46,7 @@ export const STATE_TABLES: {
 };
 
 /** Makes SQLite drop the old page images in its write-ahead log, which would still hold a destroyed key. */
-export async function scrub(state: State): Promise<void> {
-  if (!isSqlite(state)) return;
-  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(TRUNCATE)`.execute(state);
-  if (rows[0]?.busy) throw new StorageError('state', 'another process keeps the write-ahead log busy');
-}
+export const scrub = (state: State): Promise<void> => scrubDatabase(state, 'state');
 
 export async function readBookmark<T>(state: State, name: string): Promise<T | undefined> {
   const row = await state.selectFrom('bookmarks').select('value').where('name', '=', name).executeTakeFirst();

@@ -1,26 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { Refusal } from '#hacp';
+import { file, logLevel, postgresUrl, variableNamed, whole } from '#service';
 import { isKeyName, parseWitnessKey, type VerifierKey } from '#tlog';
 import { parseAllowList } from '#webhooks';
-
-const whole = (min: number, max: number) =>
-  z
-    .string()
-    .refine((text) => /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max, {
-      error: `expected a whole number from ${min} to ${max}`,
-    })
-    .transform(Number);
-
-/** A path, which stands for the file's text. */
-const file = z.string().transform((path, context) => {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    context.addIssue(`cannot read ${path} (${(error as NodeJS.ErrnoException).code})`);
-    return z.NEVER;
-  }
-});
 
 /** `KEY URL`, or several of those with commas. */
 function parseWitnesses(text: string, context: z.RefinementCtx): { key: VerifierKey; url: string }[] {
@@ -81,10 +63,7 @@ const Settings = z.object({
     )
     .optional(),
   eventStream: name.optional(),
-  databaseUrl: z
-    .string()
-    .regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL')
-    .optional(),
+  databaseUrl: postgresUrl.optional(),
   kafkaBrokers: z
     .string()
     .transform((text) => text.split(',').map((broker) => broker.trim()))
@@ -114,7 +93,7 @@ const Settings = z.object({
     .optional(),
   metricsPort: whole(1, 65535).optional(),
   workers: whole(1, 256).optional(),
-  logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  logLevel,
 });
 
 export type Config = z.infer<typeof Settings>;
@@ -176,8 +155,7 @@ export function badSetting(setting: Setting, why: string): Refusal {
 /** Variables that look like settings and are none. A mistyped one would otherwise change nothing, silently. */
 export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
   const known = [...SETTINGS.map(variableOf), ...CLIENT_VARIABLES];
-  return Object.keys(env).filter((name) => name.startsWith('LEDGER_') && !known.includes(name));
+  return Object.keys(env).filter((name) => /^LEDGER_(?!APPROVALS_)/.test(name) && !known.includes(name));
 }
 
-export const variableOf = (setting: Setting): string =>
-  `LEDGER_${setting.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+export const variableOf = (setting: Setting): string => variableNamed('LEDGER_', setting);

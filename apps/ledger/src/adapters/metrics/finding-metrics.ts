@@ -1,6 +1,6 @@
 import { Severity } from '#api';
 import type { Findings } from '../../features/findings/index.js';
-import { shared, type Collectors, type Sample } from './collectors.js';
+import { shared, type Collectors, type Sample } from '#service';
 
 type Counts = { code: string; severity: string; count: number }[];
 

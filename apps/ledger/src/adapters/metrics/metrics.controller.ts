@@ -1,7 +1,7 @@
 import { Controller, Header } from '@nestjs/common';
 import { z } from 'zod';
-import { Route } from '#service';
-import { Metrics, METRICS_TYPE } from './metrics.js';
+import { METRICS_TYPE, Route } from '#service';
+import { Metrics } from './metrics.js';
 
 @Controller()
 export class MetricsController {

@@ -1,24 +1,20 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Registry } from 'prom-client';
-import { Problems } from '#service';
+import { Collectors, METRICS_TYPE, Problems } from '#service';
 import { badSetting, CONFIG, type Config } from '../../config/config.js';
 import { Diagnostics, Ledger } from '../../core/index.js';
 import { Feed } from '../../features/feed/index.js';
 import { Findings } from '../../features/findings/index.js';
 import { Webhooks } from '../../features/webhooks/index.js';
 import { FeedPublisher, FindingsPublisher, RecordConsumer } from '../kafka/index.js';
-import { Collectors } from './collectors.js';
 import { collectFindings } from './finding-metrics.js';
 import { collectWebhooks } from './webhook-metrics.js';
-
-export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 
 /** The ledger's Prometheus metrics, and the port that serves them with no token. */
 @Injectable()
 export class Metrics implements OnModuleInit, OnModuleDestroy {
-  private readonly collectors = new Collectors();
+  private readonly collectors = new Collectors('hacp_ledger_');
   private server?: Server;
 
   constructor(

@@ -1,6 +1,6 @@
 import { Webhook } from '#api';
 import type { Webhooks } from '../../features/webhooks/index.js';
-import { shared, type Collectors, type Sample } from './collectors.js';
+import { shared, type Collectors, type Sample } from '#service';
 
 const FIGURES = [
   ['gauge', 'lag_entries', 'lagEntries', 'Entries, from the first whose events are still to be delivered'],

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
+import { apiDescription } from '#service';
 import { DiscoveryController } from './discovery.controller.js';
 
-@Module({ controllers: [DiscoveryController] })
+@Module({ controllers: [DiscoveryController, apiDescription('HACP Ledger')] })
 export class DiscoveryModule {}

@@ -1,7 +1,8 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import { withDeadline } from '#scheduling';
+import { withDeadline } from './scheduling/index.js';
 
-const PREFIX = 'hacp_ledger_';
+export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
+
 const READ_MS = 2000;
 
 export type Sample = [labels: Record<string, string>, value: number];
@@ -11,6 +12,8 @@ type Read<T> = () => T | Promise<T>;
 export class Collectors {
   private readonly registry = new Registry();
 
+  constructor(private readonly prefix: string) {}
+
   text(): Promise<string> {
     return this.registry.metrics();
   }
@@ -18,7 +21,7 @@ export class Collectors {
   /** A value that cannot be had is NaN, so that an outage does not look like zero. */
   gauge(name: string, help: string, read: Read<number | undefined>): void {
     const collect = async () => gauge.set((await inTime(read, name)) ?? NaN);
-    const gauge: Gauge = new Gauge({ name: PREFIX + name, help, registers: [this.registry], collect });
+    const gauge: Gauge = new Gauge({ name: this.prefix + name, help, registers: [this.registry], collect });
   }
 
   /** Series with labels. They are left out while they cannot be had, since nobody knows then which there are. */
@@ -34,7 +37,7 @@ export class Collectors {
       metric.reset();
       for (const [labels, value] of samples) metric.inc(labels, value);
     };
-    const options = { name: PREFIX + name, help, labelNames, registers: [this.registry], collect };
+    const options = { name: this.prefix + name, help, labelNames, registers: [this.registry], collect };
     const metric: Counter | Gauge = type === 'counter' ? new Counter(options) : new Gauge(options);
   }
 }

@@ -1,0 +1,4 @@
+export { AccessModule } from './access.module.js';
+export { Agent, Signed } from './authorizer.js';
+export { SignedCalls, type SignedCall } from './signed-calls.js';
+export { agentOf, bearerOf } from './tokens.js';

@@ -1,0 +1,22 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { ProblemsModule, RoutesModule, type Problems } from '#service';
+import { AccessModule } from './access/index.js';
+import { CoreModule, type Opened } from './core.module.js';
+import { OperationsModule } from './operations/operations.module.js';
+
+@Module({
+  imports: [
+    RoutesModule.guardedBy(AccessModule),
+    // What agents use.
+
+    // What people use.
+
+    // What operators use.
+    OperationsModule,
+  ],
+})
+export class AppModule {
+  static around(opened: Opened, problems: Problems): DynamicModule {
+    return { module: AppModule, imports: [CoreModule.around(opened), ProblemsModule.around(problems)] };
+  }
+}

@@ -1,0 +1,43 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import type { Logger } from 'pino';
+import type { Me } from '#api';
+import { LedgerClient } from '#client';
+import type { Extractor } from '#extract';
+import { Collectors, LOGGER } from '#service';
+import { Addresses } from './addresses.js';
+import { EXTRACTOR } from './extractor.js';
+import { Jobs } from './jobs.js';
+import { OWN_TOKEN } from './ledger.js';
+import { SETTINGS, type Settings } from './settings.js';
+import { DATABASE, type Database } from './store/database.js';
+
+/** What is opened before the application is, and closed after it. */
+export interface Opened {
+  settings: Settings;
+  addresses: Addresses;
+  logger: Logger;
+  ledger: LedgerClient;
+  me: Me;
+  db: Database;
+  jobs: Jobs;
+  extractor?: Extractor;
+}
+
+/** Makes what was opened available to every module. */
+@Module({})
+export class CoreModule {
+  static around({ settings, addresses, logger, ledger, me, db, jobs, extractor }: Opened): DynamicModule {
+    const providers = [
+      { provide: SETTINGS, useValue: settings },
+      { provide: Addresses, useValue: addresses },
+      { provide: LOGGER, useValue: logger },
+      { provide: LedgerClient, useValue: ledger },
+      { provide: OWN_TOKEN, useValue: me },
+      { provide: DATABASE, useValue: db },
+      { provide: Jobs, useValue: jobs },
+      { provide: EXTRACTOR, useValue: extractor ?? null },
+      { provide: Collectors, useValue: new Collectors('hacp_approvals_') },
+    ];
+    return { module: CoreModule, global: true, providers, exports: providers };
+  }
+}

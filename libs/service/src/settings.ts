@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+import { z } from 'zod';
+
+// Schemas for settings, which arrive as text from flags and variables.
+
+export const whole = (min: number, max: number) =>
+  z
+    .string()
+    .refine((text) => /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max, {
+      error: `expected a whole number from ${min} to ${max}`,
+    })
+    .transform(Number);
+
+/** A path, which stands for the file's text. */
+export const file = z.string().transform((path, context) => {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    context.addIssue(`cannot read ${path} (${(error as NodeJS.ErrnoException).code})`);
+    return z.NEVER;
+  }
+});
+
+export const logLevel = z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info');
+
+export const postgresUrl = z.string().regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL');
+
+/** A setting's variable: `dataDir` after `LEDGER_` is `LEDGER_DATA_DIR`. */
+export const variableNamed = (prefix: string, setting: string): string =>
+  prefix + setting.replace(/[A-Z]/g, '_$&').toUpperCase();
