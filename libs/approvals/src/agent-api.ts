@@ -60,6 +60,7 @@ const request = {
   id: Id,
   url: z.string().describe('Where the person answers. It grants nothing by itself'),
   expiresAt: Time,
+  closedAt: Time.optional().describe('When it stopped being pending'),
   coopSession: Session.describe("The ledger's Co-Op session that holds the exchange"),
   erased: z.literal(true).optional().describe('That session was erased, and its text here with it'),
 };
