@@ -10,3 +10,4 @@ export {
   valueInWords,
   type TermLine,
 } from './terms-in-words.js';
+export { readingsOf } from './typed-number.js';
