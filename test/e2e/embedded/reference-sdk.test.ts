@@ -40,7 +40,7 @@ async function order({ airline }, envelope) {
 }
 
 test('the example compiles under strict, and so does each other pairing of types', async () => {
-  const args = ['node_modules/typescript/bin/tsc', '-p', 'test/support/sdk-model'];
+  const args = ['node_modules/typescript-native/bin/tsc', '-p', 'test/support/sdk-model'];
   expect(await launch(process.execPath, args).done).toMatchObject({ code: 0, stdout: '' });
 });
 
