@@ -20,6 +20,8 @@ export interface KeyFlags {
   attestsFor?: string[];
   activatedAt?: string;
   all?: boolean;
+  personal?: true;
+  recovery?: true;
 }
 
 /** A registration, perhaps incomplete, as a file gives it. */
@@ -69,9 +71,11 @@ function candidatesIn(bytes: Buffer, { all }: KeyFlags, skip: Skip): Candidate[]
       skip(`${key.verificationMethod}: it is not the receiver's own key (--all takes it too)`);
     return own;
   }
-  // The output of keys add or keys list. Retirement and compromise are not part of a registration.
+  // The output of keys add or keys list. A key's history is not part of a registration.
   if (Array.isArray(file.items))
-    return ed25519(file.items).map(({ index, retiredAt, compromisedSince, ...key }) => key);
+    return ed25519(file.items).map(
+      ({ index, vouchedBy, recovery, spared, retiredAt, compromisedSince, ...key }) => key,
+    );
   if (Array.isArray(file.verificationMethod))
     return ed25519(file.verificationMethod).flatMap((method) => ofDid(file, method, skip));
   return ed25519(Array.isArray(file.keys) ? file.keys : json).map((key) =>
@@ -123,13 +127,29 @@ function jwkOfBase58({
 }
 
 function complete(given: Candidate, flags: KeyFlags, cure: string): KeyRecord {
-  const { keyId, controller, audience: audiences, attestsFor, activatedAt } = flags;
+  const {
+    keyId,
+    controller,
+    audience: audiences,
+    attestsFor,
+    activatedAt,
+    recovery,
+    personal = recovery,
+  } = flags;
   // A registration cannot be undone, so a wrong controller would take the owner's key id for ever.
   if (controller && typeof given.controller === 'string' && controller !== given.controller && !keyId)
     throw wrongCall(
       `it says that the key is ${given.controller}'s. To register it for ${controller}, give --key-id too`,
     );
-  const set = Object.entries({ verificationMethod: keyId, controller, audiences, attestsFor, activatedAt });
+  const set = Object.entries({
+    verificationMethod: keyId,
+    controller,
+    audiences,
+    attestsFor,
+    activatedAt,
+    personal,
+    recovery,
+  });
   const key = { ...given, ...Object.fromEntries(set.filter(([, value]) => value)) };
   if (typeof key.controller !== 'string') throw wrongCall(`it does not say whose key it is: ${cure}`);
   const { data: jwk } = PublicKeyJwk.safeParse(key.publicKeyJwk);

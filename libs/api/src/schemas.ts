@@ -8,9 +8,9 @@ import {
   RecordQuery,
   StatusStatement,
 } from '#evidence';
-import { Decision, Digest, Id, Mandate, Proof, Time } from '#hacp';
+import { Decision, Digest, Id, Mandate, Time } from '#hacp';
 import { Flag, Interaction, Outcome } from '#hcp';
-import { FeedItem, KeyState, LIMITS, Predecessor, Standing, Status, VouchedKey } from '#rules';
+import { FeedItem, KeyState, LIMITS, PersonalKeyRecord, Predecessor, Standing, Status } from '#rules';
 
 // The HTTP contract. Each schema gives a type, the server's validation and an entry in the OpenAPI document.
 
@@ -133,8 +133,22 @@ export const KeyCompromise = z.strictObject({
   verificationMethod: Id,
   reason: Reason,
   since: Time.optional(),
+  spare: z
+    .array(Id)
+    .max(LIMITS.listItems)
+    .optional()
+    .describe('Keys that it vouched for and that stay good, with those that they vouched for'),
 });
 export type KeyCompromise = z.infer<typeof KeyCompromise>;
+export const LoggedCompromise = LoggedRecord.extend({
+  alsoCompromised: z
+    .array(Id)
+    .optional()
+    .describe("The key's other ids, and the keys that it vouched for and that were not spared"),
+});
+export type LoggedCompromise = z.infer<typeof LoggedCompromise>;
+export const KeyPageQuery = Paging.extend({ controller: Id.optional().describe("Only this party's keys") });
+export type KeyPageQuery = z.infer<typeof KeyPageQuery>;
 export const PartyRevocationRequest = z.strictObject({ party: Id, reason: Reason, since: Time.optional() });
 export type PartyRevocationRequest = z.infer<typeof PartyRevocationRequest>;
 
@@ -143,7 +157,14 @@ export type Role = z.infer<typeof Role>;
 export const TokenRequest = z.strictObject({
   name: z.string().min(1).max(200),
   roles: z.array(Role).min(1).max(16),
-  parties: z.array(Id).min(1).max(100).optional().describe('Limits what the token may read'),
+  parties: z
+    .array(Id)
+    .min(1)
+    .max(100)
+    .optional()
+    .describe(
+      "Limits what the token may read. An agent's one party is its identity, and a registrar reaches the ids under its own",
+    ),
   expiresAt: Time.optional(),
 });
 export type TokenRequest = z.infer<typeof TokenRequest>;
@@ -160,10 +181,7 @@ export const Me = z.object({
 });
 export type Me = z.infer<typeof Me>;
 
-export const PersonalKeyRequest = VouchedKey.extend({
-  voucher: Proof.optional().describe("For a further key: a signature by one of the person's keys"),
-  recovery: z.literal(true).optional().describe('For an admin: add a further key with no voucher'),
-});
+export const PersonalKeyRequest = PersonalKeyRecord.omit({ personal: true });
 export type PersonalKeyRequest = z.infer<typeof PersonalKeyRequest>;
 
 export const ErasedSessions = z.object({

@@ -56,6 +56,7 @@ import {
   IssuedToken,
   LedgerInfo,
   LineResult,
+  LoggedCompromise,
   LoggedRecord,
   Me,
   Overview,
@@ -317,17 +318,32 @@ export class LedgerClient {
     return this.administer('v1/keys', key);
   }
 
-  /** Registers a key that speaks for one person and nothing else. A further one needs a `voucher`, or an admin's `recovery`. */
-  registerPersonalKey(key: PersonalKeyRequest): Promise<LoggedRecord> {
-    return this.administer('v1/keys', { ...key, personal: true });
+  /**
+   * Registers a key that speaks for one person and nothing else. A further one needs a `voucher`, or an admin's `recovery`.
+   *
+   * @example
+   * await ledger.registerPersonalKey({ ...laptopKey, voucher: await vouchFor(laptopKey, phoneSigner) });
+   */
+  async registerPersonalKey(key: PersonalKeyRequest): Promise<LoggedRecord> {
+    const logged = await this.administer('v1/keys', { ...key, personal: true });
+    const { kind, record } = parseContent(logged.leaf.kind, logged.record);
+    if (kind !== 'personal-key' || record.publicKeyJwk.x !== key.publicKeyJwk.x)
+      throw wrongAnswer('another key');
+    return logged;
   }
 
   retireKey(request: KeyRetirement): Promise<LoggedRecord> {
     return this.administer('v1/keys/retire', request);
   }
 
-  markKeyCompromised(request: KeyCompromise): Promise<LoggedRecord> {
-    return this.administer('v1/keys/compromise', request);
+  /**
+   * Compromises a key, and every key that it vouched for unless `spare` names it. `alsoCompromised` comes with no proof.
+   *
+   * @example
+   * const { alsoCompromised } = await ledger.markKeyCompromised({ verificationMethod: phone, reason, spare: [laptop] });
+   */
+  async markKeyCompromised(request: KeyCompromise): Promise<LoggedCompromise> {
+    return expect(LoggedCompromise, await this.administer('v1/keys/compromise', request));
   }
 
   revokeParty(request: PartyRevocationRequest): Promise<LoggedRecord> {

@@ -3,10 +3,14 @@ import { digestOf, keyStandingFault, proofOf, quote, Refusal, speaksFor, type Ha
 import {
   Auditor,
   checkSignature,
+  checkVoucherSignature,
   contentOf,
   evidenceFindings,
   isHacp,
+  objectsActedOn,
   parseContent,
+  personalUseFault,
+  voucherFault,
   type Entry,
   type Finding,
 } from '#rules';
@@ -45,6 +49,8 @@ export class BundleAudit {
   });
   private readonly scope = new BundleScope();
   private readonly actions = new ActionCounter(() => this.facts);
+  /** What personal keys signed about other records, which may stand anywhere in the bundle. */
+  private readonly personalUses: HacpRecord[] = [];
   /** Created at the first envelope or Receipt. By then every key, Mandate and revocation has been read. */
   private started?: Auditor;
 
@@ -74,6 +80,7 @@ export class BundleAudit {
       const actionDigest = prechecked?.envelopeDigest ?? digestOf(entry.record);
       return this.order.action({ entry, selected, actionDigest });
     }
+    if (entry.kind === 'personal-key') this.checkVoucher(entry);
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
     else this.facts.add(entry);
     if (!selected) this.scope.notSelected(entry);
@@ -103,6 +110,8 @@ export class BundleAudit {
         'BUNDLE_INCOMPLETE',
         'the whole log was demanded, and the bundle covers only a part: export with no filter, and a token with no party limit',
       );
+    facts.keys.checkCascades();
+    this.checkPersonalUses();
     checkStatuses(facts, checkpoint, Date.parse(asOf));
     this.listener?.end(facts, checkpoint);
 
@@ -141,9 +150,28 @@ export class BundleAudit {
       throw new Refusal('KEY_NOT_PINNED', `the key ${quote(keyId)} is not among those that you trust`);
     const fault = key && keyStandingFault(record, key);
     if (fault) throw fault;
+    if (key?.personal && objectsActedOn(record).length > 0) this.personalUses.push(record);
     // The precheck only guessed the key, so its result counts only if it guessed this one.
     if (key && signedBy && signedBy === key.publicKeyJwk.x && speaksFor(key, record)) return;
     this.checks.add(checkSignature(record, key, this.verify));
+  }
+
+  /** Keys come in log order, so those that have been read are the ones before this. */
+  private checkVoucher({ record, recordedAt }: Entry & { kind: 'personal-key' }): void {
+    const { keys } = this.facts;
+    const voucherKey = record.voucher && keys.registered(record.voucher.verificationMethod);
+    const earlier = { hadKey: keys.hasKeyOf(record.controller), voucherKey };
+    const fault = voucherFault(record, earlier, Date.parse(recordedAt));
+    if (fault) throw fault;
+    this.checks.add(checkVoucherSignature(record, voucherKey, this.verify));
+  }
+
+  /** A bundle may withhold a chain or leave it out, and then nothing in it rests on that chain. */
+  private checkPersonalUses(): void {
+    for (const record of this.personalUses) {
+      const fault = personalUseFault(record, (id) => this.facts.links.get(id));
+      if (fault && fault.code !== 'CHAIN_NOT_RECORDED') throw fault;
+    }
   }
 
   private auditor(): Auditor {

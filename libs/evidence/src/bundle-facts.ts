@@ -1,7 +1,6 @@
 import { audiencesAmong } from '#audit';
 import { digestOf, proofOf, quote, Refusal } from '#hacp';
 import {
-  applyKeyChange,
   cutoffKeyOf,
   cutoffOf,
   cutoffsByKey,
@@ -27,6 +26,7 @@ import {
 } from '#rules';
 import { BundleCoop } from './bundle-coop.js';
 import type { EntryLine } from './bundle-format.js';
+import { BundleKeys } from './bundle-keys.js';
 import { IndexSet } from './index-set.js';
 import type { Leaf } from './leaf.js';
 import type { StatusStatement } from './status-statement.js';
@@ -63,16 +63,14 @@ export class BundleFacts implements AuditFacts {
   withholdsLinks = false;
   readonly coop = new BundleCoop();
   private readonly indexes = new IndexSet();
-  private readonly keys = new Map<string, KeyRecord>();
-  private readonly keyChanges = new Groups<string, Entry & { kind: 'key-change' }>();
+  readonly keys: BundleKeys;
   private readonly receiverKeys = new Groups<string, KeyRecord & { index: number }>();
   private readonly audiences = new Set<string>();
-  private readonly pinned?: Map<string, KeyRecord>;
   private superseders?: Map<string, Superseder[]>;
 
   /** With `pinnedKeys`, the ledger's registry says only when keys were retired or compromised, and not whose they are. */
-  constructor(pinnedKeys?: readonly KeyRecord[]) {
-    this.pinned = pinnedKeys && new Map(pinnedKeys.map((key) => [key.verificationMethod, key]));
+  constructor(private readonly pinnedKeys?: readonly KeyRecord[]) {
+    this.keys = new BundleKeys(pinnedKeys);
     for (const key of pinnedKeys ?? []) this.addAudiences(key, -1);
   }
 
@@ -84,10 +82,9 @@ export class BundleFacts implements AuditFacts {
   }
 
   add(entry: Entry): void {
-    if (entry.kind === 'key' && !this.pinned) this.addAudiences(entry.record, entry.index);
+    if (entry.kind === 'key' && !this.pinnedKeys) this.addAudiences(entry.record, entry.index);
     if (entry.kind === 'ledger') this.ledger = entry.record;
-    if (entry.kind === 'key') addOnce(this.keys, entry.record.verificationMethod, entry.record);
-    if (entry.kind === 'key-change') this.keyChanges.add(entry.record.verificationMethod, entry);
+    this.keys.add(entry);
     if (entry.kind === 'decision' || entry.kind === 'mandate') {
       addOnce(this.links, entry.record.id, { ...linkOf(entry.record), entry });
     }
@@ -103,9 +100,7 @@ export class BundleFacts implements AuditFacts {
 
   /** A key as it stood before the entry at an index. */
   key(id: string, before = Infinity): KeyState | undefined {
-    const key = (this.pinned ?? this.keys).get(id);
-    const changes = this.keyChanges.of(id).filter(({ index }) => index < before);
-    return key && changes.map(({ record }) => record).reduce(applyKeyChange, key);
+    return this.keys.trusted(id, before);
   }
 
   chain(id: string): Chain<LinkEntry> {

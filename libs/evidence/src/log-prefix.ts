@@ -1,5 +1,5 @@
 import { proofOf, signerOf, type HacpRecord } from '#hacp';
-import { Groups, viewOfParties, type Entry, type LinkEntry, type MaySee } from '#rules';
+import { Groups, isKeyRegistration, viewOfParties, type Entry, type LinkEntry, type MaySee } from '#rules';
 import { BundleFacts } from './bundle-facts.js';
 
 /** The first entries of a log, envelopes and Receipts apart, as one reader could see them when the log ended there. */
@@ -16,8 +16,9 @@ export class LogPrefix {
     for (const entry of entries) {
       this.facts.add(entry);
       this.byIndex.set(entry.index, entry);
-      if (entry.kind === 'key') this.keyIdsOf.add(entry.record.controller, entry.record.verificationMethod);
-      if (entry.kind === 'key' || entry.kind === 'key-change')
+      if (isKeyRegistration(entry))
+        this.keyIdsOf.add(entry.record.controller, entry.record.verificationMethod);
+      if (isKeyRegistration(entry) || entry.kind === 'key-change' || entry.kind === 'key-sparing')
         this.keyHistories.add(entry.record.verificationMethod, entry);
     }
     const keys = entries.flatMap(({ kind, record }) => (kind === 'key' ? record : []));

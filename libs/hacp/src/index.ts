@@ -16,7 +16,14 @@ export { chainFaults, delegationFaults, isValidlyDelegated, MAX_CHAIN_LENGTH } f
 export { ERROR_CODES, type AnyErrorCode, type ErrorCode } from './error-codes.js';
 export { decodeUtf8, MAX_DEPTH, parseJson } from './json.js';
 export { keyStandingFault, keyUseFault, type KeyUse } from './key-validity.js';
-export { publicKeyOf, signerOf, speaksFor, type VerificationKey } from './key.js';
+export {
+  isOrganizationOf,
+  prefixesOf,
+  publicKeyOf,
+  signerOf,
+  speaksFor,
+  type VerificationKey,
+} from './key.js';
 export { claimedProof, parseRecord } from './parse-record.js';
 export {
   canonicalForms,

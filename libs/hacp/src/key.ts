@@ -8,6 +8,8 @@ export interface VerificationKey {
   publicKeyJwk: { x: string };
   /** For an organization: prefixes of its people's ids. */
   attestsFor?: readonly string[];
+  /** It speaks for one person, and never for an organization. */
+  personal?: true;
   activatedAt?: string;
   retiredAt?: string;
   compromisedSince?: string;
@@ -30,17 +32,27 @@ export function signerOf(record: HacpRecord): string {
   }
 }
 
+/** What the ids of an organization's people start with. */
+export const prefixesOf = (organization: string): string[] => [`${organization}:`, `${organization}/`];
+
+/** Whether a Decision gives a party its say as the organization of someone else. A personal key never has that say. */
+export const isOrganizationOf = (party: string, principal: { id: string; organization?: string }): boolean =>
+  party === principal.organization && party !== principal.id;
+
 /**
  * A key speaks for its controller. An organization's key also attests its own people's Decisions, but
  * `principal.organization` is only the Decision's claim, so the principal's id must also start with one of the organization's prefixes.
+ * A personal key attests only its own holder's Decisions, and none that is an institution's.
  */
 export function speaksFor(
-  key: Pick<VerificationKey, 'controller' | 'attestsFor'>,
+  key: Pick<VerificationKey, 'controller' | 'attestsFor' | 'personal'>,
   record: HacpRecord,
 ): boolean {
   const signer = signerOf(record);
+  if (key.personal && record.type === 'decision')
+    return key.controller === signer && record.principal.type === 'HUMAN';
   if (key.controller === signer) return true;
   if (record.type !== 'decision' || record.principal.organization !== key.controller) return false;
-  const prefixes = [`${key.controller}:`, `${key.controller}/`, ...(key.attestsFor ?? [])];
+  const prefixes = [...prefixesOf(key.controller), ...(key.attestsFor ?? [])];
   return prefixes.some((prefix) => signer.startsWith(prefix));
 }

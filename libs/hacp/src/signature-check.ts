@@ -19,7 +19,7 @@ export type SignatureCheck = 'good' | 'unknown key' | 'bad signature' | 'wrong s
 export async function checkSignedBy(
   record: HacpRecord,
   { resolveKeyRecord, verify }: KeyContext,
-  arrival: Pick<KeyUse, 'receivedAt' | 'skewMs'> = {},
+  { asOrganization, ...arrival }: Pick<KeyUse, 'receivedAt' | 'skewMs'> & { asOrganization?: boolean } = {},
 ): Promise<SignatureCheck> {
   const { data: proof } = Proof.safeParse(claimedProof(record));
   if (!proof) return 'bad signature';
@@ -28,5 +28,5 @@ export async function checkSignedBy(
   if (!(await hasValidProof(record, publicKeyOf(key), verify))) return 'bad signature';
   const signedAt = Date.parse(proof.createdAt);
   const fault = keyUseFault(key, { to: 'rely', purpose: PURPOSES[record.type], signedAt, ...arrival });
-  return speaksFor(key, record) && !fault ? 'good' : 'wrong signer';
+  return speaksFor(key, record) && !fault && !(asOrganization && key.personal) ? 'good' : 'wrong signer';
 }

@@ -3,6 +3,7 @@ import { newHeader } from './builders.js';
 import { digestOf, isObject } from './canonical.js';
 import { delegationFaults, MAX_CHAIN_LENGTH } from './delegation.js';
 import type { AnyErrorCode } from './error-codes.js';
+import { isOrganizationOf } from './key.js';
 import { signRecord, type Signer } from './proof.js';
 import { cut, type Refusal } from './refusal.js';
 import {
@@ -211,7 +212,8 @@ async function resolveAuthority(envelope: ActionEnvelope, options: VerifyOptions
       continue;
     }
     if (mandate.decisionRef !== decision.id) faults.push('DECISION_CHAIN_MISMATCH');
-    const signature = await checkSignedBy(mandate, options);
+    const asOrganization = i === 0 && isOrganizationOf(mandate.issuer, decision.principal);
+    const signature = await checkSignedBy(mandate, options, { asOrganization });
     checkKeyIsKnown(signature);
     if (signature !== 'good')
       faults.push(

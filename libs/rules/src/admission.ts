@@ -10,14 +10,14 @@ import {
   type HacpRecord,
 } from '#hacp';
 import type { VerifySignature } from '#signature';
-import type { KeyRecord } from './keys.js';
+import type { KeyState } from './keys.js';
 
 // Admission asks only whether a record is authentic. Whether what it describes was allowed is the audit's question.
 
 /** The part of admission that never changes: the record is signed by a registered key of its signer. */
 export async function checkSignature(
   record: HacpRecord,
-  key: KeyRecord | undefined,
+  key: KeyState | undefined,
   verify: VerifySignature,
   forms?: CanonicalForms,
 ): Promise<void> {

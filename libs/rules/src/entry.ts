@@ -28,6 +28,12 @@ export const contentOf = (record: HacpRecord): HacpContent => ({ kind: record.ty
 export const isHacp = <T extends Content>(content: T): content is T & HacpContent =>
   (HACP_TYPES as readonly string[]).includes(content.kind);
 
+/** Whether an entry registers a key, personal or not. */
+export const isKeyRegistration = <T extends Content>(
+  content: T,
+): content is T & { kind: 'key' | 'personal-key' } =>
+  content.kind === 'key' || content.kind === 'personal-key';
+
 /** Checks that a record has the shape that its kind demands. */
 export const parseContent = (kind: Kind, record: unknown): Content =>
   ({ kind, record: definitionOf({ kind }).parse(record) }) as Content;

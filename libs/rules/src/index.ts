@@ -39,6 +39,7 @@ export {
   idOf,
   isAction,
   isHacp,
+  isKeyRegistration,
   Kind,
   LedgerRecord,
   parseContent,
@@ -65,9 +66,23 @@ export {
   keysOfDiscovery,
   parseKeyRegistration,
   refusePrivateKeys,
+  type ParsedRegistration,
 } from './key-import.js';
-export { applyKeyChange, KeyChange, KeyRecord, KeyState, PublicKeyJwk } from './keys.js';
-export { isVouchedBy, VouchedKey, vouchFor } from './voucher.js';
+export {
+  applyKeyChange,
+  KeyChange,
+  KeyRecord,
+  KeySparing,
+  KeyState,
+  keyStateOf,
+  PersonalKeyRecord,
+  PublicKeyJwk,
+  VouchedKey,
+} from './keys.js';
+export { checkVoucherSignature, isVouchedBy, voucherFault, vouchFor } from './voucher.js';
+export { cascadeOf } from './cascade.js';
+export { objectsActedOn, personalUseFault } from './personal-use.js';
+export { isUnderParties } from './under-parties.js';
 export { excessesOf, isOverlongId, LIMITS, type Excess } from './limits.js';
 export {
   ACTOR_FILTERS,

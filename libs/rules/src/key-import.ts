@@ -2,13 +2,14 @@ import { z } from 'zod';
 import { fromBase64, toBase64Url, toHex } from '#bytes';
 import { publicKeyOf, Id, parseAs, Refusal } from '#hacp';
 import { isStrongPublicKey } from '#signature';
-import { KeyRecord, PublicKeyJwk } from './keys.js';
+import { KeyRecord, PersonalKeyRecord, PublicKeyJwk } from './keys.js';
 
 /** RFC 8410 §4: what precedes the 32 bytes of an Ed25519 key in SubjectPublicKeyInfo. */
 const SPKI_PREFIX = '302a300506032b6570032100';
 
 export const KeyRegistration = z.strictObject({
   ...KeyRecord.shape,
+  ...PersonalKeyRecord.pick({ personal: true, voucher: true, recovery: true }).partial().shape,
   publicKeyJwk: PublicKeyJwk.optional(),
   publicKeyPem: z.string().optional().describe('SPKI, in place of publicKeyJwk'),
 });
@@ -27,8 +28,11 @@ const Discovery = z.object({
   ),
 });
 
-/** Makes the `key` record for a registration. Private and weak keys are refused. */
-export function parseKeyRegistration(value: unknown): KeyRecord {
+/** A registration with its key as a JWK. */
+export type ParsedRegistration = KeyRecord & Partial<PersonalKeyRecord>;
+
+/** Makes the record for a registration. Private and weak keys are refused. */
+export function parseKeyRegistration(value: unknown): ParsedRegistration {
   refusePrivateKeys(value);
   const { publicKeyJwk, publicKeyPem, ...rest } = parseAs(KeyRegistration, value, 'MALFORMED_KEY');
   const jwk = publicKeyPem === undefined ? publicKeyJwk : jwkOfPem(publicKeyPem);

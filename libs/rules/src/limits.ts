@@ -1,6 +1,7 @@
 import { utf8 } from '#bytes';
 import { MAX_DEPTH, proofOf, Refusal } from '#hacp';
 import { isHacp, type Content } from './entry.js';
+import { MAX_VOUCHED_KEYS } from './kinds/personal-key.js';
 import { definitionOf } from './kinds/registry.js';
 
 /** What one request may hold. The discovery document publishes these. */
@@ -14,6 +15,7 @@ export const LIMITS = {
   linesPerRequest: 100_000,
   idsPerStatusRequest: 1000,
   itemsPerPage: 1000,
+  vouchedKeysPerPerson: MAX_VOUCHED_KEYS,
 } as const;
 
 /** A member that is over a limit. */

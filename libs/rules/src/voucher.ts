@@ -1,13 +1,17 @@
-import { checkProof, createProof, type Proof, type Signer } from '#hacp';
+import {
+  checkProof,
+  createProof,
+  keyFaultAt,
+  publicKeyOf,
+  quote,
+  Refusal,
+  type Proof,
+  type Signer,
+} from '#hacp';
 import type { VerifySignature } from '#signature';
-import { KeyRecord } from './keys.js';
-import type { z } from 'zod';
+import type { KeyState, PersonalKeyRecord, VouchedKey } from './keys.js';
 
 const PURPOSE = 'hacp-ledger:personal-key';
-
-/** What a voucher covers: a key's id, whose it is, and the key itself. */
-export const VouchedKey = KeyRecord.pick({ verificationMethod: true, controller: true, publicKeyJwk: true });
-export type VouchedKey = z.infer<typeof VouchedKey>;
 
 const payloadOf = ({ verificationMethod, controller, publicKeyJwk: { kty, crv, x } }: VouchedKey) => ({
   verificationMethod,
@@ -31,3 +35,45 @@ export const isVouchedBy = (
   publicKey: Uint8Array,
   verify: VerifySignature,
 ): Promise<boolean> => checkProof(payloadOf(key), voucher, PURPOSE, publicKey, verify);
+
+/** The part of a voucher's check that never changes: it is signed by the registered key that it names. */
+export async function checkVoucherSignature(
+  key: PersonalKeyRecord,
+  voucherKey: KeyState | undefined,
+  verify: VerifySignature,
+): Promise<void> {
+  const { voucher } = key;
+  if (!voucher || (voucherKey && (await isVouchedBy(key, voucher, publicKeyOf(voucherKey), verify)))) return;
+  const why = voucherKey ? 'did not sign it for this key' : 'is not registered';
+  throw needsVoucher(key, `the voucher's key ${quote(voucher.verificationMethod)} ${why}`);
+}
+
+/** What the entries before a personal key say of its holder. */
+export interface EarlierKeys {
+  /** Whether the person ever had a key of either kind, even one that has ended. */
+  hadKey: boolean;
+  /** The key that the voucher names, as it stood. */
+  voucherKey?: KeyState;
+}
+
+/** Why a personal key may not be added to its holder's keys at the time `now`. The server and the verifier both ask. */
+export function voucherFault(
+  key: PersonalKeyRecord,
+  { hadKey, voucherKey }: EarlierKeys,
+  now: number,
+): Refusal | undefined {
+  const { voucher, recovery, controller } = key;
+  if (!voucher)
+    return hadKey && !recovery ? needsVoucher(key, `${quote(controller)} has had a key before`) : undefined;
+  if (voucherKey?.controller !== controller)
+    return needsVoucher(key, `the voucher's key ${quote(voucher.verificationMethod)} is not theirs`);
+  // Whoever holds a retired key can backdate a voucher, so the key must also stand now.
+  const fault = keyFaultAt(voucherKey, now) ?? keyFaultAt(voucherKey, Date.parse(voucher.createdAt));
+  return fault && needsVoucher(key, fault.message);
+}
+
+const needsVoucher = ({ verificationMethod }: VouchedKey, why: string): Refusal =>
+  new Refusal(
+    'KEY_NEEDS_VOUCHER',
+    `${quote(verificationMethod)} needs a voucher by one of the person's keys, or an admin's recovery: ${why}`,
+  );

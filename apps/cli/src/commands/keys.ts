@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { everyItem, type LedgerClient } from '#client';
+import { everyItem, type KeyCompromise, type LedgerClient } from '#client';
 import { Refusal } from '#hacp';
 import type { KeyRecord, KeyState } from '#rules';
 import { clientCommand, collect, connect, type ConnectOptions } from '../connect.js';
@@ -37,6 +37,8 @@ export function keys(program: Command): void {
       collect,
     )
     .option('--activated-at <time>', 'refuse records signed before this time')
+    .option('--personal', "for a person: a key that never acts as an organization (a registrar's always is)")
+    .option('--recovery', 'for an admin: a further personal key for a person who has lost theirs')
     .option('--all', 'from a hacp.json, also take the keys that it lists for other parties')
     .action(async (files: string[], options: AddOptions) => {
       const found: KeyRecord[] = [];
@@ -62,12 +64,13 @@ export function keys(program: Command): void {
 
   clientCommand(group, 'list')
     .description('list the registered keys')
-    .action(async (options: ConnectOptions) => {
+    .option('--controller <identity>', "only this party's keys (a registrar must give it)")
+    .action(async ({ controller, ...options }: ConnectOptions & { controller?: string }) => {
       const ledger = await connect(options);
       const items: KeyState[] = [];
-      for await (const key of everyItem((page) => ledger.keys(page))) items.push(key);
-      const rows = items.map((key) => [key.verificationMethod, key.controller, standingOf(key)]);
-      print(options, { items }, ...table([['KEY', 'CONTROLLER', 'STANDING'], ...rows]));
+      for await (const key of everyItem((page) => ledger.keys({ ...page, controller }))) items.push(key);
+      const rows = items.map((key) => [key.verificationMethod, key.controller, standingOf(key), kindOf(key)]);
+      print(options, { items }, ...table([['KEY', 'CONTROLLER', 'STANDING', 'KIND'], ...rows]));
     });
 
   clientCommand(group, 'retire <verification-method>')
@@ -85,18 +88,29 @@ export function keys(program: Command): void {
     );
 
   clientCommand(group, 'compromise <verification-method>')
-    .description('mark a key compromised: every chain that it signed ends, for good')
+    .description(
+      'mark a key compromised: every chain that it signed ends, for good, and so do the keys that it vouched for',
+    )
     .requiredOption('--reason <text>', 'why')
     .option('--since <time>', 'since when (default: now)')
+    .option(
+      '--spare <verification-method...>',
+      'keys that it vouched for and that stay good, with those that they vouched for',
+    )
     .action(
       async (
         verificationMethod: string,
-        { reason, since, ...options }: ConnectOptions & { reason: string; since?: string },
+        { reason, since, spare, ...options }: ConnectOptions & Omit<KeyCompromise, 'verificationMethod'>,
       ) => {
         const logged = await (
           await connect(options)
-        ).markKeyCompromised({ verificationMethod, reason, since });
-        print(options, logged, `Marked ${verificationMethod} compromised (entry ${logged.index})`);
+        ).markKeyCompromised({ verificationMethod, reason, since, spare });
+        print(
+          options,
+          logged,
+          `Marked ${verificationMethod} compromised (entry ${logged.index})`,
+          ...(logged.alsoCompromised ?? []).map((id) => `Also compromised: ${id}`),
+        );
       },
     );
 }
@@ -122,4 +136,10 @@ async function register(
 function standingOf({ compromisedSince, retiredAt }: KeyState): string {
   if (compromisedSince) return `compromised since ${compromisedSince}`;
   return retiredAt ? `retired at ${retiredAt}` : 'active';
+}
+
+function kindOf({ personal, vouchedBy, recovery, spared }: KeyState): string {
+  if (!personal) return 'ordinary';
+  if (vouchedBy === undefined) return recovery ? 'personal, by recovery' : 'personal';
+  return `personal, vouched for by ${vouchedBy}${spared ? ', spared' : ''}`;
 }

@@ -16,7 +16,11 @@ export function tokens(program: Command): void {
   clientCommand(group, 'create <name>')
     .description('create a token and print it, this once')
     .requiredOption('--role <role>', `${Role.options.join(', ')} (repeatable, or with commas)`, collect)
-    .option('--party <identity>', "let it read only this party's records (repeatable)", collect)
+    .option(
+      '--party <identity>',
+      "let it read only this party's records (repeatable). An agent has exactly one, and a registrar enrols the ids under its own",
+      collect,
+    )
     .option('--expires-at <time>', 'when it stops working')
     .action(async (name: string, options: CreateOptions) => {
       const roles = options.role.flatMap((role) => role.split(','));

@@ -20,12 +20,12 @@ export interface KindDefinition<R> {
   /** The index of an entry that says the same in other bytes. An identical record is a repeat for every kind. */
   repeatOf?(record: R, log: LogState): number | undefined;
   /** Why the log cannot take the record. */
-  refusal(record: R, log: LogState): Refusal | undefined;
+  refusal(record: R, log: LogState, request?: RequestOptions): Refusal | undefined;
   /** Normally a repeat succeeds whatever has happened since. With this, `refusal` applies to repeats too. */
   refusesRepeats?: true;
   standing?(record: R, log: LogState): Standing;
-  /** Further records of this kind that must be logged with this one, and are not in the log yet. */
-  implied?(record: R, log: LogState): R[];
+  /** Further entries that must be logged with this one, and are not in the log yet. */
+  implied?(record: R, log: LogState, request?: RequestOptions): { kind: string; record: unknown }[];
   /** Updates the state, for the records that follow in the same batch. */
   evolve?(log: LogState, record: R, index: number): void;
 
@@ -47,6 +47,12 @@ export interface KindDefinition<R> {
   chainRef?(record: R): string;
   /** The time that the record claims for itself. Without one, the ledger's time stands in. */
   claimedTime?(record: R): string;
+}
+
+/** What a request asks for beside its record. */
+export interface RequestOptions {
+  /** For a compromise: the ids of vouched keys that stay good. With `all`, it reaches only the key's own ids. */
+  spare?: readonly string[] | 'all';
 }
 
 export interface LimitedMembers {

@@ -1,7 +1,7 @@
 import { checkAs, quote, Refusal } from '#hacp';
-import { KeyRecord } from '../keys.js';
+import { KeyRecord, type KeyState } from '../keys.js';
 import type { KindDefinition } from './definition.js';
-import { registrationsOf } from './log-state.js';
+import { registrationsOf, type LogState } from './log-state.js';
 
 export const keyKind: KindDefinition<KeyRecord> = {
   parse: (value) => checkAs(KeyRecord, value, 'MALFORMED_RECORD'),
@@ -12,22 +12,7 @@ export const keyKind: KindDefinition<KeyRecord> = {
     times: { activatedAt },
   }),
   needs: (record) => ({ keys: [record.verificationMethod], keyMaterial: [record.publicKeyJwk.x] }),
-  refusal(record, log) {
-    const id = record.verificationMethod;
-    if (log.keys.has(id))
-      return new Refusal(
-        'KEY_CONFLICT',
-        `${quote(id)} is registered with other details, and a key never changes: use a new id`,
-      );
-    const stolen = registrationsOf(record, log).find(({ compromisedSince }) => compromisedSince);
-    return (
-      stolen &&
-      new Refusal(
-        'KEY_COMPROMISED',
-        `this key is compromised, under the id ${quote(stolen.verificationMethod)}`,
-      )
-    );
-  },
+  refusal: registrationRefusal,
   evolve: (log, record) => void log.keys.set(record.verificationMethod, record),
   indexed: ({ verificationMethod: id, controller, publicKeyJwk, audiences }) => ({
     key: { id, controller, material: publicKeyJwk.x, audiences },
@@ -35,3 +20,29 @@ export const keyKind: KindDefinition<KeyRecord> = {
   id: (record) => record.verificationMethod,
   party: (record) => record.controller,
 };
+
+/** Why a key of either kind cannot be registered beside those in the log. */
+export function registrationRefusal(key: KeyState, log: LogState): Refusal | undefined {
+  const id = key.verificationMethod;
+  if (log.keys.has(id))
+    return new Refusal(
+      'KEY_CONFLICT',
+      `${quote(id)} is registered with other details, and a key never changes: use a new id`,
+    );
+  const others = registrationsOf(key, log);
+  const stolen = others.find(({ compromisedSince }) => compromisedSince);
+  // A compromise reaches a key under all its ids. Were anyone's public key taken as a personal one, it would end with that.
+  const isTaken = others.some(
+    (other) => key.personal ?? (other.personal && other.controller !== key.controller),
+  );
+  if (stolen) {
+    const where = key.personal ? '' : `, under the id ${quote(stolen.verificationMethod)}`;
+    return new Refusal('KEY_COMPROMISED', `this key is compromised${where}`);
+  }
+  return isTaken
+    ? new Refusal(
+        'KEY_CONFLICT',
+        'this public key is registered under another id, and a personal key is never shared: make a new key',
+      )
+    : undefined;
+}

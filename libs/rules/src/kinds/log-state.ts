@@ -11,10 +11,14 @@ export interface LoggedChange {
 
 /** As much of the log as some submissions need to be decided. */
 export interface LogState {
+  /** The time at which the ledger records what is being decided. */
+  now: number;
   /** Where the records with these digests were first logged. */
   digests: Map<string, number>;
   links: Map<string, Link & { index: number }>;
   keys: Map<string, KeyState>;
+  /** Where the keys that `keyMaterial` and `keysOf` ask for were registered. */
+  keyIndexes: Map<string, number>;
   /** By the id of their key or party. */
   changes: Groups<string, LoggedChange>;
   /** The digests of the Co-Op sessions that are erased. */
@@ -24,9 +28,11 @@ export interface LogState {
 }
 
 export const emptyLogState = (): LogState => ({
+  now: NaN,
   digests: new Map(),
   links: new Map(),
   keys: new Map(),
+  keyIndexes: new Map(),
   changes: new Groups(),
   erasedSessions: new Set(),
   overlongNames: new Set(),
@@ -43,8 +49,12 @@ export interface Needs {
   keys?: string[];
   /** Every registration of these public keys. */
   keyMaterial?: string[];
-  /** These keys with their earlier changes, and every other id that each is registered under. */
+  /** Every key of these parties. */
+  keysOf?: string[];
+  /** The earlier changes of these keys. */
   keyHistories?: string[];
+  /** Every key that the compromise of one of these could reach. */
+  cascades?: string[];
   /** The earlier revocations of these parties. */
   partyRevocations?: string[];
   /** Whether these Co-Op sessions, by digest, are erased. */

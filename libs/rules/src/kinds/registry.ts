@@ -5,10 +5,12 @@ import { coopKind } from './coop.js';
 import { decisionKind } from './decision.js';
 import type { KindDefinition } from './definition.js';
 import { keyChangeKind } from './key-change.js';
+import { keySparingKind } from './key-sparing.js';
 import { keyKind } from './key.js';
 import { ledgerKind } from './ledger.js';
 import { mandateKind } from './mandate.js';
 import { partyRevocationKind } from './party-revocation.js';
+import { personalKeyKind } from './personal-key.js';
 import { receiptKind } from './receipt.js';
 import { revocationKind } from './revocation.js';
 
@@ -25,6 +27,8 @@ export const KINDS = {
   'party-revocation': partyRevocationKind,
   coop: coopKind,
   'coop-erasure': coopErasureKind,
+  'personal-key': personalKeyKind,
+  'key-sparing': keySparingKind,
 };
 
 export type KindName = keyof typeof KINDS;

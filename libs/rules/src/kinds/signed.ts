@@ -12,6 +12,7 @@ import {
 } from '#hacp';
 import { unknownKey } from '../admission.js';
 import { linkOf, type Link } from '../chain.js';
+import { personalUseFault } from '../personal-use.js';
 import type { KindDefinition } from './definition.js';
 import type { LogState } from './log-state.js';
 
@@ -24,7 +25,10 @@ export const signingKeyOf = (record: HacpRecord): string => proofOf(record).veri
 /** A worker has checked the signature. Whether its key may still sign depends on the log, so that is decided here. */
 export function keyRefusal(record: HacpRecord, log: LogState): Refusal | undefined {
   const key = log.keys.get(signingKeyOf(record));
-  return key ? keyStandingFault(record, key) : unknownKey(signingKeyOf(record));
+  if (!key) return unknownKey(signingKeyOf(record));
+  return (
+    keyStandingFault(record, key) ?? (key.personal && personalUseFault(record, (id) => log.links.get(id)))
+  );
 }
 
 export const signedKind = <T extends HacpType>(type: T) =>

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { tooLarge } from '#api';
 import { bodyJson } from '#evidence';
 import { canonicalJson, digestOfBytes } from '#hacp';
+import type { RequestOptions } from '#kinds';
 import { LIMITS, parseContent, type Content } from '#rules';
 import type { CoopHeader } from './event.js';
 
@@ -16,6 +17,7 @@ export interface Prepared {
 
 export interface Submission extends Prepared {
   content: Content;
+  request?: RequestOptions;
   /** For a Co-Op entry: what is stored in place of `bodyJson`. */
   encrypted?: { header: CoopHeader; ciphertext: Uint8Array };
 }

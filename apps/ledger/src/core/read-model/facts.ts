@@ -1,5 +1,14 @@
 import { MAX_CHAIN_LENGTH } from '#hacp';
-import { Groups, target, unique, walkChain, type Chain, type KeyChange, type KeyRecord } from '#rules';
+import {
+  Groups,
+  target,
+  unique,
+  walkChain,
+  type Chain,
+  type KeyChange,
+  type KeyRecord,
+  type KeySparing,
+} from '#rules';
 import { run, selectIn, slices } from '#sql';
 import type { LookupKey, MentionRole, ReadModels } from '#storage';
 import { keyFromText, keyText, lookupKey, lookupText, OPERATOR } from './lookup-key.js';
@@ -155,11 +164,18 @@ export class Facts {
     return keysOfRows(await this.rows('keys', 'id', unique(ids).map(lookupKey)));
   }
 
-  /** The ids of the first keys that were registered after an index. */
-  async keyIdsAfter(index: number, limit: number): Promise<{ idx: number; id: string }[]> {
-    const text =
-      'select idx, fact from keys where idx > $1 and idx < $2 and material is not null order by idx limit $3';
-    const { rows } = await run<FactRow>(this.db, text, index, this.size, limit);
+  /** The ids of the first keys that were registered after an index, by anyone or for one party. */
+  async keyIdsAfter(
+    index: number,
+    limit: number,
+    controller?: string,
+  ): Promise<{ idx: number; id: string }[]> {
+    const [among, ...values] =
+      controller === undefined
+        ? ['idx > $1 and idx < $2 and material is not null']
+        : ['+idx > $1 and +idx < $2 and controller = $3', lookupKey(controller)];
+    const text = `select idx, fact from keys where ${among} order by idx limit $${3 + values.length}`;
+    const { rows } = await run<FactRow>(this.db, text, index, this.size, ...values, limit);
     return rows.map(({ idx, fact }) => ({ idx, id: (JSON.parse(fact) as KeyRecord).verificationMethod }));
   }
 
@@ -170,12 +186,24 @@ export class Facts {
       'select fact from keys where +idx < $1 and material is null',
       this.size,
     );
-    return rows.map(({ fact }) => JSON.parse(fact) as KeyChange);
+    return rows
+      .map(({ fact }) => JSON.parse(fact) as KeyChange | KeySparing)
+      .filter((record) => 'change' in record);
   }
 
   /** The keys that these parties control, or that have this key material. */
   keysBy(column: 'controller' | 'material', values: Iterable<string>): Promise<Map<string, KeyHistory>> {
     return this.keysByLookupKey(column, unique(values).map(lookupKey));
+  }
+
+  /** These keys under all their ids, and every other key of whoever holds one: all that their compromise can reach. */
+  async keysAround(ids: readonly string[]): Promise<Map<string, KeyHistory>> {
+    const material = [...(await this.keys(ids)).values()].map(({ state }) => state.publicKeyJwk.x);
+    const same = await this.keysBy('material', material);
+    return this.keysBy(
+      'controller',
+      [...same.values()].map(({ state }) => state.controller),
+    );
   }
 
   async keysByLookupKey(

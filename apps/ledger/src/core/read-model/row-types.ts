@@ -1,5 +1,13 @@
 import { LRUCache } from 'lru-cache';
-import { applyKeyChange, type KeyChange, type KeyRecord, type KeyState, type Link } from '#rules';
+import {
+  applyKeyChange,
+  keyStateOf,
+  type KeyChange,
+  type KeyRecord,
+  type KeySparing,
+  type KeyState,
+  type Link,
+} from '#rules';
 import type { ReadModelTables } from '#storage';
 
 export type IndexedLink = Link & { index: number };
@@ -43,12 +51,13 @@ export const linkOfRow = ({ idx, fact }: FactRow): IndexedLink =>
 export function keysOfRows(rows: readonly FactRow[]): Map<string, KeyHistory> {
   const keys = new Map<string, KeyHistory>();
   for (const { idx, fact } of rows.toSorted((a, b) => a.idx - b.idx)) {
-    const record = JSON.parse(fact) as KeyRecord | KeyChange;
+    const record = JSON.parse(fact) as KeyRecord | KeyChange | KeySparing;
     const key = keys.get(record.verificationMethod);
-    if (!('change' in record)) keys.set(record.verificationMethod, key ?? { state: record, indexes: [idx] });
+    if ('publicKeyJwk' in record)
+      keys.set(record.verificationMethod, key ?? { state: keyStateOf(record), indexes: [idx] });
     else if (key)
       keys.set(record.verificationMethod, {
-        state: applyKeyChange(key.state, record),
+        state: 'change' in record ? applyKeyChange(key.state, record) : { ...key.state, spared: true },
         indexes: [...key.indexes, idx],
       });
   }

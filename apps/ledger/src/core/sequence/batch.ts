@@ -16,7 +16,7 @@ export class Batch {
 
   constructor(
     base: Trees,
-    private readonly recordedAt: string,
+    readonly recordedAt: string,
     private readonly capacity = Infinity,
   ) {
     this.trees = base.copy();

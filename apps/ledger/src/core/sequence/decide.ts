@@ -12,23 +12,23 @@ export interface Admission {
   implied: Content[];
 }
 
-type Candidate = Pick<Submission, 'content' | 'recordDigest'>;
+type Candidate = Pick<Submission, 'content' | 'recordDigest' | 'request'>;
 
 /** Decides one submission against the log. It is pure: it reads only `log`, and changes nothing. */
-export function decide({ content, recordDigest }: Candidate, log: LogState): Admission | Refusal {
-  const { kind, record } = content;
+export function decide({ content, recordDigest, request }: Candidate, log: LogState): Admission | Refusal {
+  const { record } = content;
   const definition = definitionOf(content);
   // A repeat is a success whatever has happened to its key or to the limits since, so this comes before any refusal.
   const repeatOf = log.digests.get(recordDigest) ?? definition.repeatOf?.(record, log);
   const isChecked = repeatOf === undefined || definition.refusesRepeats;
   const refusal =
     (repeatOf === undefined ? limitRefusal(content, log) : undefined) ??
-    (isChecked ? definition.refusal(record, log) : undefined);
+    (isChecked ? definition.refusal(record, log, request) : undefined);
   return (
     refusal ?? {
       repeatOf,
       standing: definition.standing?.(record, log),
-      implied: definition.implied?.(record, log).map((each) => ({ kind, record: each }) as Content) ?? [],
+      implied: (definition.implied?.(record, log, request) ?? []) as Content[],
     }
   );
 }

@@ -1,5 +1,6 @@
+import { proofOf } from '#hacp';
 import { definitionOf, emptyLogState, type LogState, type Needs } from '#kinds';
-import { excessesOf, idOf, LIMITS, unique } from '#rules';
+import { excessesOf, idOf, isHacp, LIMITS, objectsActedOn, unique } from '#rules';
 import { afterPendingConnections } from '#scheduling';
 import { slices } from '#sql';
 import type { LookupKey, ReadModels } from '#storage';
@@ -74,6 +75,7 @@ export class StateLoader {
     for (const [id, { state }] of keysOfRows(found.keys)) log.keys.set(id, state);
     const erased = new Set(found.sessions.map(({ name }) => keyText(name)));
     log.erasedSessions = new Set(needs.sessions.filter((session) => erased.has(lookupText(session))));
+    await loadForPersonalKeys(snapshot, submissions, log);
     return log;
   }
 }
@@ -87,7 +89,9 @@ function needsOf(submissions: readonly Submission[]): AllNeeds {
     parents: [],
     keys: [],
     keyMaterial: [],
+    keysOf: [],
     keyHistories: [],
+    cascades: [],
     partyRevocations: [],
     sessions: [],
     overlongNames: [],
@@ -112,10 +116,37 @@ async function loadRareFacts(snapshot: Snapshot, needs: AllNeeds, log: LogState)
     facts.partyRevocations(needs.partyRevocations),
   ]);
   [log.links, log.overlongNames] = [links, overlongNames];
-  const material = [...needs.keyMaterial, ...changed.map(({ state }) => state.publicKeyJwk.x)];
-  for (const [id, { state }] of await facts.keysBy('material', material)) log.keys.set(id, state);
+  const keys = [
+    ...(await facts.keysBy('material', needs.keyMaterial)),
+    ...(await facts.keysBy('controller', needs.keysOf)),
+    ...(await facts.keysAround(needs.cascades)),
+  ];
+  for (const [
+    id,
+    {
+      state,
+      indexes: [index = -1],
+    },
+  ] of keys) {
+    log.keys.set(id, state);
+    log.keyIndexes.set(id, index);
+  }
   for (const some of slices([...changed.flatMap((key) => key.indexes.slice(1)), ...revocations], 32))
     for (const { entry } of await snapshot.events(some))
       if (entry.kind === 'key-change' || entry.kind === 'party-revocation')
         log.changes.add(idOf(entry), entry);
+}
+
+/** What shows that a personal key does not act as an organization. A row that is missing leads only to a refusal. */
+async function loadForPersonalKeys(
+  { facts }: Snapshot,
+  submissions: readonly Submission[],
+  log: LogState,
+): Promise<void> {
+  const ids = submissions.flatMap(({ content }) =>
+    isHacp(content) && log.keys.get(proofOf(content.record).verificationMethod)?.personal
+      ? objectsActedOn(content.record)
+      : [],
+  );
+  if (ids.length > 0) for (const [id, link] of await facts.ancestry(ids)) log.links.set(id, link);
 }

@@ -181,6 +181,7 @@ export class Sequencer {
       new Date(this.head.clock.now()).toISOString(),
       this.store.maxAppendBytes,
     );
+    state.now = Date.parse(batch.recordedAt);
     const decisions: Plan['decisions'] = [];
     for (const some of slices(submissions, STEP)) {
       await betweenStages(submissions);

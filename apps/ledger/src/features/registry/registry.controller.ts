@@ -3,20 +3,24 @@ import { CommandBus, QueryBus } from '@nestjs/cqrs';
 import type { FastifyReply } from 'fastify';
 import {
   KeyCompromise,
+  KeyPageQuery,
   KeyRetirement,
+  LoggedCompromise,
   LoggedRecord,
   pageOf,
-  Paging,
   PartyRevocationRequest,
   type Page,
 } from '#api';
 import { Refusal } from '#hacp';
 import { KeyRegistration, KeyState, parseKeyRegistration } from '#rules';
 import { bodyOf, PathId, queryOf, readJson, Route, type Request, type RouteSpec } from '#service';
-import { Ledger } from '../../core/index.js';
+import { requireReach } from '../../access/index.js';
+import { Ledger, type Written } from '../../core/index.js';
 import { Administer } from './administer.command.js';
+import { CompromiseKey } from './compromise-key.command.js';
 import { GetKey } from './get-key.query.js';
 import { ListKeys } from './list-keys.query.js';
+import { RegisterKey } from './register-key.command.js';
 
 const SKEW_MS = 60_000;
 
@@ -38,9 +42,16 @@ export class RegistryController {
     private readonly ledger: Ledger,
   ) {}
 
-  @Route({ ...adminWrite, path: 'v1/keys', summary: 'Register a public key', body: KeyRegistration })
+  @Route({
+    ...adminWrite,
+    path: 'v1/keys',
+    role: 'registrar',
+    summary: "Register a public key. A registrar's is personal",
+    body: KeyRegistration,
+  })
   async register(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
-    await this.write({ kind: 'key', record: parseKeyRegistration(await readJson(request)) }, request, reply);
+    const key = parseKeyRegistration(await readJson(request));
+    send(await this.commands.execute(new RegisterKey(key, request.caller)), reply);
   }
 
   @Route({
@@ -61,16 +72,18 @@ export class RegistryController {
   @Route({
     ...adminWrite,
     path: 'v1/keys/compromise',
-    summary: 'Mark a key compromised: every chain that it signed ends',
+    summary:
+      'Mark a key compromised: every chain that it signed ends, and so do the keys that it vouched for',
     body: KeyCompromise,
+    answers: [
+      [201, LoggedCompromise],
+      [200, LoggedCompromise],
+    ],
   })
   async compromise(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
-    const { since, ...rest } = await bodyOf(request, KeyCompromise);
-    await this.write(
-      { kind: 'key-change', record: { ...rest, change: 'compromised', effectiveAt: this.past(since) } },
-      request,
-      reply,
-    );
+    const { since, spare = [], ...rest } = await bodyOf(request, KeyCompromise);
+    const change = { ...rest, effectiveAt: this.past(since) };
+    send(await this.commands.execute(new CompromiseKey(change, spare, request.caller.tokenId)), reply);
   }
 
   @Route({
@@ -91,14 +104,16 @@ export class RegistryController {
   @Route({
     method: 'GET',
     path: 'v1/keys',
-    role: 'admin',
+    role: 'registrar',
     servedBy: 'audit',
-    summary: 'List keys',
-    query: Paging,
+    summary: 'List keys. A registrar names a controller under its parties',
+    query: KeyPageQuery,
     answers: [[200, pageOf(KeyState)]],
   })
   list(@Req() request: Request): Promise<Page<KeyState>> {
-    return this.queries.execute(new ListKeys(queryOf(request, Paging)));
+    const query = queryOf(request, KeyPageQuery);
+    requireReach(request.caller, query.controller);
+    return this.queries.execute(new ListKeys(query));
   }
 
   @Route({
@@ -118,8 +133,7 @@ export class RegistryController {
     { caller }: Request,
     reply: FastifyReply,
   ): Promise<void> {
-    const { created, answer } = await this.commands.execute(new Administer(content, caller.tokenId));
-    void reply.status(created ? 201 : 200).send(answer);
+    send(await this.commands.execute(new Administer(content, caller.tokenId)), reply);
   }
 
   private past(since = this.now()): string {
@@ -130,4 +144,8 @@ export class RegistryController {
   private now(): string {
     return new Date(this.ledger.now()).toISOString();
   }
+}
+
+function send({ created, answer }: Written<LoggedRecord>, reply: FastifyReply): void {
+  void reply.status(created ? 201 : 200).send(answer);
 }

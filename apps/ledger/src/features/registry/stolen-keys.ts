@@ -25,13 +25,12 @@ export class StolenKeys implements OnApplicationBootstrap {
       [...sameKeys.values()].flatMap(({ state }) => (state.compromisedSince ? [] : state.publicKeyJwk.x)),
     );
 
-    // Each is a repeat, for which the decider adds only what is missing.
+    // Each is a repeat, for which the decider adds only the ids that are missing. What was spared then stays spared.
     for (const record of changes.filter(({ verificationMethod }) =>
       live.has(materialOf(verificationMethod)),
     )) {
-      const result = await this.ledger.append(submissionOf({ kind: 'key-change', record }, 'ledger'), {
-        urgent: true,
-      });
+      const submission = submissionOf({ kind: 'key-change', record }, 'ledger');
+      const result = await this.ledger.append({ ...submission, request: { spare: 'all' } }, { urgent: true });
       if (result instanceof Refusal) throw result;
     }
   }

@@ -1,0 +1,17 @@
+import { quote, Refusal } from '#hacp';
+import { isUnderParties } from '#rules';
+import { hasRole, type Caller } from '#service';
+
+const reaches = (caller: Caller, id?: string): id is string =>
+  id !== undefined && hasRole(caller, 'registrar') && isUnderParties(id, caller.parties ?? []);
+
+/** Throws unless the caller is an admin, or a registrar with this id under its parties. */
+export function requireReach(caller: Caller, id?: string): void {
+  if (hasRole(caller, 'admin') || reaches(caller, id)) return;
+  const why = id === undefined ? 'name one as controller' : `${quote(id)} is not one`;
+  throw new Refusal('FORBIDDEN', `a registrar reaches only the ids under its token's parties: ${why}`);
+}
+
+/** Whose view a search has. A registrar that names one of its people as the principal reads as that person would. */
+export const partiesSearching = (caller: Caller, principal?: string): readonly string[] | undefined =>
+  reaches(caller, principal) ? [principal] : caller.parties;
