@@ -1,0 +1,66 @@
+import { Refusal } from '#hacp';
+import { currencyAt, type CurrencySign } from './currencies.js';
+import { datesOf, type DatePhrase } from './dates.js';
+import { figuresOf, type Figure } from './figures.js';
+import { endsClause, isNegation, tokensOf, withAsciiDigits, type Token } from './tokens.js';
+
+export const MAX_COMMUNICATION_CHARACTERS = 100_000;
+
+/** All that is read from a communication. It depends on the text alone. */
+export interface Reading {
+  text: string;
+  figures: Figure[];
+  dates: DatePhrase[];
+  /** Currencies that are on no number, as in "under 500, in euros". */
+  looseCurrencies: CurrencySign[];
+  /** For each code unit, 1 if a "not" comes before it in its clause. */
+  denied: Uint8Array;
+}
+
+export function read(text: string): Reading {
+  if (text.length > MAX_COMMUNICATION_CHARACTERS)
+    throw new Refusal(
+      'TOO_LARGE',
+      `a communication may have ${MAX_COMMUNICATION_CHARACTERS} characters, and this has ${text.length}`,
+    );
+  const plain = withAsciiDigits(text);
+  const dates = datesOf(plain);
+  // The digits of a date are not amounts or counts.
+  const characters = plain.split('');
+  for (const { start, end } of dates) characters.fill(' ', start, end).fill('§', start, start + 1);
+  const tokens = tokensOf(characters.join(''));
+  const figures = figuresOf(tokens);
+  // A number with no unit is the price, if something else is the count.
+  if (figures.some(({ kind }) => kind === 'count'))
+    for (const figure of figures)
+      if (figure.kind === 'bare' && figure.sense !== 'plain') figure.kind = 'money';
+  const denied = deniedIn(tokens, text.length);
+  const looseCurrencies = tokens.flatMap(({ word }, at) => {
+    const sign = /^(?:in|currency|:)$/.test(word) ? currencyAt(tokens, at + 1) : undefined;
+    return sign && !denied[sign.start] && tokens[at + 1 + sign.length]?.kind !== 'numeral' ? [sign] : [];
+  });
+  return { text, figures, dates, looseCurrencies, denied };
+}
+
+function deniedIn(tokens: Token[], length: number): Uint8Array {
+  const denied = new Uint8Array(length);
+  let isDenied = false;
+  for (const [at, token] of tokens.entries()) {
+    const next = tokens[at + 1];
+    // The dot in "acme.com" ends nothing, and nor does the comma in "not Dell, HP or Acer".
+    const isInWord = token.word === '.' && token.end === next?.start;
+    const isList = token.word === ',' && /^(?:,|or|nor)$/.test(tokens[at + 2]?.word ?? '');
+    if (endsClause(token) && !isInWord && !isList) isDenied = false;
+    if (isDenied) denied.fill(1, token.start, next?.start);
+    const isLimit = /^(?:more|later|over|above)$/.test(next?.word ?? '');
+    const isExclusion = /^(?:anything|anyone|anywhere) but$|^(?:other|rather) than$/.test(
+      `${tokens[at - 1]?.word} ${token.word}`,
+    );
+    if ((isNegation(token) && !isLimit) || isExclusion) isDenied = true;
+  }
+  return denied;
+}
+
+/** Whether a figure states its value, and does not hedge it, deny it or make it a least amount. */
+export const isFirm = ({ isCertain, sense }: Figure): boolean =>
+  isCertain && (sense === 'plain' || sense === 'ceiling');
