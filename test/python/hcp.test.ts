@@ -2,17 +2,7 @@ import fc from 'fast-check';
 import { isValueValid, isWellFormed } from '#hcp';
 import { decide, party } from '../support/cast.js';
 import { linesOf, serve } from '../support/ledger.js';
-import { launch } from '../support/processes.js';
-
-async function python(args, options) {
-  const { code, stdout, stderr } = await launch(
-    process.env.TEST_PYTHON ?? 'python3',
-    ['-B', ...args],
-    options,
-  ).done;
-  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-  return JSON.parse(stdout);
-}
+import { python } from './python.js';
 
 const word = fc.constantFrom('a', 'b', '', '1', 'key', 'value', 'length', '__proto__');
 const number = fc.constantFrom(-1, 0, 0.5, 1, 2, 1e21);

@@ -3,6 +3,10 @@ import type { z } from 'zod';
 export type HcpErrorCode =
   | 'MALFORMED_MESSAGE'
   | 'MALFORMED_SHAPE'
+  | 'MALFORMED_RESPONSE'
+  | 'MALFORMED_TOOL_CALL'
+  | 'QUESTION_NOT_OPEN'
+  | 'REF_ID_IN_USE'
   | 'TOO_LARGE'
   | 'METHOD_NOT_SUPPORTED'
   | 'VERSION_NOT_SUPPORTED'

@@ -48,6 +48,15 @@ export {
   type SymbolicShape,
 } from './shape.js';
 
+export { HcpAgent, type HcpAgentOptions } from './agent.js';
+export type { AskOptions } from './build-message.js';
+export type { Codec } from './demands.js';
+export { HCP_PROMPT } from './instructions.js';
+export { toolResult, type Resolution, type ToolResult } from './resolution.js';
+export { shapes, type AnswerOf, type SymbolicValue, type TypedShape } from './shapes.js';
+export { isHcpTool, messageFromToolCall, type HcpToolName, type ToolCallOptions } from './tool-call.js';
+export { hcpTools, type ToolDeclarations, type ToolFormat, type ToolSchema } from './tools.js';
+
 // Kept for programs that already import them. The tag is on the export, so imports within this lib are not flagged.
 export {
   /** @deprecated Internal to hacp-ledger. */
