@@ -94,7 +94,7 @@ test.each([
   ['$1e6', '1? USD'],
   ['$1\u200b3,000', '1? USD'],
   ['laptops, 900', '900? USD?'],
-  ['keep it under 500 somehow', '500? USD?'],
+  ['keep it under 500 somehow', '500 USD?'],
   ['order 20 laptops', undefined],
   ['20 pounds of coffee', undefined],
   ['order 20 AMD cards with 16 GB, 10% off', undefined],
