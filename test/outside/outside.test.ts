@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { act, story } from '../support/cast.js';
+import { signer, textOf, wholeLog } from '../support/forge.js';
 import { ADMIN, serve } from '../support/ledger.js';
+import { device, keyChangeEntry, personalKeyEntry } from '../support/personal-keys.js';
 import { launch, ROOT, tempDir, tempFile } from '../support/processes.js';
 import { keys, line, records } from '../support/vectors.js';
 import { IS_QUICK } from '../support/quick.js';
@@ -34,6 +36,32 @@ test("it reads a party-limited bundle's cutoffs", async () => {
     code: 0,
     stdout: expect.stringMatching(/ REVOKED\n2 cutoffs\n$/),
   });
+});
+
+test('it reads personal keys, and refuses a forged voucher and a cascade that is left out', async () => {
+  const path = (name) => join(ROOT, 'test/vectors/ledger/personal-keys', name);
+  const verify = (key, bundle) => python(['test/outside/verify.py', key, bundle, path('status.json')]);
+  expect(
+    await verify(readFileSync(path('verifier-key'), 'utf8').trim(), path('bundle.ndjson')),
+  ).toMatchObject({
+    code: 0,
+    stdout: 'accepted 10 NOT_REVOKED\n',
+  });
+
+  const [phone, laptop, thief] = ['phone', 'laptop', 'thief'].map((name) =>
+    device('did:web:alice.example', name),
+  );
+  const { verificationMethod } = phone;
+  for (const [rest, why] of [
+    [[await personalKeyEntry(laptop, { ...thief, verificationMethod })], 'InvalidSignature'],
+    [[await personalKeyEntry(laptop, phone), keyChangeEntry(phone)], 'still stands'],
+  ]) {
+    const text = await textOf(await wholeLog([await personalKeyEntry(phone), ...rest]));
+    expect(await verify(signer.key.text, tempFile(text))).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(why),
+    });
+  }
 });
 
 test("Go's sumdb packages accept the checkpoints, proofs and tiles", async () => {

@@ -2,8 +2,8 @@
 
     verify.py VERIFIER_KEY BUNDLE STATUS
 
-It covers hashes, proofs, signatures, and that the cutoffs which a status names are in the bundle. It does not judge key
-histories or what is revoked.
+It covers hashes, proofs, signatures, vouchers and their cascades, and that the cutoffs which a status names are in the
+bundle. It does not judge retirements, whom a key speaks for, or what is revoked.
 """
 
 import base64
@@ -17,6 +17,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 PURPOSES = {"decision": "decision-attestation", "action-envelope": "action"}
 CAUSES = {"key-compromise": "key-change"}
+KEY_KINDS = {"key", "personal-key", "key-change", "key-sparing"}
 HACP_TYPES = {"decision", "mandate", "action-envelope", "receipt", "revocation"}
 
 
@@ -35,13 +36,49 @@ def digest(data):
 
 def check_proof(record, purpose, public_key):
     """Returns the digest of the signed bytes."""
-    holder = "attestation" if record["type"] == "decision" else "proof"
+    holder = "attestation" if record.get("type") == "decision" else "proof"
     proof = dict(record["attestation"]["proof"] if holder == "attestation" else record["proof"])
     signature = base64.urlsafe_b64decode(proof.pop("proofValue") + "==")
     payload = {name: value for name, value in record.items() if name != holder}
     signed = rfc8785.dumps({"domain": "HACP-0.1", "payload": payload, "proof": proof, "purpose": purpose})
     Ed25519PublicKey.from_public_bytes(public_key).verify(signature, signed)
     return digest(signed)
+
+
+class Keys:
+    """The keys in a bundle. Give it the entries in log order."""
+
+    def __init__(self):
+        self.records, self.compromised, self.spared = {}, set(), set()
+
+    def public(self, key_id):
+        return base64.urlsafe_b64decode(self.records[key_id]["publicKeyJwk"]["x"] + "=")
+
+    def add(self, kind, record):
+        key_id = record["verificationMethod"]
+        if kind == "personal-key":
+            self.check_voucher(record)
+        if kind in ("key", "personal-key"):
+            self.records[key_id] = record
+        elif kind == "key-sparing":
+            self.spared.add(key_id)
+        elif record["change"] == "compromised":
+            self.compromised.add(key_id)
+
+    def check_voucher(self, record):
+        own = {key_id for key_id, key in self.records.items() if key["controller"] == record["controller"]}
+        voucher = record.get("voucher")
+        if voucher is None:
+            return require(not own or record.get("recovery"), "a further personal key has no voucher")
+        require(voucher["verificationMethod"] in own - self.compromised, "a voucher is by no good key of the person")
+        payload = {name: record[name] for name in ("verificationMethod", "controller")}
+        payload["publicKeyJwk"] = {name: record["publicKeyJwk"][name] for name in ("kty", "crv", "x")}
+        check_proof({**payload, "proof": voucher}, "hacp-ledger:personal-key", self.public(voucher["verificationMethod"]))
+
+    def check_cascades(self):
+        for key_id, record in self.records.items():
+            if record.get("voucher", {}).get("verificationMethod") in self.compromised:
+                require(key_id in self.compromised | self.spared, "a compromised key vouched for one that still stands")
 
 
 def root_of(leaves):
@@ -73,7 +110,7 @@ def main(verifier_key, bundle_file, status_file):
     named, size, root = text.split("\n")
     require(named == origin and signature[:4].hex() == key_id, "the checkpoint is another log's")
 
-    keys, links, leaves, counts = {}, {}, {}, collections.Counter()
+    keys, links, leaves, counts = Keys(), {}, {}, collections.Counter()
     cutoffs = 0
     for line in lines[1:]:
         if line["type"] == "status":
@@ -92,12 +129,13 @@ def main(verifier_key, bundle_file, status_file):
             continue
         require(digest(rfc8785.dumps(line["body"])) == leaf["digest"], "a body does not match its leaf")
         record = line["body"]["record"]
-        if kind == "key":
-            keys[record["verificationMethod"]] = base64.urlsafe_b64decode(record["publicKeyJwk"]["x"] + "=")
+        if kind in KEY_KINDS:
+            keys.add(kind, record)
         elif kind in HACP_TYPES:
-            key = keys[record.get("attestation", record)["proof"]["verificationMethod"]]
+            key = keys.public(record.get("attestation", record)["proof"]["verificationMethod"])
             links[record["id"]] = (record, check_proof(record, "hacp:" + PURPOSES.get(kind, kind), key))
 
+    keys.check_cascades()
     check_proof(statement, "hacp-ledger:bundle", ledger_key)
     require(base64.b64decode(statement["digest"]) == root_of([rfc8785.dumps(line) for line in lines]), "the lines were changed")
     require(statement["counts"] == counts and statement["checkpoint"] == lines[0]["checkpoint"], "the statement is another bundle's")

@@ -1,5 +1,5 @@
 import { vouchFor } from '#rules';
-import { party } from './cast.js';
+import { fromNow, party } from './cast.js';
 
 /** A new key of the person with this id. Like a `party`, it is a `Signer`, and `key` is what registers it. */
 export function device(id, name) {
@@ -13,4 +13,15 @@ export const enrolment = async ({ key }, voucherBy, at) => ({
   ...key,
   personal: true,
   ...(voucherBy && { voucher: await vouchFor(key, voucherBy, at) }),
+});
+
+export const personalKeyEntry = async (...how) => ({ kind: 'personal-key', record: await enrolment(...how) });
+
+export const keyChangeEntry = (
+  { verificationMethod },
+  change = 'compromised',
+  effectiveAt = fromNow(-1000),
+) => ({
+  kind: 'key-change',
+  record: { verificationMethod, change, effectiveAt, reason: 'why' },
 });

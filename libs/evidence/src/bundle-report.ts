@@ -25,7 +25,7 @@ export interface BundleOptions {
    */
   against?: () => AsyncIterable<Uint8Array>;
   /** The parties' keys, in place of the ledger's registry. A record signed by any other key is not authentic. */
-  partyKeys?: readonly KeyRecord[];
+  partyKeys?: readonly (KeyRecord & { personal?: true })[];
   /** A receiver's own Receipts, to reconcile with the bundle's. */
   expected?: readonly Receipt[];
   /** Witnesses that must each have cosigned the bundle's log. */

@@ -254,3 +254,26 @@ test('a look-up that cannot answer gives no verdict, and spends no nonce', async
   );
   expect(used.size).toBe(0);
 });
+
+test("a personal key neither attests nor issues as the organization of another's Decision", async () => {
+  const [acme, agent] = [party('acme'), party('agent')];
+  const alice = party('alice', { personal: true }, `${acme.id}:alice`);
+  async function verdictOf(attester, issuer, personal) {
+    const principal = { id: alice.id, type: 'HUMAN', organization: acme.id };
+    const decision = await decide(alice, { principal }, attester);
+    const root = await mandate(decision, issuer, agent);
+    const options = optionsFor({
+      known: [alice.key, agent.key, { ...acme.key, personal }],
+      objects: [decision, root],
+    });
+    const { receipt } = await verifyAction(await act(root, agent), {
+      ...options,
+      authenticatedAgent: agent.id,
+    });
+    return receipt.verdict === 'ALLOW' ? 'ALLOW' : receipt.reasonCodes.join();
+  }
+  expect(await verdictOf(acme, acme)).toBe('ALLOW');
+  expect(await verdictOf(alice, alice, true)).toBe('ALLOW');
+  expect(await verdictOf(acme, alice, true)).toBe('DECISION_ATTESTATION_INVALID');
+  expect(await verdictOf(alice, acme, true)).toBe('MANDATE_SIGNER_NOT_AUTHORIZED');
+});

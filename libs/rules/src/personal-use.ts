@@ -29,12 +29,12 @@ export function personalUseFault(record: HacpRecord, find: Find): Refusal | unde
     const other = chain.decisions.find(({ principal, organization }) =>
       isOrganizationOf(signer, { id: principal, organization }),
     );
-    if (other)
+    if (chain.missing.length > 0) unknown ??= id;
+    else if (other)
       return new Refusal(
         'SIGNER_NOT_AUTHORIZED',
         `the key ${key} is personal, so it cannot act as the organization of another's Decision`,
       );
-    if (chain.missing.length > 0) unknown ??= id;
   }
   if (unknown === undefined) return undefined;
   return new Refusal(

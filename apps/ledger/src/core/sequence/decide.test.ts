@@ -11,6 +11,7 @@ import {
   revoke,
   story,
 } from '../../../../../test/support/cast.js';
+import { device, personalKeyEntry } from '../../../../../test/support/personal-keys.js';
 import { decodeEvent } from '../format/event.js';
 import { submissionOf } from '../format/submission.js';
 import { Trees } from '../format/trees.js';
@@ -37,10 +38,10 @@ const LONG = 'x'.repeat(LIMITS.idBytes + 1);
 
 /** Given a log that holds `items`, `when` decides one more, and gives the outcome and the entries that it added. */
 function given(items, { overlongNames = [], capacity } = {}) {
-  const log = { ...emptyLogState(), overlongNames: new Set(overlongNames) };
+  const log = { ...emptyLogState(), now: Date.now(), overlongNames: new Set(overlongNames) };
   let trees = new Trees();
-  function when(item) {
-    const submission = submissionOf(item.kind ? item : contentOf(item), 'test');
+  function when(item, request) {
+    const submission = { ...submissionOf(item.kind ? item : contentOf(item), 'test'), request };
     const before = structuredClone(log);
     decide(submission, log);
     expect(structuredClone(log)).toEqual(before);
@@ -199,4 +200,26 @@ test.each([
   ['an unknown kind', { kind: 'note', record: { id: 'note' } }],
 ])('no feature can submit a record with %s, which a verifier would refuse', (_, content) => {
   expect(() => submissionOf(content, 'test')).toThrow(Refusal);
+});
+
+test("the largest cascade fits in the smallest store's append", async () => {
+  const named = (n) => device('p', String(n).padStart(LIMITS.idBytes - 2, '0'));
+  const first = named('first');
+  const vouched = Array.from({ length: LIMITS.vouchedKeysPerPerson }, (_, n) =>
+    personalKeyEntry(named(n), first),
+  );
+  const log = given([await personalKeyEntry(first), ...(await Promise.all(vouched))], {
+    capacity: 900 * 1024,
+  });
+  const { unfinished, added } = log.when(
+    change('compromised', first.verificationMethod, fromNow(0), 'x'.repeat(100_000)),
+  );
+  expect([unfinished, added.length]).toEqual([false, 1 + LIMITS.vouchedKeysPerPerson]);
+});
+
+test('mending the ids of a compromised key leaves alone what it vouched for', async () => {
+  const [phone, laptop] = [device('p', 'phone'), device('p', 'laptop')];
+  const log = given([key(phone), key(phone, 'alias'), await personalKeyEntry(laptop, phone)]);
+  const { added } = log.when(change('compromised', 'alias'), { spare: 'all' });
+  expect(added.map(({ verificationMethod }) => verificationMethod)).toEqual(['alias', 'p#phone']);
 });
