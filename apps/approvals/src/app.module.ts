@@ -3,6 +3,7 @@ import { ProblemsModule, RoutesModule, type Problems } from '#service';
 import { AccessModule } from './access/index.js';
 import { CoreModule, type Opened } from './core.module.js';
 import { OperationsModule } from './operations/operations.module.js';
+import { PeopleModule } from './people/index.js';
 
 @Module({
   imports: [
@@ -10,6 +11,7 @@ import { OperationsModule } from './operations/operations.module.js';
     // What agents use.
 
     // What people use.
+    PeopleModule,
 
     // What operators use.
     OperationsModule,

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { actions } from './commands/actions.js';
+import { approvalsPeople } from './commands/approvals-people.js';
 import { approvals } from './commands/approvals.js';
 import { backup } from './commands/backup.js';
 import { coop } from './commands/coop.js';
@@ -44,6 +45,7 @@ for (const register of [
   demo,
   serve,
   approvals,
+  approvalsPeople,
   rebuild,
   fsck,
   backup,

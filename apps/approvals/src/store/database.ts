@@ -2,15 +2,17 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Kysely } from 'kysely';
 import { openDatabase, type Migrations } from '#sql';
+import { PEOPLE_MIGRATIONS, type PeopleTables } from '../people/tables.js';
 import type { Settings } from '../settings.js';
 import { REQUEST_MIGRATIONS, type RequestTables } from './request-tables.js';
 
 /** Each module's tables. */
-export type Tables = RequestTables;
+export type Tables = RequestTables & PeopleTables;
 
 /** Each module's migrations. They run in the order of their names, so a new one takes the next number. */
 const MIGRATIONS: Migrations = {
   ...REQUEST_MIGRATIONS,
+  ...PEOPLE_MIGRATIONS,
 };
 
 /** The store, or a transaction in it. SQLite has one connection, so inside a transaction use only the transaction. */
