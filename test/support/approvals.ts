@@ -10,7 +10,7 @@ import { newDatabase } from './postgres.js';
 import { atEnd, tempDir } from './processes.js';
 
 /** The service's token reaches these ids, which are those that `party` makes. */
-export const SERVICE_PARTIES = ['did:web:'];
+export const SERVICE_PARTIES = ['did:web'];
 
 /**
  * Runs the approvals service in the test's own process, on a new ledger unless one is given. Other options go to

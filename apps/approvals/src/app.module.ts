@@ -1,7 +1,9 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { ProblemsModule, RoutesModule, type Problems } from '#service';
 import { AccessModule } from './access/index.js';
+import { AgentsModule } from './agents/index.js';
 import { CoreModule, type Opened } from './core.module.js';
+import { InboxModule } from './inbox/index.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PeopleModule } from './people/index.js';
 
@@ -9,9 +11,11 @@ import { PeopleModule } from './people/index.js';
   imports: [
     RoutesModule.guardedBy(AccessModule),
     // What agents use.
+    AgentsModule,
 
     // What people use.
     PeopleModule,
+    InboxModule,
 
     // What operators use.
     OperationsModule,

@@ -20,7 +20,7 @@ export interface Opened {
   me: Me;
   db: Database;
   jobs: Jobs;
-  extractor?: Extractor;
+  extractor: Extractor;
 }
 
 /** Makes what was opened available to every module. */
@@ -35,7 +35,7 @@ export class CoreModule {
       { provide: OWN_TOKEN, useValue: me },
       { provide: DATABASE, useValue: db },
       { provide: Jobs, useValue: jobs },
-      { provide: EXTRACTOR, useValue: extractor ?? null },
+      { provide: EXTRACTOR, useValue: extractor },
       { provide: Collectors, useValue: new Collectors('hacp_approvals_') },
     ];
     return { module: CoreModule, global: true, providers, exports: providers };

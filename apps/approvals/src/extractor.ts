@@ -1,12 +1,12 @@
 import { pathToFileURL } from 'node:url';
-import type { Extractor } from '#extract';
-import { badSetting } from './settings.js';
+import { builtInExtractor, type Extractor } from '#extract';
+import { badSetting, type Settings } from './settings.js';
 
 export const EXTRACTOR = Symbol('Extractor');
 
-/** Loads the operator's extractor: a module whose default export has `extract`, or that exports `extract` itself. */
-export async function loadExtractor(path?: string): Promise<Extractor | undefined> {
-  if (path === undefined) return undefined;
+/** The built-in extractor, or the operator's: a module whose default export has `extract`, or that exports `extract` itself. */
+export async function loadExtractor({ extractor: path, currency, timeZone }: Settings): Promise<Extractor> {
+  if (path === undefined) return builtInExtractor({ currency, timeZone });
   const loaded = (await import(pathToFileURL(path).href).catch((error: unknown) => {
     throw badSetting('extractor', `cannot load ${path} (${String(error)})`);
   })) as Partial<Extractor> & { default?: Partial<Extractor> };

@@ -45,3 +45,10 @@ export class ApprovalsProblems extends Problems {
     );
   }
 }
+
+/** Whether the ledger has looked at what was sent, and turned it away. Trouble with the token or the URL is not that. */
+export const isRefusedByLedger = (error: unknown): error is LedgerError =>
+  error instanceof LedgerError &&
+  !error.isTransient &&
+  ![401, 403, 404].includes(error.status) &&
+  error.code !== 'UNEXPECTED_ANSWER';

@@ -40,7 +40,7 @@ export async function startApprovals(options: ApprovalsOptions): Promise<Running
   const logger = createLogger(settings.logLevel);
   const problems = new ApprovalsProblems(logger, APPROVALS_SERVER.name);
   const server = new HttpServer(settings, { logger, problems, badSetting });
-  const extractor = typeof given === 'object' ? given : await loadExtractor(settings.extractor);
+  const extractor = typeof given === 'object' ? given : await loadExtractor(settings);
   const { ledger, me } = await connectToLedger(settings);
   const db = await openStore(settings);
   const [addresses, jobs] = [new Addresses(), new Jobs(logger)];

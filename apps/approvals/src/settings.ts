@@ -11,6 +11,14 @@ const publicUrl = z
   .refine((url) => url.href === url.origin + url.pathname, 'expected no login, query or fragment')
   .transform((url) => url.href.replace(/\/$/, ''));
 
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 /** Each setting's variable is its name in capitals after `LEDGER_APPROVALS_`, but for those in `CLIENT_VARIABLES`. */
 const Schema = z.object({
   url: z.string().default('http://127.0.0.1:8470'),
@@ -24,6 +32,11 @@ const Schema = z.object({
   tlsCert: file.optional(),
   tlsKey: file.optional(),
   extractor: z.string().optional(),
+  currency: z
+    .string()
+    .regex(/^[A-Z]{3}$/, 'expected a code such as EUR')
+    .optional(),
+  timeZone: z.string().refine(isTimeZone, 'expected a name such as Europe/Berlin').optional(),
   openPerPerson: whole(1, 1_000_000).default(APPROVAL_LIMITS.openPerPerson),
   sentPerMinute: whole(1, 1_000_000).default(APPROVAL_LIMITS.sentPerMinute),
   openPerAgent: whole(1, 1_000_000).default(10_000),
@@ -59,6 +72,8 @@ const FLAGS: Setting[] = [
   'tlsCert',
   'tlsKey',
   'extractor',
+  'currency',
+  'timeZone',
   'openPerPerson',
   'sentPerMinute',
   'openPerAgent',

@@ -19,6 +19,7 @@ export const OUTAGE_CODES = [
   'READ_MODELS_DAMAGED',
   // The client, the mirror or the receiver kit cannot answer.
   'APPROVALS_UNREACHABLE',
+  'EXTRACTOR_FAILED',
   'LEDGER_UNREACHABLE',
   'MIRROR_CLOSED',
   'RECEIVER_KEY_UNFIT',

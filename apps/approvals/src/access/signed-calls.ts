@@ -8,6 +8,7 @@ import { keyUseFault, parseJson, publicKeyOf, quote, Refusal } from '#hacp';
 import { isOverlongId, type KeyState, type VouchedKey } from '#rules';
 import { ConcurrencyLimit, readBody } from '#service';
 import { Addresses } from '../addresses.js';
+import { requireStorable } from '../store/identity.js';
 
 /** How long a key can still read after it is compromised. It can change nothing in that time. */
 const CACHE_MS = 2000;
@@ -49,6 +50,7 @@ export class SignedCalls {
     const key = await (isRead ? this.keys.forceFetch(id) : this.lookUp(id));
     await requireSignature(request, credentials, body, key);
     requireStanding(key);
+    requireStorable(key.controller, "the key's controller", 'FORBIDDEN');
     return { person: key.controller, key, body };
   }
 

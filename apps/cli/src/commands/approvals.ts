@@ -20,6 +20,14 @@ export function approvals(program: Command): void {
     .option('--tls-key <file>', "the certificate's PEM key")
     .option('--extractor <module>', 'a JavaScript file that reads constraints from words')
     .option(
+      '--currency <code>',
+      "the built-in extractor's guess for an amount that names none (default: USD)",
+    )
+    .option(
+      '--time-zone <name>',
+      'where "by Friday" is meant, such as Europe/Berlin; with none, such a date is a guess',
+    )
+    .option(
       '--open-per-person <n>',
       `requests that an agent may have open with one person (default: ${APPROVAL_LIMITS.openPerPerson})`,
     )

@@ -1,0 +1,99 @@
+import { Controller, Req } from '@nestjs/common';
+import { APPROVAL_LIMITS, Proposal, ProposalRequest, Question, QuestionRequest, WaitQuery } from '#approvals';
+import { parseJson } from '#hacp';
+import { Closed, PathId, queryOf, readBody, Route, type Request } from '#service';
+import { Agent } from '../access/index.js';
+import { Agents } from './agents.js';
+
+/** The largest message, and room for white space and escapes. */
+const BODY_BYTES = 2 * APPROVAL_LIMITS.messageBytes;
+
+const readBodyOf = async (request: Request): Promise<unknown> =>
+  parseJson(await readBody(request, BODY_BYTES));
+
+const keyOf = ({ headers }: Request) => ({ idempotencyKey: headers['idempotency-key']?.toString() });
+
+@Controller()
+export class AgentsController {
+  constructor(private readonly agents: Agents) {}
+
+  @Route({
+    method: 'POST',
+    path: 'v1/proposals',
+    role: 'agent',
+    summary: 'Ask a person for authority. Takes an Idempotency-Key header',
+    body: ProposalRequest,
+    answers: [[201, Proposal]],
+  })
+  async propose(@Agent() agent: string, @Req() request: Request): Promise<Proposal> {
+    return this.agents.for(agent).propose((await readBodyOf(request)) as ProposalRequest, keyOf(request));
+  }
+
+  @Route({
+    method: 'GET',
+    path: 'v1/proposals/:id',
+    role: 'agent',
+    summary: 'A proposal, and what became of it',
+    query: WaitQuery,
+    answers: [[200, Proposal]],
+  })
+  proposal(
+    @Agent() agent: string,
+    @PathId() id: string,
+    @Req() request: Request,
+    @Closed() signal: AbortSignal,
+  ): Promise<Proposal> {
+    return this.agents.for(agent).proposal(id, { ...queryOf(request, WaitQuery), signal });
+  }
+
+  @Route({
+    method: 'DELETE',
+    path: 'v1/proposals/:id',
+    role: 'agent',
+    summary: 'Cancel a proposal. One that has ended stays as it is',
+    answers: [[200, Proposal]],
+  })
+  cancelProposal(@Agent() agent: string, @PathId() id: string): Promise<Proposal> {
+    return this.agents.for(agent).cancelProposal(id);
+  }
+
+  @Route({
+    method: 'POST',
+    path: 'v1/questions',
+    role: 'agent',
+    summary: 'Send a person an HCP message. Takes an Idempotency-Key header',
+    body: QuestionRequest,
+    answers: [[201, Question]],
+  })
+  async ask(@Agent() agent: string, @Req() request: Request): Promise<Question> {
+    return this.agents.for(agent).ask((await readBodyOf(request)) as QuestionRequest, keyOf(request));
+  }
+
+  @Route({
+    method: 'GET',
+    path: 'v1/questions/:id',
+    role: 'agent',
+    summary: 'A question, and what became of it',
+    query: WaitQuery,
+    answers: [[200, Question]],
+  })
+  question(
+    @Agent() agent: string,
+    @PathId() id: string,
+    @Req() request: Request,
+    @Closed() signal: AbortSignal,
+  ): Promise<Question> {
+    return this.agents.for(agent).question(id, { ...queryOf(request, WaitQuery), signal });
+  }
+
+  @Route({
+    method: 'DELETE',
+    path: 'v1/questions/:id',
+    role: 'agent',
+    summary: 'Cancel a question. One that has ended stays as it is',
+    answers: [[200, Question]],
+  })
+  cancelQuestion(@Agent() agent: string, @PathId() id: string): Promise<Question> {
+    return this.agents.for(agent).cancelQuestion(id);
+  }
+}

@@ -1,0 +1,2 @@
+export { Agents } from './agents.js';
+export { AgentsModule } from './agents.module.js';

@@ -1,0 +1,80 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { digestOf, Refusal } from '#hacp';
+import { run } from '#sql';
+import { expire, isDue, type StoredRequest } from '../lifecycle/index.js';
+import { fromRow, load, Requests, type InboxTransaction } from '../requests/index.js';
+import { DATABASE, type Database } from '../store/database.js';
+import type { RequestRow, RequestTables } from '../store/request-tables.js';
+import { Quotas } from './quotas.js';
+
+/** One call that sends something. */
+export interface Sending {
+  agent: string;
+  person: string;
+  idempotencyKey?: string;
+  bodyDigest: string;
+  /** What it has in common with a request that it repeats. */
+  repeatDigest: string;
+}
+
+/** Whether a request is still with the person, or on its way to the ledger. */
+export const isOpen = (request: StoredRequest): boolean =>
+  request.listed === 1 || request.state === 'PENDING';
+
+/** What proposals and questions share on their way in: idempotency keys, repeats and the agent's lock. */
+@Injectable()
+export class Intake {
+  constructor(
+    @Inject(DATABASE) private readonly db: Database,
+    private readonly requests: Requests,
+    private readonly quotas: Quotas,
+  ) {}
+
+  /** Unless the key has been used, `place` gives the request. It is told the latest one with the same repeat digest. */
+  async submit<Placed extends StoredRequest | undefined>(
+    sending: Sending,
+    place: (tx: InboxTransaction, latest?: StoredRequest) => Promise<Placed>,
+  ): Promise<StoredRequest | Placed> {
+    const request = await this.requests.transaction(sending, async (tx) => {
+      const keyed = await byKey(tx.db, sending);
+      if (keyed) return keyed;
+      let latest = await latestLike(tx.db, sending);
+      if (latest && isDue(latest, tx.now)) latest = await tx.apply(latest, expire(latest, tx.now));
+      const placed = await place(tx, latest);
+      if (!placed || sending.idempotencyKey === undefined) return placed;
+      // A key is kept for good, so a repeat that brings a new one counts against the rate.
+      if (!tx.changed.has(placed.id)) await this.quotas.countSend(tx.db, sending);
+      const row = { digest: keyDigestOf(sending), request: placed.id, body_digest: sending.bodyDigest };
+      await tx.db.insertInto('idempotency_keys').values(row).execute();
+      return placed;
+    });
+    return request && isDue(request, Date.now()) ? this.requests.find(request.id, {}) : request;
+  }
+
+  /** A look with no lock, which spares a repeat the work of a new request. */
+  async isRepeat(sending: Sending): Promise<boolean> {
+    if (await byKey(this.db, sending)) return true;
+    const latest = await latestLike(this.db, sending);
+    return latest !== undefined && isOpen(latest) && !isDue(latest, Date.now());
+  }
+}
+
+const keyDigestOf = ({ agent, idempotencyKey }: Sending): string => digestOf([agent, idempotencyKey]);
+
+async function byKey(db: Database, sending: Sending): Promise<StoredRequest | undefined> {
+  if (sending.idempotencyKey === undefined) return undefined;
+  if (!/^[\x20-\x7e]{1,255}$/.test(sending.idempotencyKey))
+    throw new Refusal('BAD_REQUEST', 'Idempotency-Key: expected 1 to 255 printable ASCII characters');
+  const query = 'select * from idempotency_keys where digest = $1';
+  const [row] = (await run<RequestTables['idempotency_keys']>(db, query, keyDigestOf(sending))).rows;
+  if (!row) return undefined;
+  if (row.body_digest !== sending.bodyDigest)
+    throw new Refusal('IDEMPOTENCY_CONFLICT', 'this Idempotency-Key was used for another request');
+  return load(db, row.request, { agent: sending.agent });
+}
+
+async function latestLike(db: Database, { repeatDigest }: Sending): Promise<StoredRequest | undefined> {
+  const query = 'select * from requests where repeat_digest = $1 order by position desc limit 1';
+  const [row] = (await run<RequestRow>(db, query, repeatDigest)).rows;
+  return row && fromRow(row);
+}

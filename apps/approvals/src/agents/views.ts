@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import {
+  changesBetween,
+  readConfirmation,
+  requestLink,
+  type Proposal,
+  type Question,
+  type Signatures,
+} from '#approvals';
+import { LedgerClient } from '#client';
+import { withoutUndefined } from '#hacp';
+import { Addresses } from '../addresses.js';
+import type { StoredRequest } from '../lifecycle/index.js';
+
+/** What an agent is told of its requests. */
+@Injectable()
+export class Views {
+  constructor(
+    private readonly addresses: Addresses,
+    private readonly ledger: LedgerClient,
+  ) {}
+
+  question(request: StoredRequest): Question {
+    return withoutUndefined({ ...this.headOf(request), response: request.content?.response }) as Question;
+  }
+
+  async proposal(request: StoredRequest): Promise<Proposal> {
+    const head = this.headOf(request) as Proposal;
+    const { message, response, proposal } = request.content ?? {};
+    if (request.state === 'REJECTED' && response && 'result' in response)
+      return { ...head, correction: response.result.value as string };
+    if (request.state !== 'APPROVED') return head;
+    if (!proposal) return { ...head, ...(await this.fromLedger(request)) };
+    const changes = changesBetween(proposal.proposed, readConfirmation(message).terms);
+    return { ...head, ...proposal.records, changes };
+  }
+
+  private headOf({ id, state, expires_at, closed_at, session, erased }: StoredRequest) {
+    const url = requestLink(this.addresses.publicUrl, id);
+    const expiresAt = new Date(expires_at).toISOString();
+    const closed = closed_at !== null && { closedAt: new Date(closed_at).toISOString() };
+    return {
+      id,
+      state,
+      url,
+      expiresAt,
+      coopSession: session,
+      ...closed,
+      ...(erased === 1 && { erased: true }),
+    };
+  }
+
+  /** Erasure takes the service's copy of the records, which hold the proposal's words. The authority itself stands. */
+  private async fromLedger({ person, decision_id, mandate_id }: StoredRequest): Promise<Partial<Signatures>> {
+    const find = async (kind: 'decision' | 'mandate', id: string | null) =>
+      (await this.ledger.search({ principal: person, kind, id: id ?? '', limit: 1 })).items[0]?.record;
+    const [decision, mandate] = await Promise.all([
+      find('decision', decision_id),
+      find('mandate', mandate_id),
+    ]);
+    return decision && mandate ? ({ decision, mandate } as Signatures) : {};
+  }
+}

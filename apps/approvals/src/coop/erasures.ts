@@ -1,0 +1,83 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { LedgerClient } from '#client';
+import { coalesce, withDeadline } from '#scheduling';
+import { scrubDatabase } from '#sql';
+import { Jobs } from '../jobs.js';
+import { erase } from '../lifecycle/index.js';
+import { Requests } from '../requests/index.js';
+import { DATABASE, type Database } from '../store/database.js';
+
+const CURSOR = 'erasures';
+const CATCH_UP_MS = 1000;
+
+/** Removes the service's copy of each Co-Op session that the ledger has erased. */
+@Injectable()
+export class Erasures {
+  private cursor?: string;
+  private isLedgerUp = true;
+  private reading: Promise<unknown> = Promise.resolve();
+  /** Callers share one read, but none joins a read that has begun, since it could miss an erasure. */
+  private readonly readShared = coalesce(
+    (callers: undefined[]) => {
+      const read = this.readNew().then(() => callers);
+      this.reading = read.then(
+        () => (this.isLedgerUp = true),
+        () => (this.isLedgerUp = false),
+      );
+      return read;
+    },
+    { wait: () => this.reading },
+  );
+
+  constructor(
+    @Inject(DATABASE) private readonly db: Database,
+    private readonly requests: Requests,
+    private readonly ledger: LedgerClient,
+    jobs: Jobs,
+  ) {
+    jobs.every('erasures', 1000, () => this.readShared('', undefined));
+  }
+
+  /** Applies the erasures made so far. It gives up soon, and never throws, so that an outage stops no question. */
+  async catchUp(): Promise<void> {
+    if (!this.isLedgerUp) return;
+    await withDeadline(this.readShared('', undefined), CATCH_UP_MS, 'erasures').catch(
+      () => (this.isLedgerUp = false),
+    );
+  }
+
+  /** Doing it again is harmless, and finishes an erasure that a crash cut off before the scrub. */
+  async erase(sessionDigest: string): Promise<void> {
+    const inSession = (db: Database) => db.selectFrom('requests').where('session_digest', '=', sessionDigest);
+    const found = await inSession(this.db).select(['person', 'session']).limit(1).executeTakeFirst();
+    if (!found) return;
+    await this.requests.transaction({ person: found.person }, async (tx) => {
+      const kept = inSession(tx.db).where('erased', '=', 0);
+      await tx.db.deleteFrom('outbox').where('session', '=', found.session).execute();
+      await tx.db.deleteFrom('idempotency_keys').where('request', 'in', kept.select('id')).execute();
+      for (const request of await kept.select(['id', 'session', 'state', 'listed']).execute())
+        await tx.apply(request, erase(request));
+    });
+    await scrubDatabase(this.db, 'approvals store');
+  }
+
+  private async readNew(): Promise<void> {
+    const stored = this.db.selectFrom('cursors').select('value').where('name', '=', CURSOR);
+    this.cursor ??= (await stored.executeTakeFirst())?.value;
+    for (let hasMore = true; hasMore;) {
+      const { items, next, cursor } = await this.ledger.erasedSessions({ cursor: this.cursor });
+      for (const { session } of items) await this.erase(session);
+      // A cursor that has passed no erasure is not worth a write.
+      if (items.length > 0) await this.store(cursor);
+      [this.cursor, hasMore] = [cursor, next !== null];
+    }
+  }
+
+  private async store(value: string): Promise<void> {
+    await this.db
+      .insertInto('cursors')
+      .values({ name: CURSOR, value })
+      .onConflict((row) => row.column('name').doUpdateSet({ value }))
+      .execute();
+  }
+}

@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { CoopModule } from '../coop/index.js';
+import { RequestsModule } from '../requests/index.js';
+import { InboxController } from './inbox.controller.js';
+import { Inbox } from './inbox.js';
+import { Signing } from './signing.js';
+
+@Module({
+  imports: [RequestsModule, CoopModule],
+  controllers: [InboxController],
+  providers: [Inbox, Signing],
+})
+export class InboxModule {}

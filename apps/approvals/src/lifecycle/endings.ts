@@ -1,0 +1,43 @@
+import { systemError } from '#hcp';
+import { questionOf, unanswered } from './proposals.js';
+import { FORGOTTEN } from './questions.js';
+import { Entries, openContent, type StoredRequest, type Transition } from './request.js';
+
+// The ways in which a request ends with no answer from the person.
+
+export function expire(request: StoredRequest, now: number): Transition {
+  if (request.type === 'notification') return { set: FORGOTTEN };
+  const entries = new Entries(request.logged_at, now);
+  const content = unanswered(entries, openContent(request));
+  const response = systemError(questionOf(content.message).refId, 'EXPIRED', 'Nobody answered in time.');
+  entries.fromClient(response);
+  return entries.with({ state: 'EXPIRED', listed: 0, content: { ...content, response } });
+}
+
+/** Changes nothing that has ended, or that the person has signed. `message` is the agent's own HCP cancel, if it sent one. */
+export function cancel(
+  request: StoredRequest,
+  now: number,
+  message?: Record<string, unknown>,
+): Transition | undefined {
+  if (!request.listed) return undefined;
+  if (request.type === 'notification') return { set: { ...FORGOTTEN, state: 'CANCELLED' } };
+  const entries = new Entries(request.logged_at, now);
+  const content = unanswered(entries, openContent(request));
+  const { refId } = questionOf(content.message);
+  entries.fromAgent(
+    message ?? { jsonrpc: '2.0', method: 'hcp/cancel', params: { hcp: '1.0', refId, reason: '' } },
+  );
+  const response = systemError(refId, 'CANCELLED');
+  return entries.with({ state: 'CANCELLED', listed: 0, content: { ...content, response } });
+}
+
+/** Signed records stay until the ledger has them, since it may hold them already, and the agent must then hear of it. */
+export const erase = ({ listed, state }: Pick<StoredRequest, 'listed' | 'state'>): Transition => ({
+  set: {
+    ...FORGOTTEN,
+    conversation: null,
+    erased: 1,
+    state: listed && state === 'PENDING' ? 'CANCELLED' : state,
+  },
+});

@@ -1,0 +1,6 @@
+export type { InboxTransaction } from './inbox-transaction.js';
+export { Recorder } from './recorder.js';
+export { load, Requests } from './requests.js';
+export { RequestsModule } from './requests.module.js';
+export { fromRow, IS_LISTED } from './rows.js';
+export { Waiters } from './waiters.js';
