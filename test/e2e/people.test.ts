@@ -20,18 +20,15 @@ import {
   story,
   usd,
 } from '../support/cast.js';
-import { start } from '../support/in-process.js';
-import { newPlace } from '../support/ledger.js';
 
 const ACME = 'did:web:acme.example';
 let service, replica, ledger, registrar;
 let people = 0;
 
 beforeAll(async () => {
-  ledger = await start(await newPlace());
-  const token = await ledger.token(['writer', 'reader', 'status', 'registrar'], ['did:web']);
-  service = await startService({ ledger, token });
+  service = await startService();
   replica = await service.another();
+  ledger = service.ledger;
   registrar = await ledger.token(['registrar'], [ACME]);
 });
 afterEach(() => jest.restoreAllMocks());
@@ -128,6 +125,7 @@ describe('invites', () => {
     [{ email: 'a@acme.example\r\nBcc: b@evil.example' }, 'BAD_BODY'],
     [{ email: 'a@acme.example, b@evil.example' }, 'BAD_BODY'],
     [{ person: `${ACME}:${'x'.repeat(5000)}` }, 'TOO_LARGE'],
+    [{ person: `${ACME}:${'x'.repeat(2000)}` }, 'BAD_BODY'],
   ])('bad input %# is refused', async (more, code) => {
     expect((await post({ person: newPerson(), ...more })).json.code).toBe(code);
   });
@@ -189,6 +187,16 @@ describe('invites', () => {
       expect(await replica.inboxOf(phone).enrol(request)).toEqual({ state: 'ENROLLED' });
     },
   );
+
+  test('a new invite also ends a first enrolment that was left half-way', async () => {
+    const person = newPerson();
+    const [secret, thief] = [await invite(person), deviceOf(person)];
+    const outage = new LedgerError(0, 'LEDGER_UNREACHABLE', 'the connection was lost');
+    jest.spyOn(LedgerClient.prototype, 'registerPersonalKey').mockRejectedValueOnce(outage);
+    await signed(thief, '/v1/enrolments', { invite: secret, key: thief.key, label: 'Phone' });
+    await invite(person);
+    await refused(thief.enrol(secret), 'INVITE_INVALID');
+  });
 
   test('a key that does not fit is refused, and does not cost the invite', async () => {
     const person = newPerson();

@@ -96,12 +96,13 @@ export class InviteStore {
     for (const hash of hashes) await this.db.deleteFrom('invites').where('secret_hash', '=', hash).execute();
   }
 
-  async deleteUnspent(tx: Database, person: string, issuer: Issuer): Promise<void> {
+  /** Deletes the person's invites from an operator: the unspent ones, or all. */
+  async withdraw(tx: Database, person: string, which: 'unspent' | 'all'): Promise<void> {
     await tx
       .deleteFrom('invites')
       .where('person_hash', '=', hashOf(person))
-      .where('issuer', '=', issuer)
-      .where('device', 'is', null)
+      .where('issuer', '=', 'operator')
+      .$if(which === 'unspent', (query) => query.where('device', 'is', null))
       .execute();
   }
 }

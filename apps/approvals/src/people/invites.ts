@@ -5,6 +5,7 @@ import type { KeyState } from '#rules';
 import type { Caller } from '#service';
 import { Addresses } from '../addresses.js';
 import { DATABASE, type Database } from '../store/database.js';
+import { requireStorable } from '../store/identity.js';
 import { InviteStore, isEnrolled } from './invite-store.js';
 import { People } from './people.js';
 import { Registrars, requireMayChange } from './registrars.js';
@@ -32,6 +33,7 @@ export class Invites {
   /** It replaces the operator's earlier link, which is how one that went astray is ended. */
   async byOperator(caller: Caller, { person, ...profile }: InviteRequest): Promise<Invite> {
     this.registrars.requireReach(caller, person);
+    requireStorable(person, 'person', 'BAD_BODY');
     const keys = await this.people.keysOf(person);
     requireMayChange(caller, await this.people.profileOf(person), profile, keys.length > 0);
     await this.forgetEnded(person, keys);
@@ -39,7 +41,8 @@ export class Invites {
     const secret = await this.db.transaction().execute(async (tx) => {
       // This locks the person's row, so of two invites at once the later one finds the earlier.
       await this.people.update(tx, person, profile);
-      await this.store.deleteUnspent(tx, person, 'operator');
+      // An enrolment that an outage left half-way could otherwise still take the person's first key.
+      await this.store.withdraw(tx, person, keys.length === 0 ? 'all' : 'unspent');
       return this.store.add(person, 'operator', expiresAt, tx);
     });
     return this.linkOf(secret, expiresAt);
