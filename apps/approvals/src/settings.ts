@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { APPROVAL_LIMITS, DEFAULT_APPROVALS_PORT } from '#approvals';
 import { Refusal } from '#hacp';
 import { file, logLevel, postgresUrl, variableNamed, whole } from '#service';
+import { NOTIFY_SETTINGS } from './notify/settings.js';
 
 const PREFIX = 'LEDGER_APPROVALS_';
 
@@ -42,6 +43,7 @@ const Schema = z.object({
   openPerAgent: whole(1, 1_000_000).default(10_000),
   sentPerAgentMinute: whole(1, 1_000_000).default(1000),
   maxWaiting: whole(1, 1_000_000).default(10_000),
+  ...NOTIFY_SETTINGS,
   logLevel,
 });
 
@@ -84,6 +86,10 @@ const FLAGS: Setting[] = [
 const NEEDS: [Setting, Setting][] = [
   ['tlsCert', 'tlsKey'],
   ['tlsKey', 'tlsCert'],
+  ['smtpUrl', 'mailFrom'],
+  ['mailFrom', 'smtpUrl'],
+  ['webhookUrl', 'webhookSecret'],
+  ['webhookSecret', 'webhookUrl'],
 ];
 
 /** Reads the settings from the environment, with `overrides` on top. An empty variable counts as unset. */

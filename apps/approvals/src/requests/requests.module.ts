@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { NotifyModule } from '../notify/index.js';
 import { Recorder } from './recorder.js';
 import { RequestMetrics } from './request-metrics.js';
 import { Requests } from './requests.js';
@@ -6,6 +7,7 @@ import { Sweeper } from './sweeper.js';
 import { Waiters } from './waiters.js';
 
 @Module({
+  imports: [NotifyModule],
   providers: [Requests, Waiters, Recorder, Sweeper, RequestMetrics],
   exports: [Requests, Waiters, Recorder],
 })

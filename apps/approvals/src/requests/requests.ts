@@ -3,6 +3,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { notFound } from '#api';
 import { isSqlite, run } from '#sql';
 import { expire, isDue, type StoredRequest, type Transition } from '../lifecycle/index.js';
+import { Notifications } from '../notify/index.js';
 import { DATABASE, type Database } from '../store/database.js';
 import type { RequestRow } from '../store/request-tables.js';
 import { InboxTransaction } from './inbox-transaction.js';
@@ -20,6 +21,7 @@ export class Requests extends EventEmitter<{ committed: [InboxTransaction] }> {
   constructor(
     @Inject(DATABASE) private readonly db: Database,
     private readonly waiters: Waiters,
+    private readonly notifications: Notifications,
   ) {
     super();
     this.needsLocks = !isSqlite(db);
@@ -58,6 +60,8 @@ export class Requests extends EventEmitter<{ committed: [InboxTransaction] }> {
       const version = rows[0]?.version ?? 0;
       const tx = new InboxTransaction(db, person, version);
       const result = await work(tx);
+      for (const [id, state] of tx.changed)
+        if (state === 'PENDING') await this.notifications.add(db, { id, person });
       if (tx.changed.size > 0) {
         await run(db, SET_VERSION, person, version + 1);
         await this.waiters.tellReplicas(db, person, [...tx.changed.keys()]);
