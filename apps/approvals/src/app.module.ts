@@ -4,6 +4,7 @@ import { AccessModule } from './access/index.js';
 import { AgentsModule } from './agents/index.js';
 import { CoreModule, type Opened } from './core.module.js';
 import { InboxModule } from './inbox/index.js';
+import { McpModule } from './mcp/mcp.module.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PeopleModule } from './people/index.js';
 
@@ -12,6 +13,7 @@ import { PeopleModule } from './people/index.js';
     RoutesModule.guardedBy(AccessModule),
     // What agents use.
     AgentsModule,
+    McpModule,
 
     // What people use.
     PeopleModule,

@@ -12,6 +12,7 @@ import { fsck } from './commands/fsck.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
 import { keys } from './commands/keys.js';
+import { mcp } from './commands/mcp.js';
 import { migrateStore } from './commands/migrate-store.js';
 import { monitor } from './commands/monitor.js';
 import { rebuild } from './commands/rebuild.js';
@@ -46,6 +47,7 @@ for (const register of [
   serve,
   approvals,
   approvalsPeople,
+  mcp,
   rebuild,
   fsck,
   backup,
