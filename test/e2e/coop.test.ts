@@ -205,7 +205,7 @@ describe('erasure', () => {
     decisions = await Promise.all([1, 3, 4].map((i) => restingOn(alice, results[i].digest)));
     await ledger.load({}, ...decisions);
     before = await ledger.bundle({ disclose: true });
-    expect(await codesOf(before)).toEqual(['EVIDENCE_WAS_REJECTION']);
+    expect(await codesOf(before)).toEqual(['EVIDENCE_WAS_REJECTION', ...Array(3).fill('EVIDENCE_NOT_BOUND')]);
     const digestsOnly = await ledger.verify(await ledger.bundle({ decision: decisions[1].id }));
     expect(digestsOnly).toMatchObject({
       passed: true,
@@ -264,7 +264,7 @@ test("text that carries a question's refId is a rejection, to the export and to 
   const bundle = await ledger.bundle({ decision: decision.id, disclose: 'true' });
   const verified = await cli(['verify', tempFile(bundle), '--key', ledger.verifierKey, '--json']);
   expect(JSON.parse(verified.stdout)).toMatchObject({
-    findings: [{ code: 'EVIDENCE_WAS_REJECTION' }],
+    findings: [{ code: 'EVIDENCE_WAS_REJECTION' }, { code: 'EVIDENCE_NOT_BOUND' }],
     summary: { counts: { coop: 2 } },
   });
   const exported = await ledger.cli(['export', '--decision', decision.id, '--disclose']);

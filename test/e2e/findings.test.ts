@@ -3,6 +3,7 @@ import { everyItem, LedgerClient } from '#client';
 import { digestOf } from '#hacp';
 import { rebuild } from '#ledger';
 import { act, decide, fromNow, HOUR, mandate, party, receipt, revoke, story, usd } from '../support/cast.js';
+import { confirmedStepsOf } from '../support/confirmations.js';
 import { ask, chat, reject } from '../support/coop.js';
 import { all } from '../support/feature.js';
 import { comparable, expectSameAsVerify, itemsOf, openAfter } from '../support/findings.js';
@@ -44,9 +45,10 @@ describe('for random histories in random order', () => {
         const [{ parties, steps }, history] = [await mishapsOf(script), await historyOf(odd)];
         everyone.push(parties);
         await ledger.register([...parties, ...history.parties]);
-        await play(steps.slice(0, 35), batchLength);
+        const confirmed = await confirmedStepsOf(ledger.client, script.steps.slice(0, 3), parties);
+        await play([...confirmed.slice(0, 6), ...steps.slice(0, 35)], batchLength);
         if (everyone.length <= 3) await expectSameAsVerify(other);
-        await play([...steps.slice(35), ...history.records], batchLength);
+        await play([...confirmed.slice(6), ...steps.slice(35), ...history.records], batchLength);
       },
     );
     await fc.assert(property, {
@@ -55,7 +57,10 @@ describe('for random histories in random order', () => {
       endOnFailure: true,
     });
     const items = await expectSameAsVerify(ledger);
-    expect(new Set(items.map(({ code }) => code)).size).toBeGreaterThanOrEqual(12);
+    expect(new Set(items.map(({ code }) => code)).size).toBeGreaterThanOrEqual(14);
+    expect(changes(items)).toEqual(
+      expect.arrayContaining(['EVIDENCE_TERMS_DIFFER open', 'EVIDENCE_TERMS_DIFFER erased']),
+    );
   });
 
   test('each filter selects the findings about the records that a search selects', async () => {
@@ -117,7 +122,14 @@ describe('for random histories in random order', () => {
     const before = await itemsOf(ledger.client);
     await other.close();
     await rebuild(ledger.config);
-    expect(await eventually(() => itemsOf(ledger.client))).toEqual(before);
+    const after = await eventually(() => itemsOf(ledger.client));
+    // What was found in a Co-Op session before its erasure cannot be found again.
+    const erased = before
+      .filter(({ code }) => code === 'EVIDENCE_NOT_DISCLOSED')
+      .map(({ about }) => about.decisionId);
+    const lasting = (items) => items.filter(({ about }) => !erased.includes(about.decisionId));
+    expect(lasting(after)).toEqual(lasting(before));
+    expect(comparable(openAfter(after))).toEqual(comparable(openAfter(before)));
     other = await start(place);
   });
 
@@ -213,17 +225,19 @@ describe('one story', () => {
       await cite('one', chat('q', 'secret words', [])),
       await cite('two', reject('q', 'secret words')),
     ];
-    expect(await typed()).toEqual([]);
+    expect(changes(await typed())).toEqual(['EVIDENCE_NOT_BOUND open']);
     await ledger.client.recordCoop('one', ask('q'));
     expect(JSON.stringify(await expectSameAsVerify(ledger))).not.toContain('secret words');
     expect(changes(await itemsOf(await clientFor(cast.alice))).join()).not.toContain('REJECTION');
     await ledger.client.eraseSession('one');
     expect(changes(await typed())).toEqual([
+      'EVIDENCE_NOT_BOUND open',
       'EVIDENCE_WAS_REJECTION open',
       'EVIDENCE_NOT_DISCLOSED open',
+      'EVIDENCE_NOT_BOUND erased',
       'EVIDENCE_WAS_REJECTION erased',
     ]);
-    expect(changes(await refused())).toEqual(['EVIDENCE_WAS_REJECTION open']);
+    expect(changes(await refused())).toEqual(['EVIDENCE_WAS_REJECTION open', 'EVIDENCE_NOT_BOUND open']);
     await expectSameAsVerify(ledger);
   });
 

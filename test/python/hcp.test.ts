@@ -107,5 +107,6 @@ test('a real session from the SDK comes back as the right interactions, and Deci
   await ledger.load({ parties: [alice] }, ...decisions);
   expect((await ledger.verify(await ledger.bundle({ disclose: true }))).findings).toMatchObject([
     { code: 'EVIDENCE_WAS_REJECTION', recordId: decisions[1].id },
+    ...decisions.map(({ id }) => ({ code: 'EVIDENCE_NOT_BOUND', recordId: id })),
   ]);
 });

@@ -3,6 +3,7 @@ import {
   describePredecessor,
   describeResult,
   describeScope,
+  describeTie,
   type BundleReport,
   type BundleSummary,
   type Fault,
@@ -69,6 +70,7 @@ export function scopeRows(summary: BundleSummary): string[][] {
   const { origin, size, asOf, counts, withheld, witnesses, predecessor, graceSeconds } = summary;
   const scope = describeScope(summary);
   const entries = Object.entries(counts).map(([kind, n]) => `${n} ${kind}`);
+  const unlisted = summary.confirmations.length - SHOWN.violation;
   return [
     ['  ledger', `${origin}, at size ${size}, as of ${asOf}`],
     ...(predecessor ? [['  restored', describePredecessor(predecessor)]] : []),
@@ -86,6 +88,8 @@ export function scopeRows(summary: BundleSummary): string[][] {
         '  evidence',
         `Co-Op entry ${link.index} was recorded before ${link.decisionId} (entry ${link.decisionIndex})`,
       ]),
+    ...summary.confirmations.slice(0, SHOWN.violation).map((tie) => ['  confirmed', describeTie(tie)]),
+    ...(unlisted > 0 ? [['  confirmed', `and ${unlisted} more, which --json lists`]] : []),
     ...witnesses.map(({ name, cosignedAt }) => ['  witness', `${name}, at ${cosignedAt}`]),
   ];
 }

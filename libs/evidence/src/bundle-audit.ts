@@ -17,6 +17,7 @@ import {
 import type { VerifySignature } from '#signature';
 import type { Checkpoint } from '#tlog';
 import { ActionCounter } from './action-counts.js';
+import { auditConfirmations } from './bundle-confirmations.js';
 import { BundleFacts } from './bundle-facts.js';
 import { Uncheckable } from './bundle-file.js';
 import type { BundleStatement, EntryLine } from './bundle-format.js';
@@ -116,7 +117,11 @@ export class BundleAudit {
     this.listener?.end(facts, checkpoint);
 
     const linked = facts.linkedEvidence();
-    const { findings, allows, replayed } = this.auditor().finish(linked.flatMap(evidenceFindings));
+    const confirmed = auditConfirmations(facts.links.values(), facts.coop);
+    const { findings, allows, replayed } = this.auditor().finish([
+      ...linked.flatMap(evidenceFindings),
+      ...confirmed.findings,
+    ]);
     const summary = {
       origin: key.name,
       verifierKey: key.text,
@@ -135,10 +140,11 @@ export class BundleAudit {
       actions: this.actions.finish({ allows, replayed }),
       checks: checksIn(this.options),
       graceSeconds: this.graceSeconds(),
-      linkedEvidence: linked.map(({ entry, question, ...link }) => ({
+      linkedEvidence: linked.map(({ entry, question, session, preemptedAt, ...link }) => ({
         ...link,
         disclosed: entry !== undefined,
       })),
+      confirmations: confirmed.confirmations,
     };
     return { findings, summary };
   }

@@ -2,6 +2,7 @@ import type { Receipt } from '#hacp';
 import type { Entry, Finding, KeyRecord, LinkedEvidence, Predecessor } from '#rules';
 import type { VerifierKey } from '#tlog';
 import type { ActionCounts } from './action-counts.js';
+import type { Confirmed } from './bundle-confirmations.js';
 import type { BundleStatement } from './bundle-format.js';
 import type { PrecheckBatch, PrecheckResults } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
@@ -73,6 +74,8 @@ export interface BundleSummary {
   graceSeconds: number;
   /** The Co-Op entries that Decisions rest on. Each is proved to be in the log before its Decision. */
   linkedEvidence: (Omit<LinkedEvidence, 'entry'> & { disclosed: boolean })[];
+  /** The Decisions that have the very terms of a confirmation that the person approved. It takes a disclosed bundle to show one. */
+  confirmations: Confirmed[];
   /** The witnesses that were asked for, and when each cosigned. */
   witnesses: { name: string; cosignedAt: string }[];
 }

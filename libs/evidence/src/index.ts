@@ -1,3 +1,4 @@
+export type { Confirmed } from './bundle-confirmations.js';
 export type { ActionCounts } from './action-counts.js';
 export { ACTION_COLUMNS, ActionSheet, type ActionRow, type Sheet } from './action-sheet.js';
 export { BundleStatement, CheckpointLine, EntryLine } from './bundle-format.js';
@@ -37,6 +38,7 @@ export {
   describePredecessor,
   describeResult,
   describeScope,
+  describeTie,
   type ScopeInWords,
 } from './verdict-words.js';
 export { verifyBundle } from './verify-bundle.js';

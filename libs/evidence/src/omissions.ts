@@ -1,8 +1,10 @@
 import { cut, proofOf, signerOf, type HacpRecord } from '#hacp';
 import {
+  claimsToConfirm,
   cutoffsOf,
   decisionIdOf,
   decisiveCutoffs,
+  groupBy,
   idOf,
   inForceFrom,
   isHacp,
@@ -102,9 +104,34 @@ export class Omissions {
     for (const { decisionIndex, index, recordedAt } of cited)
       if (this.neededLinks.has(decisionIndex))
         this.need(undisclosedCoop(index, recordedAt), 'leaf', `is the evidence of entry ${decisionIndex}`);
+    this.needWithConfirmations(cited.filter(({ decisionIndex }) => this.neededLinks.has(decisionIndex)));
     return [...this.found.values()].sort(
       (a, b) => Number(b.matches) - Number(a.matches) || a.index - b.index,
     );
+  }
+
+  /** Whoever is shown a confirmation may read its session, and so is owed the entries that say whether it was approved. */
+  private needWithConfirmations(cited: readonly LinkedEvidence[]): void {
+    for (const links of groupBy(
+      cited,
+      ({ decisionIndex, session }) => `${decisionIndex} ${session}`,
+    ).values()) {
+      const shown = links.filter(
+        ({ entry, index }) => claimsToConfirm(entry?.payload) && this.bundle.holds(index, 'body'),
+      );
+      const [first] = shown;
+      if (!first) continue;
+      const indexes = [
+        ...links.map(({ index }) => index),
+        ...shown.flatMap(({ preemptedAt }) => preemptedAt ?? []),
+      ];
+      for (const index of indexes.filter((each) => each < first.decisionIndex))
+        this.need(
+          undisclosedCoop(index, first.recordedAt),
+          'body',
+          `bears on the confirmation in entry ${first.index}`,
+        );
+    }
   }
 
   private selects(selectable: Selectable): boolean {

@@ -1,6 +1,8 @@
 import { cut } from '#hacp';
+import { listed } from '#audit';
 import type { Predecessor } from '#rules';
 import { counted } from './plural.js';
+import type { Confirmed } from './bundle-confirmations.js';
 import type { BundleReport, BundleSummary } from './bundle-report.js';
 import { limitsOf } from './bundle-scope.js';
 
@@ -70,6 +72,27 @@ export function describeCoverage(summary: BundleSummary): string {
 /** What a reader must know about a successor log. */
 export const describePredecessor = ({ verifierKey, size }: Predecessor): string =>
   `from the first ${size} entries of ${verifierKey.split('+')[0]}; later ones may be missing`;
+
+/**
+ * Says how a Decision is tied to a confirmation.
+ *
+ * @example
+ * for (const tie of report.summary.confirmations) console.log(describeTie(tie));
+ */
+export function describeTie(tie: Confirmed): string {
+  const { decisionId, decisionIndex, confirmationIndex, approvalIndex, termsDigest, sharedWith } = tie;
+  const roots = (within: boolean) =>
+    tie.rootMandates.filter(({ withinTerms }) => withinTerms === within).map(({ id }) => id);
+  const [within, wider] = [roots(true), roots(false)];
+  return [
+    `${cut(decisionId)} (entry ${decisionIndex}) is tied to the confirmation in Co-Op entry ${confirmationIndex}, approved in entry ${approvalIndex}, with the termsDigest ${termsDigest}`,
+    within.length > 0 && `within those terms: the root Mandate ${listed(within)}`,
+    wider.length > 0 && `BEYOND those terms: the root Mandate ${listed(wider)}`,
+    sharedWith.length > 0 && `made from the same confirmation: ${listed(sharedWith)}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
 
 type Query = BundleSummary['query'];
 

@@ -176,4 +176,11 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
     sql`create table totals (idx ${count} primary key, total text not null)`,
     sql`create table citations (name ${bytes} not null, idx ${count} not null, primary key (name, idx)) ${clustered}`,
   ],
+  // Decisions are now held to the confirmations that they cite. A log in which none cites a Co-Op entry keeps its findings.
+  '006-confirmations': () => [
+    sql`update findings_progress set size = 0, writer = '', changed = 0, counts = '[]' where exists (select 1 from citations)`,
+    ...['findings', 'finding_terms', 'totals', 'citations'].map(
+      (table) => sql`delete from ${sql.table(table)} where (select size from findings_progress) = 0`,
+    ),
+  ],
 };

@@ -10,6 +10,8 @@ const TITLES = new Map(
     RECEIPT_MISMATCH: 'The Receipt and its envelope name different Mandates',
     RECEIPT_NOT_IN_BUNDLE: 'An expected Receipt is absent',
     EVIDENCE_WAS_REJECTION: 'The Decision cites a refusal',
+    EVIDENCE_NOT_AN_ACCEPTANCE: 'The Decision cites a confirmation that was not approved',
+    EVIDENCE_TERMS_DIFFER: 'What was signed is not what was confirmed',
     ALLOW_BEFORE_REVOCATION_KNOWN: 'Allowed before a revocation could be known',
     RECORDED_AFTER_REVOCATION: 'Recorded well after a revocation',
     EVIDENCE_MISSING: 'Records needed to judge it are missing',
@@ -22,6 +24,7 @@ const TITLES = new Map(
     RECEIPT_IN_DOUBT: 'The Receipt may be forged',
     RECEIPT_NOT_EXPECTED: "The Receipt is not on its receiver's list",
     EVIDENCE_NOT_DISCLOSED: "The person's answer is not disclosed",
+    EVIDENCE_NOT_BOUND: 'The Decision cites no confirmation of its terms',
     ENVELOPE_WITHOUT_RECEIPT: 'No Receipt shows whether it ran',
   } satisfies Partial<Record<FindingCode, string>>),
 );

@@ -9,6 +9,7 @@ export { Badge, Banner, Facts, Note, Section, Table, Time, type Fact, type Tone 
 export { Report } from './report.js';
 export { Spending } from './spending.js';
 export { STYLE } from './style.js';
+export { Tie } from './tie.js';
 export { cutoffEventOf, type ActionEvent, type CutoffEvent } from './timeline-event.js';
 export { EntryTable, rowOfEvent, Timeline, type EntryRow } from './timeline.js';
 export { Verdict, verdictOf, type Checked } from './verdict.js';

@@ -1,13 +1,21 @@
-import { applyKeyChange, Groups, type Entry, type KeyChange, type KeyRecord, type KeyState } from '#rules';
+import {
+  applyKeyChange,
+  Groups,
+  isKeyRegistration,
+  keyStateOf,
+  type Entry,
+  type KeyChange,
+  type KeyState,
+} from '#rules';
 
 /** Keys, and what has happened to them. Their entries may come in any order, and more than once. */
 export class KeyRing {
-  private readonly keys = new Map<string, KeyRecord>();
+  private readonly keys = new Map<string, KeyState>();
   private readonly changes = new Groups<string, KeyChange>();
 
-  entry({ kind, record }: Entry): void {
-    if (kind === 'key') this.keys.set(record.verificationMethod, record);
-    if (kind === 'key-change') this.changes.add(record.verificationMethod, record);
+  entry(entry: Entry): void {
+    if (isKeyRegistration(entry)) this.keys.set(entry.record.verificationMethod, keyStateOf(entry.record));
+    if (entry.kind === 'key-change') this.changes.add(entry.record.verificationMethod, entry.record);
   }
 
   all(): KeyState[] {

@@ -1,11 +1,13 @@
 import type { BundleReport, BundleSummary } from '#evidence';
 import type { Decision } from '#hacp';
+import { groupBy } from '#rules';
 import { citationsIn, type Citation } from './citations.js';
 import { DelegationTree } from './delegation-tree.js';
 import type { Activity, Dossier, TreeNode } from './dossier.js';
 import { FindingList } from './finding-list.js';
 import { Badge, Note, Section, Table } from './parts.js';
 import { Spending } from './spending.js';
+import { Tie } from './tie.js';
 import { Timeline } from './timeline.js';
 import { Scope, Verdict, type Checked } from './verdict.js';
 import { legible, number } from './words.js';
@@ -121,10 +123,12 @@ function Evidence({ trees, summary, dossier }: { trees: TreeNode[] } & Omit<Cont
     .map(({ record }) => record)
     .filter((record): record is Decision => record.type === 'decision');
   const citationsOf = citationsIn(summary, dossier);
+  const ties = groupBy(summary.confirmations, ({ decisionId }) => decisionId);
   const rows = decisions.flatMap((decision) =>
-    citationsOf(decision).map((citation) => ({
-      cells: [<q>{legible(decision.intent.statement)}</q>, <Cited {...citation} />],
-    })),
+    [
+      ...ties.of(decision.id).map((tie) => <Tie tie={tie} />),
+      ...citationsOf(decision).map((citation) => <Cited {...citation} />),
+    ].map((evidence) => ({ cells: [<q>{legible(decision.intent.statement)}</q>, evidence] })),
   );
   return rows.length === 0 ? null : (
     <Section title="What the Decisions cite">

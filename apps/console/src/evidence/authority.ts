@@ -36,8 +36,9 @@ async function addStolenKeys(ledger: LedgerClient, { keys }: Dossier, task: Task
     status: () => undefined,
   });
   async function add(query: BundleQuery) {
-    for await (const logged of everyItem((page) => ledger.search({ ...query, ...page, kind: 'key' })))
-      keys.entry(entryOf(logged));
+    for (const kind of ['key', 'personal-key'] as const)
+      for await (const logged of everyItem((page) => ledger.search({ ...query, ...page, kind })))
+        keys.entry(entryOf(logged));
   }
   await Promise.all([...stolen].map((id) => add({ id })));
   const lost = keys.all().filter(({ verificationMethod }) => stolen.has(verificationMethod));

@@ -1,4 +1,5 @@
 import { everyItem, type LedgerClient, type LoggedInteraction } from '#client';
+import type { Confirmed } from '#evidence';
 import { isObject, type Decision } from '#hacp';
 import { interactionOf, messageOf, type Flag, type Interaction, type Outcome } from '#hcp';
 import type { CoopRecord } from '#rules';
@@ -10,6 +11,7 @@ import {
   inWords,
   legible,
   number,
+  Tie,
   Time,
   type Citation,
   type Fact,
@@ -40,31 +42,38 @@ async function gather(ledger: LedgerClient, decision: Decision, task: Task) {
   if (citations.some(({ index }) => index !== undefined))
     for await (const each of everyItem((page) => ledger.interactions({ decision: decision.id, ...page })))
       exchanges.push(each);
-  return { citations, exchanges, disclosed: [...dossier.disclosed().values()] };
+  const ties = report.summary.confirmations.filter(({ decisionId }) => decisionId === decision.id);
+  return { ties, citations, exchanges, disclosed: [...dossier.disclosed().values()] };
 }
 
 /** One card for each piece of evidence that a Decision cites, including those that cannot be shown. */
 export const CitedEvidence = ({ ledger, decision }: { ledger: LedgerClient; decision: Decision }) => (
   <Load get={(task) => gather(ledger, decision, task)}>
-    {({ citations, exchanges, disclosed }) =>
-      citations.map((citation) => {
+    {({ ties, citations, exchanges, disclosed }) => [
+      ...ties.map((tie) => (
+        <div class="card rows">
+          <Facts items={[['Terms', <Tie tie={tie} />]]} />
+        </div>
+      )),
+      ...citations.map((citation) => {
         const exchange = exchanges.find(({ entries }) =>
           entries.some(({ index }) => index === citation.index),
         );
         return (
           <div class="card rows">
-            <Facts items={factsOf(citation, disclosed, exchange)} />
+            <Facts items={factsOf(citation, disclosed, exchange, ties)} />
           </div>
         );
-      })
-    }
+      }),
+    ]}
   </Load>
 );
 
 function factsOf(
   { evidence, index, record }: Citation,
   disclosed: CoopRecord[],
-  exchange?: Interaction,
+  exchange: Interaction | undefined,
+  ties: Confirmed[],
 ): Fact[] {
   if (index === undefined)
     return [
@@ -90,6 +99,13 @@ function factsOf(
       ],
     ];
 
+  const tie = ties.find(({ confirmationIndex }) => confirmationIndex === index);
+  if (tie)
+    return [
+      ['Cites', `${cites}, the confirmation. Its answer is entry ${number(tie.approvalIndex)}.`],
+      ...questionIn(shown),
+    ];
+
   const flags = [...new Set([...shown.flags, ...(exchange?.flags ?? [])])];
   // The ledger's summary gives the first answer, which need not be the one that is cited.
   const isAmbiguous = !cited && flags.includes('SECOND_RESOLUTION');
@@ -105,7 +121,7 @@ function factsOf(
         </>
       ) : cited?.outcome === 'PENDING' ? (
         <>
-          <Badge tone="unsure" label="none" /> The Decision cites the question, and not an answer.
+          <Badge tone="unsure" label="none" /> This entry is the question, and not an answer.
         </>
       ) : (
         <Answer {...shown} isDoubtful={flags.length > 0} />

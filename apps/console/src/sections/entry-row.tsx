@@ -88,7 +88,8 @@ function Words({ entry: { kind, record } }: { entry: Entry }) {
         />
       </>
     );
-  if (kind === 'key') return <Facts items={[['key of', <Name id={record.controller} />]]} />;
+  if (kind === 'key' || kind === 'personal-key')
+    return <Facts items={[['key of', <Name id={record.controller} />]]} />;
   return kind === 'key-change' ? (
     <p class="action">
       <q>{legible(record.reason, 1000)}</q>

@@ -140,11 +140,13 @@ describe('a Decision that rests on what the person typed', () => {
     return codesOf(await audit([alice, cited, decision, ...others]));
   };
   const typed = coop(chat('q', 'No, keep them.', []));
-  const REJECTED = ['EVIDENCE_WAS_REJECTION'];
+  const REJECTED = ['EVIDENCE_WAS_REJECTION', 'EVIDENCE_NOT_BOUND'];
 
   test("is a violation if the text carries a question's refId, in that session", async () => {
     expect(await restingOn(typed, coop(ask('q')))).toEqual(REJECTED);
-    expect(await restingOn(typed, coop(ask('other')), coop(ask('q'), 'another session'))).toEqual([]);
+    expect(await restingOn(typed, coop(ask('other')), coop(ask('q'), 'another session'))).toEqual([
+      'EVIDENCE_NOT_BOUND',
+    ]);
   });
 
   test('stays one if the entry is logged again later, or its text is no string', async () => {

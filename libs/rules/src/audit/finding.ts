@@ -10,6 +10,8 @@ const SEVERITIES = {
   RECEIPT_MISMATCH: 'violation',
   RECEIPT_NOT_IN_BUNDLE: 'violation',
   EVIDENCE_WAS_REJECTION: 'violation',
+  EVIDENCE_NOT_AN_ACCEPTANCE: 'violation',
+  EVIDENCE_TERMS_DIFFER: 'violation',
   ALLOW_BEFORE_REVOCATION_KNOWN: 'notice',
   RECORDED_AFTER_REVOCATION: 'notice',
   EVIDENCE_MISSING: 'notice',
@@ -22,6 +24,7 @@ const SEVERITIES = {
   RECEIPT_IN_DOUBT: 'notice',
   RECEIPT_NOT_EXPECTED: 'notice',
   EVIDENCE_NOT_DISCLOSED: 'notice',
+  EVIDENCE_NOT_BOUND: 'notice',
   ENVELOPE_WITHOUT_RECEIPT: 'notice',
 } as const;
 

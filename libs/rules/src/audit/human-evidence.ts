@@ -11,11 +11,14 @@ export interface LinkedEvidence {
   recordedAt: string;
   /** Present if it was disclosed. */
   entry?: LogEntry;
+  session?: string;
   /** The question of its session that has its refId, if that was disclosed too. */
   question?: LogEntry;
+  /** For a confirmation: the index of the first disclosed entry that keeps a later answer from approving it. */
+  preemptedAt?: number;
 }
 
-export type CoopLeaf = Pick<LinkedEvidence, 'index' | 'recordedAt' | 'entry' | 'question'>;
+export type CoopLeaf = Omit<LinkedEvidence, 'decisionId' | 'decisionIndex' | 'digest'>;
 
 export function linkedEvidenceOf(
   decision: Decision,

@@ -37,8 +37,8 @@ class Worklist {
   }
 }
 
-/** Gives the Co-Op entries that ask what these answer, as far as the bundle discloses them. */
-export type QuestionsOf = (answers: number[]) => Promise<number[]>;
+/** Gives the other Co-Op entries that a verdict on these depends on, as far as the bundle discloses them. */
+export type ContextOf = (cited: number[]) => Promise<number[]>;
 
 /** Which entries a bundle holds: those that its query selects, and everything that they depend on. */
 export class BundleContents {
@@ -59,7 +59,7 @@ export class BundleContents {
 
   private constructor(
     private readonly reader: Reader,
-    private readonly questionsOf: QuestionsOf,
+    private readonly contextOf: ContextOf,
   ) {
     const set = () => new IndexSet(reader.snapshot.size);
     [this.selected, this.withheld, this.activity, this.authority, this.links] = [
@@ -71,8 +71,8 @@ export class BundleContents {
     ];
   }
 
-  static async of(reader: Reader, query: RecordQuery, questionsOf: QuestionsOf): Promise<BundleContents> {
-    const contents = new BundleContents(reader, questionsOf);
+  static async of(reader: Reader, query: RecordQuery, contextOf: ContextOf): Promise<BundleContents> {
+    const contents = new BundleContents(reader, contextOf);
     contents.authority.add(0);
     for await (const rows of reader.scan(reader.searchFor(query))) await contents.select(rows);
     await contents.addChains();
@@ -170,7 +170,7 @@ export class BundleContents {
 
   private async addCoopEvidence(decisions: number[]): Promise<void> {
     const cited = await this.reader.snapshot.coopEvidenceOf(decisions);
-    for (const index of [...cited, ...(await this.questionsOf(cited))]) this.authority.add(index);
+    for (const index of [...cited, ...(await this.contextOf(cited))]) this.authority.add(index);
   }
 
   private async addStatusFacts(links: readonly IndexedLink[]): Promise<void> {

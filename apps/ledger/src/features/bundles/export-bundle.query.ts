@@ -49,8 +49,10 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
       const { snapshot } = view;
       const reader = await Reader.of(snapshot, parties, signal);
       const threads = this.interactions.threadsIn(snapshot, caller, signal);
-      const contents = await BundleContents.of(reader, query, (answers) =>
-        threads.questionsOf(query.disclose ? answers : []),
+      const contents = await BundleContents.of(reader, query, async (cited) =>
+        query.disclose
+          ? [...(await threads.questionsOf(cited)), ...(await threads.preemptionsOf(cited)).values()]
+          : [],
       );
       const clock = query.clock ?? ((query.from ?? query.to) ? 'recorded' : undefined);
       const applied = { ...query, clock, parties: parties && [...parties] };

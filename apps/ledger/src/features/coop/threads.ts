@@ -1,6 +1,7 @@
 import type { LoggedInteraction } from '#api';
+import { preempts } from '#audit';
 import { decisiveEntries, interactionOf, isRejection, messageOf, type LogEntry } from '#hcp';
-import { Groups, unique } from '#rules';
+import { claimsToConfirm, groupBy, Groups, unique } from '#rules';
 import { yieldToRequests } from '#scheduling';
 import type { Caller } from '#service';
 import { slices } from '#sql';
@@ -70,6 +71,26 @@ export class Threads {
           if (message.role === 'question') questions.push(index);
     }
     return questions;
+  }
+
+  /** For those of these entries that are confirmations, the first entry that keeps a later answer from approving each. */
+  async preemptionsOf(cited: readonly number[]): Promise<Map<number, number>> {
+    const found = new Map<number, number>();
+    for (const indexes of slices(cited, ENTRIES_AT_ONCE)) {
+      const threads = await this.of(indexes, ({ payload }) => claimsToConfirm(payload));
+      for (const [members, same] of groupBy(threads, (thread) => thread.members)) {
+        const open = await this.read(same.map(({ foundAt }) => foundAt));
+        for (const some of slices(members, ENTRIES_AT_ONCE)) {
+          if (open.size === 0) break;
+          for (const other of (await this.read(some)).values())
+            for (const { index, record } of open.values())
+              if (preempts(other.record.entry, record.entry) && open.delete(index))
+                found.set(index, other.index);
+          await yieldToRequests(this.signal);
+        }
+      }
+    }
+    return found;
   }
 
   async of(indexes: readonly number[], wanted: (entry: LogEntry) => boolean = () => true): Promise<Thread[]> {

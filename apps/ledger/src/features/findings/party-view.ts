@@ -32,7 +32,7 @@ export class PartyView {
     const { reader } = this;
     const { caller, sessions } = this.viewer;
     const ownSessions = await sessions.ownedBy(
-      unique(rows.flatMap(({ finding }) => finding.session ?? [])),
+      unique(rows.flatMap(({ finding }) => sessionsOf(finding))),
       caller,
     );
     const mentioned = rows.flatMap((row) => [row.index, ...row.finding.chain, ...toldOf(row)]);
@@ -51,10 +51,10 @@ export class PartyView {
     );
 
     return rows.flatMap((row) => {
-      const { chain, isWhole, session, envelope } = row.finding;
+      const { chain, isWhole, envelope } = row.finding;
       const subject = visible.get(row.index);
       if (!subject || !matching.has(subject) || !chain.every(isVisible)) return [];
-      if (session !== undefined && !ownSessions.includes(session)) return [];
+      if (!sessionsOf(row.finding).every((session) => ownSessions.includes(session))) return [];
       // Otherwise it would tell which Mandate a hidden envelope names.
       if (!isWhole && envelope !== undefined && !isVisible(envelope)) return [];
       if (!owned.has(subject) && !(isWhole && isAction(subject.kind))) return [];
@@ -62,6 +62,9 @@ export class PartyView {
     });
   }
 }
+
+const sessionsOf = ({ session, otherSessions = [] }: ParsedRow['finding']): string[] =>
+  session === undefined ? [] : [session, ...otherSessions];
 
 const toldOf = ({ finding: { envelope, quotes } }: ParsedRow): number[] =>
   envelope === undefined ? quotes : [envelope, ...quotes];

@@ -20,6 +20,8 @@ export interface StoredFinding extends Pick<
   quotes: number[];
   /** For a finding about a cited Co-Op entry: the digest of its session. */
   session?: string;
+  /** If it is about entries of several sessions, the digests of the rest. */
+  otherSessions?: string[];
   /** It only gives a total's new sum, and the next such item replaces it. */
   restates?: true;
 }

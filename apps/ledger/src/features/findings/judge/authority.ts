@@ -3,6 +3,7 @@ import { proofOf } from '#hacp';
 import {
   cutoffOf,
   cutoffsOf,
+  isKeyRegistration,
   linkOf,
   linksOf,
   maySupersede,
@@ -56,7 +57,7 @@ export class Authority implements AuditFacts {
       }
       if (header.feed) this.cutoffs.clear();
       if (entry.kind === 'decision') this.addSuperseder(entry, entry.record.supersedes ?? []);
-      if (entry.kind === 'key' || entry.kind === 'key-change') this.forgetKeys();
+      if (isKeyRegistration(entry) || entry.kind === 'key-change') this.forgetKeys();
     }
   }
 

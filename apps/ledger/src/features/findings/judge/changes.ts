@@ -153,7 +153,11 @@ function isSame(
   return terms.join('') === draft.terms.join('') && JSON.stringify(stored) === JSON.stringify(draft.finding);
 }
 
+/** These rest on entries from before the Decision alone, so nothing but an erasure ends one. */
+const ONLY_ERASED = ['EVIDENCE_NOT_AN_ACCEPTANCE', 'EVIDENCE_TERMS_DIFFER', 'EVIDENCE_NOT_BOUND'];
+
 /** No evidence has cleared a rejection whose Co-Op entry can no longer be read. */
 const isErased = ({ code, variant }: StoredFinding, drafts: readonly Draft[]): boolean =>
-  code === 'EVIDENCE_WAS_REJECTION' &&
-  drafts.some(({ finding }) => finding.code === 'EVIDENCE_NOT_DISCLOSED' && finding.variant === variant);
+  ONLY_ERASED.includes(code) ||
+  (code === 'EVIDENCE_WAS_REJECTION' &&
+    drafts.some(({ finding }) => finding.code === 'EVIDENCE_NOT_DISCLOSED' && finding.variant === variant));

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { unquotedEvidenceFindings } from '#audit';
+import { ConfirmedDecision, unquotedEvidenceFindings } from '#audit';
 import { messageOf, type LogEntry } from '#hcp';
-import { linkedEvidenceOf, unique, type CoopLeaf, type Entry } from '#rules';
+import { claimsToConfirm, linkedEvidenceOf, unique, type CoopLeaf, type Entry, type Finding } from '#rules';
 import type { Caller } from '#service';
 import { slices } from '#sql';
 import type { LogView, StoredEvent } from '../../../core/index.js';
@@ -15,6 +15,17 @@ export function citedNamesOf({ entry, header }: StoredEvent): string[] {
   return entry.kind === 'coop-erasure' ? [entry.record.session] : (header.coop?.interactions ?? []);
 }
 
+export interface Judged {
+  findings: Quoting[];
+  /** The sessions whose erasure, and the interactions whose late question, would change the findings. */
+  dependsOn: string[];
+}
+
+export interface JudgedDecision extends Judged {
+  /** Present if the Decision cites a confirmation's terms. Give it only Mandates for which `isOwnRoot` holds. */
+  judgeRoot?: (root: Entry & { kind: 'mandate' }) => Judged;
+}
+
 /** Judges the Co-Op entries that a Decision cites. Nothing of their content leaves this class. */
 @Injectable()
 export class CitedAnswers {
@@ -23,47 +34,65 @@ export class CitedAnswers {
     private readonly interactions: Interactions,
   ) {}
 
-  /** `dependsOn` names the sessions whose erasure, and the interactions whose late question, would change the findings. */
-  async judge(
-    { record, index }: Entry & { kind: 'decision' },
-    log: LogView,
-  ): Promise<{ findings: Quoting[]; dependsOn: string[] }> {
+  async judge({ record, index }: Entry & { kind: 'decision' }, log: LogView): Promise<JudgedDecision> {
     const logged = await log.facts.mentioning(
       'coop',
       record.evidence.map(({ digest }) => digest),
     );
     const cited = [...logged.values()].flatMap(([first = index]) => (first < index ? [first] : []));
-    const found = new Map<string, Quoting[]>();
+    const { leaves, sessionOf, dependsOn } = await this.read(cited, log);
+    const linked = linkedEvidenceOf(record, index, leaves);
+    const confirmed = new ConfirmedDecision(record, index, linked);
+    const withSessions = (finding: Finding): Quoting => {
+      const [session, ...others] = unique(finding.related.flatMap((digest) => sessionOf.get(digest) ?? []));
+      return { ...finding, session, otherSessions: others.length > 0 ? others : undefined };
+    };
+    const judgeRoot: JudgedDecision['judgeRoot'] = (root) => {
+      const findings = [confirmed.findingAbout(root.record, root.index) ?? []].flat().map(withSessions);
+      return {
+        findings,
+        dependsOn: findings.flatMap(({ session, otherSessions = [] }) => [session ?? '', ...otherSessions]),
+      };
+    };
+    return {
+      findings: [...linked.flatMap(unquotedEvidenceFindings), ...confirmed.findings()].map(withSessions),
+      dependsOn,
+      judgeRoot: confirmed.hasTerms ? judgeRoot : undefined,
+    };
+  }
+
+  /** The entries at some indexes, and the digests of their sessions, by the digests of their leaves. */
+  private async read(cited: number[], log: LogView) {
+    const [leaves, sessionOf] = [new Map<string, CoopLeaf>(), new Map<string, string | undefined>()];
     const dependsOn: string[] = [];
     for (const some of slices(cited, 16)) {
       const events = await log.events(some);
       const bodies = await this.sessions.decrypt(log, events, LEDGER_ITSELF);
       const questions = await this.questionsOf(some, log);
+      const preemptions = await this.interactions
+        .threadsIn(log, LEDGER_ITSELF)
+        .preemptionsOf(some.filter((index) => claimsToConfirm(bodies.get(index)?.record.entry.payload)));
       for (const {
-        entry: { index: at, recordedAt },
+        entry: { index, recordedAt },
         leaf,
         header,
       } of events) {
-        const body = bodies.get(at);
-        const cite: CoopLeaf = { index: at, recordedAt };
+        const body = bodies.get(index);
+        const cite: CoopLeaf = { index, recordedAt };
         if (body) {
           const { session, entry } = body.record;
           const { role, refIds } = messageOf(entry);
-          Object.assign(cite, { entry, question: questions.get(topicOf(session, entry)) });
+          const [question, preemptedAt] = [questions.get(topicOf(session, entry)), preemptions.get(index)];
+          Object.assign(cite, { session, entry, question, preemptedAt });
           dependsOn.push(header.coop?.session ?? '');
           if (role === 'text' && refIds[0] !== undefined)
             dependsOn.push(body.cipher.tag('interaction', refIds[0]));
         }
-        const linked = linkedEvidenceOf(record, index, new Map([[leaf.digest, cite]]));
-        found.set(
-          leaf.digest,
-          linked
-            .flatMap(unquotedEvidenceFindings)
-            .map((each) => ({ ...each, session: header.coop?.session })),
-        );
+        leaves.set(leaf.digest, cite);
+        sessionOf.set(leaf.digest, header.coop?.session);
       }
     }
-    return { findings: [...found.values()].flat(), dependsOn: unique(dependsOn) };
+    return { leaves, sessionOf, dependsOn: unique(dependsOn) };
   }
 
   private async questionsOf(answers: number[], log: LogView): Promise<Map<string, LogEntry>> {

@@ -33,10 +33,16 @@ export interface Subject {
 }
 
 /** A finding, with the log indexes of the entries that it tells of beyond its subject's chain and envelope. */
-export type Quoting = Finding & Partial<Pick<StoredFinding, 'quotes' | 'session'>>;
+export type Quoting = Finding & Partial<Pick<StoredFinding, 'quotes' | 'session' | 'otherSessions'>>;
 
 /** An entry may have several of these, each about the last of its `related` ids. */
-const ONE_FOR_EACH = ['SUPERSEDED_DECISION', 'EVIDENCE_WAS_REJECTION', 'EVIDENCE_NOT_DISCLOSED'];
+const ONE_FOR_EACH = [
+  'SUPERSEDED_DECISION',
+  'EVIDENCE_WAS_REJECTION',
+  'EVIDENCE_NOT_DISCLOSED',
+  'EVIDENCE_NOT_AN_ACCEPTANCE',
+  'EVIDENCE_TERMS_DIFFER',
+];
 
 export function draftsOf(
   findings: readonly Quoting[],
@@ -57,30 +63,37 @@ export function draftsOf(
   const [about, envelope] = [bounded(subject.about), subject.envelopeIndex];
   const links = linksOf(chain).map(({ entry }) => entry.index);
   const seen = new Map<string, number>();
-  return findings.map(({ code, severity, recordId, related, message, quotes = [], session }) => {
-    const earlier = seen.get(code) ?? 0;
-    seen.set(code, earlier + 1);
-    const variant = ONE_FOR_EACH.includes(code) ? related.at(-1) : earlier > 0 ? String(earlier) : undefined;
-    return {
-      isViolation: severity === 'violation',
-      terms,
-      finding: {
-        code,
-        variant,
-        recordId,
-        related,
-        message,
-        quotes,
-        session,
-        about,
-        recorded,
-        claimed,
-        chain: links,
-        isWhole: isWhole(chain),
-        envelope,
-      },
-    };
-  });
+  return findings.map(
+    ({ code, severity, recordId, related, message, quotes = [], session, otherSessions }) => {
+      const earlier = seen.get(code) ?? 0;
+      seen.set(code, earlier + 1);
+      const variant = ONE_FOR_EACH.includes(code)
+        ? related.at(-1)
+        : earlier > 0
+          ? String(earlier)
+          : undefined;
+      return {
+        isViolation: severity === 'violation',
+        terms,
+        finding: {
+          code,
+          variant,
+          recordId,
+          related,
+          message,
+          quotes,
+          session,
+          otherSessions,
+          about,
+          recorded,
+          claimed,
+          chain: links,
+          isWhole: isWhole(chain),
+          envelope,
+        },
+      };
+    },
+  );
 }
 
 /** An action's type, target and currency may have any length. */

@@ -1,5 +1,5 @@
 import { answers, mandateRefOf, receiptFindings, unansweredFinding, type ChainStanding } from '#audit';
-import { summarizeAction, summarizeAuthority, unique, type Finding } from '#rules';
+import { summarizeAction, type Finding } from '#rules';
 import { slices } from '#sql';
 import type { FindingIndex, FindingsProgress, LogView } from '../../../core/index.js';
 import type { EnvelopeEntry, LoggedAction } from './action-records.js';
@@ -7,7 +7,7 @@ import { Affected } from './affected.js';
 import type { Authority } from './authority.js';
 import { RECORDS_AT_ONCE, type Batch } from './batch.js';
 import { Changes } from './changes.js';
-import { citedNamesOf } from './cited-answers.js';
+import { Citations } from './citations.js';
 import { draftsOf, type Quoting } from './draft.js';
 import type { JudgeParts } from './parts.js';
 import { RunningTotals } from './running-totals.js';
@@ -24,15 +24,17 @@ const inSlices = (indexes: Iterable<number>): Iterable<number[]> =>
 export class Run {
   private readonly changes: Changes;
   private readonly totals: RunningTotals;
+  private readonly citations: Citations;
 
   constructor(
     private readonly parts: JudgeParts,
-    private readonly stored: FindingIndex,
+    stored: FindingIndex,
     progress: FindingsProgress,
     private batch: Batch,
   ) {
     this.changes = new Changes(stored, progress);
     this.totals = new RunningTotals(stored, parts, this.changes, () => this.afterStep());
+    this.citations = new Citations(stored, parts, this.changes, () => this.afterStep());
   }
 
   async judge(batch: Batch): Promise<void> {
@@ -71,7 +73,7 @@ export class Run {
     for (const some of inSlices(receipts)) await this.judgeReceipts(some);
     for (const some of inSlices(new Set([...envelopes, ...answered])))
       await this.judgeEnvelopes(some, answered);
-    await this.judgeDecisions();
+    await this.citations.judge(batch);
     await this.totals.endBatch(batch);
   }
 
@@ -149,30 +151,6 @@ export class Run {
       );
     }
     await this.afterStep();
-  }
-
-  /** The batch's Decisions, and the earlier ones whose cited Co-Op entries it erases or adds a question to. */
-  private async judgeDecisions(): Promise<void> {
-    const { authority, citedAnswers } = this.parts;
-    const { changes, batch, log } = this;
-    const names = new Set(batch.events.flatMap(citedNamesOf));
-    const waiting = changes.citations.filter(({ name }) => names.has(name)).map(({ index }) => index);
-    const own = batch.events.flatMap(({ entry }) =>
-      entry.kind === 'decision' && entry.record.evidence.length > 0 ? [entry.index] : [],
-    );
-    const citing = (await this.stored.citing([...names])).filter((index) => index < batch.start);
-    for (const index of unique([...own, ...waiting, ...citing])) {
-      const { entry } = batch.events[index - batch.start] ?? (await log.events([index]))[0] ?? {};
-      if (entry?.kind !== 'decision') continue;
-      const { findings, dependsOn } = await citedAnswers.judge(entry, log);
-      const ref = entry.record.id;
-      await authority.loadChains(findings.length > 0 ? [ref] : [], log);
-      await changes.load([index]);
-      for (const name of dependsOn) changes.citations.push({ name, index });
-      const subject = { entry, ref, about: summarizeAuthority(ref, authority.find) };
-      changes.set(index, findings.length > 0 ? draftsOf(findings, subject, authority) : [], batch);
-      await this.afterStep();
-    }
   }
 
   private async envelopesAt(indexes: number[]): Promise<EnvelopeEntry[]> {
