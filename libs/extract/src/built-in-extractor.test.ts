@@ -69,6 +69,7 @@ test.each([
   ["don't spend more than $500", '500 USD'],
   ['not to exceed $500', '500 USD'],
   ['$500 or less', '500 USD'],
+  ['30,000 Swedish kronor', '30000 SEK'],
   ['under 500 TRY', '500 TRY'],
   // More than one reading.
   ['€1.234', '1.234? EUR'],
@@ -90,9 +91,14 @@ test.each([
   ['between 400 and 600 euros', '400? EUR?'],
   ['$20-30k', '20000? USD?'],
   ['a few hundred dollars', '200? USD'],
+  ['1/2 million dollars', '500000? USD'],
+  ['2 x $300', '300? USD'],
+  ['under 50 cents', '0.50? USD?'],
+  ['under 500 dinars', '500 KWD?'],
   ['$1,2,3', '1? USD'],
   ['$1e6', '1? USD'],
   ['$1\u200b3,000', '1? USD'],
+  ['a table for 2', '2? USD?'],
   ['laptops, 900', '900? USD?'],
   ['keep it under 500 somehow', '500 USD?'],
   ['order 20 laptops', undefined],
@@ -127,6 +133,7 @@ test.each([
   ['at least 20 laptops', '20?'],
   ['under $600', undefined],
   ['within 3 days', undefined],
+  ['a flight with no more than 1 stop, and 3 nights', undefined],
 ])('the quantity in %j is %s', (text, quantity) => expect(limitsIn(text).quantity).toBe(quantity));
 
 test.each([

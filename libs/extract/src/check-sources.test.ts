@@ -68,6 +68,7 @@ test.each([
   ['pay invoice 4711', '4711', VALUE, money('4711')],
   ['by 4 March 2027', '2027', VALUE, money('2027')],
   ['order 20 laptops, under 30,000', '30,000', 'maxQuantity', { maxQuantity: 30000 }],
+  ['order 20 laptops for 30,000', '30,000', 'maxQuantity', { maxQuantity: 30000 }],
   ['under $600', '600', 'maxQuantity', { maxQuantity: 600 }],
   ['Dell or HP, not Acer', 'Acer', 'brand', { brand: 'Acer' }],
   ['not Dell, HP or Acer', 'Acer', 'brand', { brand: 'Acer' }],

@@ -51,7 +51,7 @@ export class Statements {
     const money = moneyAround(leaf);
     if (money && path.endsWith('/currency')) return this.#currency(money.currency, money.value);
     if (money || parseAmount(value) !== undefined) {
-      const figures = this.reading.figures.filter((figure) => fits(figure, leaf));
+      const figures = this.reading.figures.filter((figure) => fits(figure, leaf, this.reading));
       // "007" is no number, but it may be quoted as text.
       return typeof value === 'string' && /^0\d/.test(value) && !money ? this.#words(value) : figures;
     }
@@ -140,7 +140,7 @@ const moneyAround = ({ path, parent }: Place) =>
 const keyOf = ({ path, value, parent }: Place): string =>
   Array.isArray(parent) && !MONEY_LIMIT.test(path) ? `=${JSON.stringify(value)}` : path;
 
-function fits(figure: Figure, leaf: Place): boolean {
+function fits(figure: Figure, leaf: Place, { hasCount }: Reading): boolean {
   if (!isFirm(figure) || figure.value !== parseAmount(leaf.value)) return false;
   const money = moneyAround(leaf);
   if (money || MONEY_LIMIT.test(leaf.path)) {
@@ -150,5 +150,8 @@ function fits(figure: Figure, leaf: Place): boolean {
       !figure.isRate || !(MONEY_LIMIT.test(leaf.path) || leaf.path === '/intent/parameters/amount/value');
     return (figure.kind === 'money' || figure.kind === 'bare') && isWhole && !isOtherCurrency;
   }
-  return !COUNT.test(leaf.path) || ((figure.kind === 'count' || figure.kind === 'bare') && !figure.isRate);
+  return (
+    !COUNT.test(leaf.path) ||
+    ((figure.kind === 'count' || (figure.kind === 'bare' && !hasCount)) && !figure.isRate)
+  );
 }

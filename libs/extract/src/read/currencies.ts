@@ -32,6 +32,9 @@ const NAMES = `$ dollar dollars buck bucks = USD CAD AUD NZD SGD HKD MXN TWD
   peso pesos = ? MXN ARS CLP COP PHP; mexican+pesos mx+$ = MXN; ₱ = PHP; ₩ won = KRW; ₽ ruble rubles rouble roubles = RUB
   ₺ = TRY; ₪ shekel shekels = ILS; ₫ = VND; ₴ hryvnia = UAH; ₦ naira = NGN; ฿ baht = THB; zł zloty zlotys = PLN
   kč = CZK; forint forints = HUF; rand = ZAR; dirham dirhams = ? AED MAD; r+$ reais = BRL
+  swedish+krona swedish+kronor = SEK; norwegian+krone norwegian+kroner = NOK; danish+krone danish+kroner = DKK
+  dinar dinars = ? KWD BHD JOD IQD TND DZD RSD; riyal riyals = ? SAR QAR; shilling shillings = ? KES TZS UGX
+  lira = ? TRY LBP; ringgit = MYR; rupiah = IDR; japanese+yen = JPY; chinese+yuan = CNY
   us+$ us+dollar us+dollars = USD; c+$ ca+$ can+$ canadian+dollar canadian+dollars = CAD
   a+$ au+$ australian+dollar australian+dollars = AUD; nz+$ zealand+dollars = NZD; hk+$ kong+dollars = HKD
   s+$ sg+$ singapore+dollars = SGD; nt+$ taiwan+dollars = TWD`;

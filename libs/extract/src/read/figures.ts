@@ -30,14 +30,13 @@ const NOT_NOUNS =
 const MEASURES =
   setOf(`% ° " ″ percent kb mb gb tb hz mhz ghz mm cm m km kg g mg lb lbs oz ml l w kw v inch inches ft feet
   mile miles star stars second seconds minute minutes mins hour hours day days week weeks month months year years am pm
-  cent cents pence`);
+  night nights stop stops layover layovers`);
 const LABELS =
   setOf(`# № number invoice room flight model version ticket account id ref po sku gate floor suite size page
   item line chapter section zip iphone windows`);
 const BUYS =
   /\b(?:order|buy|get|purchase|book|reserve|need|want|quantity|qty)(?: me| us| of| :)?(?: up to| at most| (?:no|not) more than| about| around| at least| between)?$/;
-const PAYS =
-  /\b(?:spend|pay|cost|costs|costing|price|priced|budget|transfer|refund|worth|total|amount)\b|\b(?:for|at)$/;
+const PAYS = /\b(?:spend|pay|cost|costs|costing|price|priced|budget|transfer|refund|worth|total|amount)\b/;
 
 const LIMITS = /\b(?:under|below|than|over|up to|most|max|maximum|spend|pay|budget)(?: is| of| :)?$/;
 
@@ -90,6 +89,7 @@ function numbersIn(tokens: Token[]): Found[] {
     const currency = before && after ? combined(before, after) : (before ?? after);
     found.push({
       ...numeral,
+      value: !currency && isCents(tokens[next]) ? numeral.value / 100n : numeral.value,
       start: tokens[at]?.start ?? 0,
       end: tokens[next - 1]?.end ?? 0,
       currency,
@@ -101,6 +101,8 @@ function numbersIn(tokens: Token[]): Found[] {
   return found;
 }
 
+const isCents = (token?: Token): boolean => /^(?:cents?|pence)$/.test(token?.word ?? '');
+
 const isNoun = (token?: Token): boolean => token?.kind === 'word' && !NOT_NOUNS.has(token.word);
 
 function startsPlural([first, ...rest]: Token[]): boolean {
@@ -110,8 +112,8 @@ function startsPlural([first, ...rest]: Token[]): boolean {
 }
 
 function kindOf(tokens: Token[], { currency, from, to, value }: Found, clause: Token[]): Figure['kind'] {
-  if (currency) return 'money';
   const [before, after] = [tokens[from - 1], tokens[to]];
+  if (currency || isCents(after)) return 'money';
   const words = clause
     .slice(-6)
     .map(({ word }) => word)
@@ -150,7 +152,7 @@ function standsAlone(tokens: Token[], { from, to, next }: Found, kind: Figure['k
     return false;
   if (
     kind === 'money' &&
-    ((touch(last, after) && isNoun(after)) || /^(m|b|mm|cents?|millions|mill)$/.test(after?.word ?? ''))
+    ((touch(last, after) && isNoun(after)) || /^(m|b|mm|cents?|pence|millions|mill)$/.test(after?.word ?? ''))
   )
     return false;
   // "20 500 GB disks" may be two numbers, and "4k monitors" no count at all.

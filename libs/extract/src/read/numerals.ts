@@ -13,6 +13,7 @@ export interface Numeral {
 
 /** The `Amount` of 1. */
 export const ONE = 10n ** 30n;
+const CENT = ONE / 100n;
 const TOO_LARGE = 10n ** 60n * ONE;
 
 const powers = (exponents: Record<string, number>) =>
@@ -60,10 +61,14 @@ const FORMS = [
 export function numeralAt(tokens: Token[], at: number): Numeral | undefined {
   const first = tokens[at];
   if (first?.kind !== 'numeral') return inWords(tokens, at);
-  const { value, isCertain } = inDigits(first.text);
+  let { value, isCertain } = inDigits(first.text);
   let [scale, next] = [1n, at + 1];
+  // "1/2 million" is not two million.
+  const divisor = tokens[next]?.word === '/' && /^[1-9]\d?$/.exec(tokens[next + 1]?.text ?? '');
+  if (divisor && scaleAt(tokens, next + 2))
+    [value, isCertain, next] = [(value / BigInt(divisor[0]) / CENT) * CENT, false, next + 2];
   // Two at most, as in "5 hundred thousand".
-  for (let factor; next < at + 3 && (factor = scaleAt(tokens, next)); next++) scale *= factor;
+  for (let factor, end = next + 2; next < end && (factor = scaleAt(tokens, next)); next++) scale *= factor;
   return value * scale < TOO_LARGE
     ? { value: value * scale, isCertain, scale, next }
     : { value, isCertain: false, scale: 1n, next };

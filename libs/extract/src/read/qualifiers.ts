@@ -50,7 +50,7 @@ export function qualifiersOf(tokensBefore: Token[], tokensAfter: Token[], isDeni
   const after = phrase(tokensAfter.slice(0, stop < 0 ? 5 : Math.min(stop, 5)));
   return {
     sense: senseOf(before, after, clause.filter(isNegation).length + carried),
-    isRate: RATE_AFTER.test(after) || /\b(?:each|per)\b/.test(before),
+    isRate: RATE_AFTER.test(after) || /\b(?:each|per)\b|^[x×@]$|@$/.test(before),
   };
 }
 

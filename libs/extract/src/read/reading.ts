@@ -10,6 +10,8 @@ export const MAX_COMMUNICATION_CHARACTERS = 100_000;
 export interface Reading {
   text: string;
   figures: Figure[];
+  /** If one figure is a count, a number with no unit is not. */
+  hasCount: boolean;
   dates: DatePhrase[];
   /** Currencies that are on no number, as in "under 500, in euros". */
   looseCurrencies: CurrencySign[];
@@ -30,16 +32,19 @@ export function read(text: string): Reading {
   for (const { start, end } of dates) characters.fill(' ', start, end).fill('§', start, start + 1);
   const tokens = tokensOf(characters.join(''));
   const figures = figuresOf(tokens);
-  // A number with no unit is the price, if something else is the count.
-  if (figures.some(({ kind }) => kind === 'count'))
-    for (const figure of figures)
-      if (figure.kind === 'bare' && figure.sense !== 'plain') figure.kind = 'money';
   const denied = deniedIn(tokens, text.length);
   const looseCurrencies = tokens.flatMap(({ word }, at) => {
     const sign = /^(?:in|currency|:)$/.test(word) ? currencyAt(tokens, at + 1) : undefined;
     return sign && !denied[sign.start] && tokens[at + 1 + sign.length]?.kind !== 'numeral' ? [sign] : [];
   });
-  return { text, figures, dates, looseCurrencies, denied };
+  return {
+    text,
+    figures,
+    hasCount: figures.some(({ kind }) => kind === 'count'),
+    dates,
+    looseCurrencies,
+    denied,
+  };
 }
 
 function deniedIn(tokens: Token[], length: number): Uint8Array {
