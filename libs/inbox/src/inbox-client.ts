@@ -20,7 +20,7 @@ import {
 import { Transport, type Call, type PageOptions } from '#client';
 import { checkAs, createRevocation, Refusal, type Signer } from '#hacp';
 import { vouchFor, type VouchedKey } from '#rules';
-import { checkEvidence, signTerms } from './sign-terms.js';
+import { checkEvidence, checkLogged, signTerms } from './sign-terms.js';
 import type { Trust } from '#evidence';
 
 export interface InboxOptions {
@@ -98,11 +98,13 @@ export class InboxClient {
     return this.call(pageOf(ActionSummary), 'v1/inbox/actions', { query: { ...query, decision } });
   }
 
-  /** Revokes a Decision or a Mandate, at once. */
+  /** Revokes a Decision or a Mandate, at once. With `trust`, the revocation is proved to be in the log. */
   async revoke(objectRef: string, reason: string): Promise<Acknowledgement> {
-    const { person: issuer, signer } = this.options;
+    const { person: issuer, signer, trust } = this.options;
     const revocation = await createRevocation({ issuer, objectRef, reason }, signer);
-    return this.call(Acknowledgement, 'v1/inbox/revocations', { json: { revocation } });
+    const logged = await this.call(Acknowledgement, 'v1/inbox/revocations', { json: { revocation } });
+    await checkLogged({ ...logged, record: revocation }, trust);
+    return logged;
   }
 
   /** Enrols this client's own key. */

@@ -1,3 +1,4 @@
+import type { LoggedRecord } from '#api';
 import { readConfirmation, type ApprovalEvidence, type Confirmation, type Signatures } from '#approvals';
 import { checkBody, checkInclusion, type Trust } from '#evidence';
 import { attestDecision, issueMandate, proposeDecision, Refusal, sameJson, type Signer } from '#hacp';
@@ -19,10 +20,14 @@ export async function checkEvidence(
       'TERMS_DIFFER',
       'the service has logged something other than your approval of what you saw',
     );
-  for (const logged of [confirmation, approval]) {
-    checkBody({ ...logged, record: { session, entry: logged.entry } }, logged);
-    if (trust) checkInclusion(logged, await openCheckpoint(logged.checkpoint, trust.keys, trust.verify));
-  }
+  for (const logged of [confirmation, approval])
+    await checkLogged({ ...logged, record: { session, entry: logged.entry } }, trust);
+}
+
+/** Checks that an acknowledgement is of this record and, with `trust`, that the ledger has signed for it. */
+export async function checkLogged(logged: Omit<LoggedRecord, 'id'>, trust?: Trust): Promise<void> {
+  checkBody(logged, logged);
+  if (trust) checkInclusion(logged, await openCheckpoint(logged.checkpoint, trust.keys, trust.verify));
 }
 
 /** Builds the Decision and its root Mandate from the terms that were shown. */
