@@ -15,7 +15,9 @@ import {
   type Mandate,
   type Signer,
 } from '#hacp';
+import type { AnswerOf, Shape } from '#hcp';
 import { ApprovalsClient } from './approvals-client.js';
+import { answerIn, questionFor, type AnswerOutcome, type QuestionOptions } from './question.js';
 import { outcomeOf, type AuthorityOutcome } from './authority.js';
 import { OutcomeUnknown, send, type ActionResult, type ActOptions } from './send.js';
 import { throughOutages, unlessAborted, untilSettled, type WaitingOptions } from './waiting.js';
@@ -103,6 +105,41 @@ export class Agent {
   async waitForAuthority(id: string, options: WaitingOptions = {}): Promise<AuthorityOutcome> {
     const settled = await untilSettled(undefined, (wait) => this.approvals.proposal(id, wait), options);
     return throughOutages(() => outcomeOf(settled, { agent: this.id, ledger: this.ledger }), options);
+  }
+
+  /**
+   * Asks a person an HCP question, and waits for the answer. An answer is not signed, and gives no authority.
+   *
+   * @example
+   * const answer = await agent.ask(person, shapes.discrete(['aisle', 'window']), { rationale: 'I am booking your seat.' });
+   * if (answer.state === 'ANSWERED') book(answer.value); // 'aisle' | 'window'
+   */
+  async ask<S extends Shape>(
+    person: string,
+    shape: S,
+    options: QuestionOptions & RequestOptions,
+  ): Promise<AnswerOutcome<AnswerOf<S>>> {
+    const { request, refId } = questionFor(person, shape, options);
+    const first = await unlessAborted(() => this.approvals.ask(request, options), options.signal);
+    const settled = await untilSettled(first, (wait) => this.approvals.question(first.id, wait), options);
+    return answerIn(settled, shape, refId);
+  }
+
+  /**
+   * Goes on waiting for a question that this agent asked, perhaps in another process. The answer must fit `shape`.
+   *
+   * @example
+   * const answer = await agent.waitForAnswer(savedId, shapes.discrete(['aisle', 'window']));
+   */
+  async waitForAnswer<S extends Shape>(
+    id: string,
+    shape: S,
+    options: WaitingOptions = {},
+  ): Promise<AnswerOutcome<AnswerOf<S>>> {
+    return answerIn(
+      await untilSettled(undefined, (wait) => this.approvals.question(id, wait), options),
+      shape,
+    );
   }
 
   /**

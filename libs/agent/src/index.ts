@@ -4,7 +4,9 @@ export { Agent, type Action, type AgentOptions, type Delegation, type RequestOpt
 export { ApprovalsClient } from './approvals-client.js';
 export type { Approved, AuthorityOutcome, NotApproved } from './authority.js';
 export { loadKey, type Identity, type KeyOptions } from './identity.js';
+export type { AnswerOutcome, QuestionOptions } from './question.js';
 export { OutcomeUnknown, type ActionResult, type ActOptions } from './send.js';
 export type { Pending, WaitingOptions } from './waiting.js';
 export type { ChangedValue, ProposalRequest } from '#approvals';
 export { isOutage, Refusal } from '#hacp';
+export { shapes } from '#hcp';
