@@ -9,6 +9,7 @@ import { demo } from './commands/demo.js';
 import { exportBundle } from './commands/export.js';
 import { findings } from './commands/findings.js';
 import { fsck } from './commands/fsck.js';
+import { inbox } from './commands/inbox.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
 import { keys } from './commands/keys.js';
@@ -68,6 +69,7 @@ for (const register of [
   monitor,
   webhooks,
   coop,
+  inbox,
   migrateStore,
   replayDeadLetters,
 ]) {

@@ -1,0 +1,216 @@
+import { hostname } from 'node:os';
+import { pairingCodeOf } from '#approvals';
+import { Digest, parseJson, Refusal } from '#hacp';
+import { about } from '../input.js';
+import { publicPartOf } from '../key-file.js';
+import { EXIT, print, warn, wrongCall } from '../output.js';
+import { actionLines, authorityLines, SERVICES_WORD } from './authority-view.js';
+import * as authority from './authority.js';
+import * as device from './devices.js';
+import { InteractiveInbox, summaryInWords } from './interactive.js';
+import { brief, sentence } from './layout.js';
+import { limitChange } from './limit-changes.js';
+import type { LimitName } from './limit-names.js';
+import { pagesOf, personOf, type InboxOptions, type Person } from './person.js';
+import { decide, signedInWords } from './proposal-dialog.js';
+import { contextLines, termLines } from './proposal-view.js';
+import { answer as askForAnswer, send } from './question-dialog.js';
+import { questionLines } from './question-view.js';
+import * as request from './request.js';
+import { Left, Terminal, widthOfScreen } from './terminal.js';
+import { fitting } from './typed-value.js';
+
+// What `hacp-ledger inbox` and each of its subcommands do. `commands/inbox.ts` loads this only when one of them runs.
+
+const WIDTH = widthOfScreen(process.stdout);
+
+export async function interactive(options: InboxOptions): Promise<void> {
+  if (options.json) throw wrongCall('--json needs a subcommand, such as list');
+  const terminal = terminalFor(options, 'give a subcommand, such as list');
+  await unlessLeft(terminal, new InteractiveInbox(terminal, await personOf(options)).run());
+}
+
+export async function list(options: InboxOptions): Promise<void> {
+  const { inbox } = await personOf(options);
+  const page = await pagesOf((cursor) => inbox.list({ cursor, limit: 1000 }));
+  const lines = page.items.map((item) => `${brief(item.id)}  ${summaryInWords(item)}`);
+  printPage(options, page, lines, 'Nothing waits for you.');
+}
+
+export async function show(options: InboxOptions, id: string): Promise<void> {
+  const open = await request.openRequest(await personOf(options), id);
+  if (open.type === 'proposal') printProposal(options, open, 'PENDING');
+  else printLines(options, open, questionLines(open, WIDTH));
+}
+
+export async function approve(
+  options: InboxOptions & { yes?: boolean; terms?: string },
+  id: string,
+): Promise<void> {
+  const { yes, terms } = options;
+  if (terms !== undefined && !Digest.safeParse(terms).success)
+    throw wrongCall('--terms takes the digest that show prints, with its sha256:');
+  const terminal = yes
+    ? undefined
+    : terminalFor(options, 'nothing was signed. Read the terms with show, then add --yes --terms DIGEST');
+  const person = await personOf(options);
+  const proposal = await openProposal(person, id);
+  const { termsDigest } = proposal.confirmation;
+  if (terms !== undefined && terms !== termsDigest)
+    throw new Refusal('TERMS_CHANGED', `the terms of ${id} are not those of --terms. Nothing was signed`);
+  if (!terminal) {
+    await request.approve(person, proposal);
+    return printProposal(options, proposal, 'APPROVED', signedInWords(person, proposal));
+  }
+  const decided = await unlessLeft(terminal, decide(terminal, person, proposal));
+  if (options.json) printProposal(options, decided ?? proposal, decided?.state ?? 'PENDING');
+  if (decided?.state === 'APPROVED') return;
+  terminal.say('Nothing was signed.');
+  process.exitCode = EXIT.failed;
+}
+
+export async function change(
+  options: InboxOptions,
+  id: string,
+  limit: LimitName,
+  value: string[],
+): Promise<void> {
+  const person = await personOf(options);
+  const before = await openProposal(person, id);
+  const after = await request.changeLimits(
+    person,
+    before,
+    limitChange(limit, value.join(' '), before.confirmation.terms),
+  );
+  printProposal(options, after, 'PENDING', 'Changed, and not signed yet. Sign it with approve.');
+}
+
+export async function reject(options: InboxOptions & { text: string }, id: string): Promise<void> {
+  print(options, { id, text: options.text }, await send(await personOf(options), id, { text: options.text }));
+}
+
+export async function answer(options: InboxOptions & { value?: string }, id: string): Promise<void> {
+  const { value: json } = options;
+  const terminal =
+    json === undefined ? terminalFor(options, 'give --value JSON, or use reject --text') : undefined;
+  const person = await personOf(options);
+  const open = await request.openRequest(person, id);
+  if (open.type === 'proposal') throw wrongCall(`${id} is a proposal: use approve, change or reject`);
+  if (!terminal) {
+    const value = fitting(
+      open.question.shape,
+      about('--value', () => parseJson(json ?? '')),
+    );
+    return print(options, { id, value }, await send(person, id, { value }));
+  }
+  const answered = (await unlessLeft(terminal, askForAnswer(terminal, person, open))) ?? false;
+  print(options, { id, answered }, ...(answered ? [] : ['Nothing was sent.']));
+  if (!answered) process.exitCode = EXIT.failed;
+}
+
+export async function dismiss(options: InboxOptions, id: string): Promise<void> {
+  print(options, { id }, await send(await personOf(options), id, { dismiss: true }));
+}
+
+export async function agents(options: InboxOptions): Promise<void> {
+  const page = await authority.authorityOf(await personOf(options));
+  const lines = page.items.flatMap((each) => authorityLines(each, WIDTH));
+  printPage(options, page, lines, 'Nobody holds authority in your name.', SERVICES_WORD);
+  if (!page.items.some(authority.holdsFalseRecord)) return;
+  warn('hacp-ledger: the service has listed a record whose signature or chain does not hold');
+  process.exitCode = EXIT.failed;
+}
+
+export async function actions(options: InboxOptions, decision: string): Promise<void> {
+  const { inbox } = await personOf(options);
+  const page = await pagesOf((cursor) => inbox.actions(decision, { cursor }));
+  const lines = page.items.flatMap((action) => actionLines(action, WIDTH));
+  printPage(options, page, lines, 'Nothing has been tried under it.', SERVICES_WORD);
+}
+
+export async function revoke(options: InboxOptions & { reason: string }, id: string): Promise<void> {
+  const { logged, words } = await authority.revoke(await personOf(options), id, options.reason);
+  print(options, logged, words);
+}
+
+export async function enrol(options: InboxOptions & { label?: string }, link: string): Promise<void> {
+  const { url, invite } = device.readInviteLink(link);
+  const { identity, inbox } = await personOf({ ...options, approvals: url });
+  const key = publicPartOf(identity);
+  const { state } = await inbox.enrol({ invite, key, label: options.label ?? `Terminal on ${hostname()}` });
+  if (state === 'ENROLLED') return print(options, { state }, `Enrolled ${key.verificationMethod}, at ${url}`);
+  const code = pairingCodeOf(key);
+  print(
+    options,
+    { state, code },
+    `You have had a key before, so one of your devices must admit this one. Its code is ${code}`,
+  );
+}
+
+export async function devices(options: InboxOptions): Promise<void> {
+  const person = await personOf(options);
+  const all = await person.inbox.devices();
+  printLines(options, all, device.deviceLines(person, all, WIDTH));
+}
+
+export async function invite(options: InboxOptions): Promise<void> {
+  const made = await (await personOf(options)).inbox.inviteDevice();
+  printLines(options, made, device.inviteLines(made, process.stdout.isTTY));
+}
+
+export async function admit(options: InboxOptions, code: string[]): Promise<void> {
+  const { devices: all, words } = await device.admit(await personOf(options), code.join(''));
+  print(options, all, words);
+}
+
+async function openProposal(person: Person, id: string): Promise<request.OpenProposal> {
+  const open = await request.openRequest(person, id);
+  if (open.type !== 'proposal') throw wrongCall(`${id} is a question: use answer or reject`);
+  return open;
+}
+
+function printProposal(
+  options: InboxOptions,
+  proposal: request.OpenProposal,
+  state: string,
+  ...after: string[]
+): void {
+  const { id, type, confirmation, misquoted } = proposal;
+  const lines = [
+    ...contextLines(proposal, WIDTH),
+    ...termLines(proposal, WIDTH),
+    ...after.flatMap((text) => sentence(text, WIDTH)),
+  ];
+  printLines(options, { id, type, state, ...confirmation, misquoted }, lines);
+}
+
+function printPage(
+  options: InboxOptions,
+  page: { next: string | null },
+  lines: string[],
+  ifEmpty: string,
+  ...after: string[]
+): void {
+  printLines(options, page, lines.length > 0 ? lines.concat(after) : [ifEmpty]);
+  if (page.next !== null) warn('hacp-ledger: warning: only the newest are listed');
+}
+
+/** There may be more lines than a call can take as arguments. */
+function printLines(options: InboxOptions, value: unknown, lines: string[]): void {
+  if (options.json) print(options, value);
+  else for (const line of lines) print(options, value, line);
+}
+
+/** With --json the dialogue goes to standard error, so that standard output holds only the result. */
+function terminalFor({ json }: InboxOptions, otherwise: string): Terminal {
+  const terminal = Terminal.open(json ? process.stderr : process.stdout);
+  if (!terminal) throw wrongCall(`there is no terminal to ask at, so ${otherwise}`);
+  return terminal;
+}
+
+const unlessLeft = <T>(terminal: Terminal, dialogue: Promise<T>): Promise<T | undefined> =>
+  dialogue.catch((error: unknown) => {
+    if (!(error instanceof Left)) throw error;
+    terminal.say('');
+    return undefined;
+  });
