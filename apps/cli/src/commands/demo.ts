@@ -13,9 +13,14 @@ export function demo(program: Command): void {
     .description(
       'Watch Alice authorize a flight booking and revoke it, on a real temporary ledger, with real signatures.',
     )
+    .option(
+      '--serve',
+      'instead, run approvals, a shop and an agent too, and approve its request in your browser',
+    )
     .option('--keep', 'keep the temporary folder, with its ledger and bundle')
     .option(...JSON_OPTION)
-    .action(async (options: OutputOptions & { keep?: boolean }) => {
+    .action(async (options: OutputOptions & { keep?: boolean; serve?: boolean }) => {
+      if (options.serve) return (await import('../live-demo/run.js')).runLiveDemo(options);
       const { loadConfig, startLedger } = await import('#ledger');
       const folder = await mkdtemp(join(tmpdir(), 'hacp-ledger-demo-'));
       const token = crypto.randomUUID();
