@@ -92,10 +92,10 @@ const NEEDS: [Setting, Setting][] = [
   ['webhookSecret', 'webhookUrl'],
 ];
 
-/** Reads the settings from the environment, with `overrides` on top. An empty variable counts as unset. */
+/** Reads the settings from the environment, with `overrides` on top. An empty value counts as unset. */
 export function loadSettings(env: NodeJS.ProcessEnv, overrides: GivenSettings): Settings {
   const given = Object.fromEntries(
-    NAMES.map((name) => [name, overrides[name]?.toString() ?? (env[variableOf(name)] || undefined)]),
+    NAMES.map((name) => [name, (overrides[name]?.toString() ?? env[variableOf(name)]) || undefined]),
   );
   const result = Schema.safeParse(given);
   const [issue] = result.error?.issues ?? [];

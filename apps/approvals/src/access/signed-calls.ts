@@ -1,19 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
-import { APPROVAL_LIMITS, CALL_SKEW_MS, credentialsOf, isCallSigned, type Credentials } from '#approvals';
+import { CALL_SKEW_MS, credentialsOf, isCallSigned, type Credentials } from '#approvals';
 import { LedgerClient, LedgerError } from '#client';
 import { verifySignature } from '#ed25519';
-import { keyUseFault, parseJson, publicKeyOf, quote, Refusal } from '#hacp';
+import { keyUseFault, publicKeyOf, quote, Refusal } from '#hacp';
 import { isOverlongId, type KeyState, type VouchedKey } from '#rules';
-import { ConcurrencyLimit, readBody } from '#service';
+import { ConcurrencyLimit } from '#service';
 import { Addresses } from '../addresses.js';
 import { requireStorable } from '../store/identity.js';
+import { UnsignedBodies } from './unsigned-bodies.js';
 
 /** How long a key can still read after it is compromised. It can change nothing in that time. */
 const CACHE_MS = 2000;
-/** The largest answer, and room for what wraps it. */
-const BODY_BYTES = APPROVAL_LIMITS.answerBytes + 1024;
 
 /** A call whose signature has been checked. */
 export interface SignedCall {
@@ -27,6 +26,7 @@ export interface SignedCall {
 /** Checks the calls that people sign. */
 @Injectable()
 export class SignedCalls {
+  private readonly bodies = new UnsignedBodies();
   private readonly lookUps = new ConcurrencyLimit(2000, 'key checks');
   private readonly keys = new LRUCache<string, KeyState>({
     max: 20_000,
@@ -46,7 +46,7 @@ export class SignedCalls {
     const id = credentials.proof.verificationMethod;
     const isRead = request.method !== 'POST';
     // A body can be sent slowly, so the key's standing is asked for only once all of it is here.
-    const body = isRead ? undefined : parseJson(await readBody(request, BODY_BYTES));
+    const body = isRead ? undefined : await this.bodies.read(request);
     const key = await (isRead ? this.keys.forceFetch(id) : this.lookUp(id));
     await requireSignature(request, credentials, body, key);
     requireStanding(key);

@@ -127,8 +127,12 @@ function requireSeen({ message, proposal }: Content, seen: ApprovalRequest): Pro
   return { message, proposal };
 }
 
-const expiryOf = ({ terms }: Shown, deadline: number): number =>
-  Math.min(deadline, Date.parse(terms.mandate.notAfter));
+/** Nobody is asked to sign authority that has already ended. */
+const expiryOf = ({ terms: { mandate, constraints } }: Shown, deadline: number): number =>
+  Math.min(
+    deadline,
+    ...[mandate.notAfter, constraints.notAfter].filter((time) => typeof time === 'string').map(Date.parse),
+  );
 
 const sourcesAfter = (sources: CheckedSource[], changed: ChangedValue[]): CheckedSource[] => [
   ...sources.filter((source) => !changed.some(({ path }) => `${source.path}/`.startsWith(`${path}/`))),

@@ -21,7 +21,7 @@ export interface Content {
 export interface ProposalContent {
   /** The terms before the person changed any. */
   proposed: Terms;
-  /** When the agent's time for an answer ends. The proposal expires sooner if its Mandate would. */
+  /** When the agent's time for an answer ends. The proposal expires sooner if its authority would. */
   deadline: number;
   timesChanged: number;
   /** When the latest confirmation was logged. With the message, it gives that entry's very bytes. */

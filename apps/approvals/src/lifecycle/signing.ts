@@ -1,5 +1,5 @@
 import { CALL_SKEW_MS, readConfirmation, type Confirmation, type Signatures } from '#approvals';
-import { Decision, Mandate, Refusal, sameJson } from '#hacp';
+import { Attestation, Decision, Mandate, Refusal, sameJson } from '#hacp';
 import { decisionDifferences, mandateExcesses } from '#rules';
 import { unanswered } from './proposals.js';
 import { Entries, openContent, type StoredRequest, type Transition } from './request.js';
@@ -87,7 +87,10 @@ function differences({ decision, mandate }: Signatures, shown: Confirmation, dig
     'mandate.audience': mandate.audience.length === terms.mandate.audience.length,
     'mandate.notAfter': Date.parse(mandate.notAfter) === Date.parse(terms.mandate.notAfter),
     'mandate.maxDelegationDepth': mandate.maxDelegationDepth === terms.mandate.maxDelegationDepth,
-    'unknown members': hasOnly(decision, Decision.shape) && hasOnly(mandate, Mandate.shape),
+    'unknown members':
+      hasOnly(decision, Decision.shape) &&
+      hasOnly(decision.attestation, Attestation.shape) &&
+      hasOnly(mandate, Mandate.shape),
   };
   return [
     ...new Set([
