@@ -1,5 +1,5 @@
 import { ApprovalsClient } from '#agent';
-import { readConfirmation } from '#approvals';
+import { readConfirmation, signCall } from '#approvals';
 import { startApprovals } from '#approvals-service';
 import { trustIn } from '#client';
 import { InboxClient } from '#inbox';
@@ -7,7 +7,7 @@ import { AUDIENCE, fromNow, HOUR, party, usd } from './cast.js';
 import { start } from './in-process.js';
 import { handleOf, newPlace } from './ledger.js';
 import { newDatabase } from './postgres.js';
-import { atEnd, tempDir } from './processes.js';
+import { atEnd, eventually, tempDir } from './processes.js';
 
 /** The service's token reaches these ids, which are those that `party` makes. */
 export const SERVICE_PARTIES = ['did:web'];
@@ -105,3 +105,38 @@ export const sampleMessage = (
     shape,
   },
 });
+
+/** The code with which a call is refused. */
+export const codeOf = (call) =>
+  call.then(
+    () => 'no refusal',
+    ({ code }) => code,
+  );
+
+/** Sends one signed call as it is, for what `InboxClient` would never send. `signed` is signed in place of the truth. */
+export async function signedCall(
+  service,
+  signer,
+  target,
+  json,
+  { origin = service.url, at, ...signed } = {},
+) {
+  const call = { method: json === undefined ? 'GET' : 'POST', target, json, ...signed };
+  const headers = { authorization: await signCall(origin, call, signer, at) };
+  return service.http(target, { json, headers });
+}
+
+/** Waits until a request's Co-Op session shows these outcomes, with no breach of HCP, and gives its interactions. */
+export const loggedOutcomes = ({ ledger }, { coopSession: session }, outcomes) =>
+  eventually(async () => {
+    const { items } = await ledger.client.interactions({ session });
+    items.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+    expect(items.map(({ outcome, flags }) => [outcome, ...flags].join())).toEqual(outcomes);
+    return items;
+  });
+
+/** Waits until a metric of the service has this value. */
+export const metricBecomes = (service, name, value) =>
+  eventually(async () =>
+    expect((await service.http('/metrics')).text).toContain(`hacp_approvals_${name} ${value}\n`),
+  );
