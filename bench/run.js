@@ -18,6 +18,7 @@ const SCENARIOS = [
   'pages',
   'growth',
   'overload',
+  'approvals',
 ];
 
 const { values, positionals } = parseArgs({
