@@ -113,7 +113,7 @@ const CAUSES: [code: RegExp, words: string][] = [
 ];
 
 /** Only the code of a system error is kept, since its message could quote the URL or the answer. */
-export function causeOf(error: unknown): string {
+function causeOf(error: unknown): string {
   if (error instanceof Refusal) return error.message;
   const { code = 'no error code' } = error as NodeJS.ErrnoException;
   return `${CAUSES.find(([pattern]) => pattern.test(code))?.[1] ?? 'the request failed'} (${code})`;
