@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { HcpError, quoted, readAs } from './error.js';
 import { checkLimit, copyJson, type MessageLimits } from './limits.js';
-import { parseShape, withoutNulls, type Shape } from './shape.js';
+import { parseShape, withoutNulls } from './parse-shape.js';
+import type { Shape } from './shape.js';
 
 // What an agent sends: the wire types, and their parser.
 

@@ -17,7 +17,8 @@ import { parseResponse } from './parse-response.js';
 import { Questions } from './questions.js';
 import { resolutionOf, type Resolution } from './resolution.js';
 import type { ClientMessage } from './response.js';
-import { parseShape, type Shape } from './shape.js';
+import { parseShape } from './parse-shape.js';
+import type { Shape } from './shape.js';
 import type { AnswerOf } from './shapes.js';
 import { messageFromToolCall } from './tool-call.js';
 

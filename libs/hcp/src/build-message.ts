@@ -8,7 +8,7 @@ import {
   type Rationale,
 } from './agent-message.js';
 import type { MessageLimits } from './limits.js';
-import { parseShape } from './shape.js';
+import { parseShape } from './parse-shape.js';
 
 /** Everything about a question but its shape. */
 export interface AskOptions {

@@ -38,15 +38,8 @@ export {
   type ResultMessage,
   type SystemOutcome,
 } from './response.js';
-export {
-  isWellFormed,
-  parseShape,
-  type CompositeShape,
-  type ContinuousShape,
-  type DiscreteShape,
-  type Shape,
-  type SymbolicShape,
-} from './shape.js';
+export { isWellFormed, parseShape } from './parse-shape.js';
+export type { CompositeShape, ContinuousShape, DiscreteShape, Shape, SymbolicShape } from './shape.js';
 
 export { HcpAgent, type HcpAgentOptions } from './agent.js';
 export type { AskOptions } from './build-message.js';

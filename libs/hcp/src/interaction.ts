@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { isValueValid } from './answer.js';
 import { isRejection, messageOf, type LogEntry, type Message } from './log-entry.js';
-import { isWellFormed, SHAPE_TYPES } from './shape.js';
+import { isWellFormed } from './parse-shape.js';
+import { SHAPE_TYPES } from './shape.js';
 
 export const Outcome = z.enum([
   'PENDING',

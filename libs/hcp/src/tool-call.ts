@@ -4,7 +4,8 @@ import { buildMessage } from './build-message.js';
 import { HcpError, quoted, readAs, type Path } from './error.js';
 import type { MessageLimits } from './limits.js';
 import { readModelJson } from './model-json.js';
-import { SHAPE_TYPES, withoutNulls } from './shape.js';
+import { withoutNulls } from './parse-shape.js';
+import { SHAPE_TYPES } from './shape.js';
 
 export const HCP_TOOL_NAMES = ['HCP_Request', 'HCP_Offer'] as const;
 export type HcpToolName = (typeof HCP_TOOL_NAMES)[number];
