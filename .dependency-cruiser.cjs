@@ -60,6 +60,11 @@ module.exports = {
       { path: '^apps/(ledger|approvals)/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
     ),
     forbid(
+      'mcp-on-stdio-needs-no-nest',
+      { path: '^apps/approvals/src/mcp/stdio\\.ts$' },
+      { path: 'node_modules/(@nestjs|fastify)/', reachable: true },
+    ),
+    forbid(
       'the-verifier-reaches-no-network-and-no-store',
       { path: '^apps/verifier/src/' },
       { path: '^(apps/ledger|libs/(client|storage|sql|kafka|service))/|/signature-pool', reachable: true },

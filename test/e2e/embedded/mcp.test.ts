@@ -194,6 +194,7 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (name) => {
         'MALFORMED_PROPOSAL',
         'It is now 20',
       ],
+      ['check_request', { id: '..' }, 'MALFORMED_TOOL_CALL', 'id: expected the `id`'],
       ['check_request', { id: others.id }, 'NOT_FOUND', ''],
     ])
       expect(await call(tool, args)).toEqual({ code, error: expect.stringContaining(cause) });
@@ -315,6 +316,24 @@ describe('/mcp', () => {
     expect((await call('request_authority', proposal(bob, 'Buy.'))).state).toBe('PENDING');
   });
 
+  test('an answer that was erased, or a question that could not be shown, gives no value', async () => {
+    const alice = await service.person();
+    const { call } = await connect(TRANSPORTS.http(agent, { person: alice.id }));
+    const [unshown, erased] = await Promise.all(
+      ['a', 'b'].map((session) => call('HCP_Request', { ...question('Seat'), session })),
+    );
+    await alice.inbox.answer(unshown.id, { unrenderable: true });
+    expect(await call('check_request', { id: unshown.id })).toMatchObject({ outcome: 'UNRENDERABLE' });
+
+    await alice.inbox.answer(erased.id, { value: 'aisle' });
+    const { coopSession } = await agent.approvals.question(erased.id);
+    await eventually(async () => {
+      await service.ledger.client.eraseSession(coopSession);
+      const result = await call('check_request', { id: erased.id });
+      expect([result.outcome, result.value]).toEqual(['ERASED', undefined]);
+    });
+  });
+
   test('with no default person, a call must name one', async () => {
     const { client, call } = await connect(TRANSPORTS.http(agent));
     const required = (await client.listTools()).tools.map(({ inputSchema }) => inputSchema.required.at(-1));
@@ -330,12 +349,14 @@ test('on stdio, bad lines get errors, a waiting call is answered when the input 
     '{',
     REPEATED,
     TOO_LONG,
+    'null',
     JSON.stringify({ jsonrpc: '2.0', id: 4, method: 'tools/call', params }),
   ].join('\n');
-  const { code, stdout } = await cli(['mcp', '--approvals', service.url], {
+  const { code, stdout, stderr } = await cli(['mcp', '--approvals', service.url], {
     input,
     env: { LEDGER_TOKEN: token },
   });
+  expect(stderr).toBe('hacp-ledger: a line that is no JSON-RPC message was ignored\n');
   expect([code, ...linesOf(stdout)]).toMatchObject([
     0,
     { error: { code: -32700 } },

@@ -1,9 +1,16 @@
 import { z } from 'zod';
 import { Session } from '#api';
-import { APPROVAL_LIMITS, ProposalRequest, QuestionRequest } from '#approvals';
+import { APPROVAL_LIMITS, ProposalRequest, QuestionRequest, REQUEST_ID_PREFIXES } from '#approvals';
 import { Id, Mandate, Time } from '#hacp';
 
 // The tools' arguments. Each description is all that a model knows of its argument.
+
+const RequestId = z
+  .string()
+  .regex(
+    new RegExp(`^(${Object.values(REQUEST_ID_PREFIXES).join('|')})`),
+    'expected the `id` of an earlier result',
+  );
 
 const wait = (seconds: number) =>
   z
@@ -17,7 +24,7 @@ const wait = (seconds: number) =>
 /** Short, since the person may not have seen the link yet. */
 const sending = {
   wait: wait(10),
-  askAgainAfter: Id.optional().describe(
+  askAgainAfter: RequestId.optional().describe(
     'Only to ask the very same thing anew on purpose: the id of the earlier request. Without it, a repeated call gives the earlier outcome',
   ),
   expiresInSeconds: QuestionRequest.shape.expiresInSeconds,
@@ -76,7 +83,7 @@ export const AuthorityArguments = z.strictObject({
       'The narrowest limits that let you do the job. If you leave this out, they are read from `communication`',
     ),
   fieldSources: fieldSources.describe(
-    'For each value that the person stated, their words, such as {"path": "/constraints/maxAmount", "basis": "ASSERTED", "quote": "under $600"}. Any other value is shown to them as a guess',
+    'For each value that the person stated, their words, such as {"path": "/constraints/maxAmount", "basis": "ASSERTED", "quote": "under $600"}. Any other value may be shown to them as a guess',
   ),
   mandate: z
     .strictObject({
@@ -96,6 +103,6 @@ export const AuthorityArguments = z.strictObject({
 });
 
 export const CheckArguments = z.strictObject({
-  id: Id.describe('The id in an earlier result'),
+  id: RequestId.describe('The id in an earlier result'),
   wait: wait(20),
 });

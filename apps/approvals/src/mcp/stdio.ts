@@ -33,8 +33,8 @@ export async function serveStdio({ requests, defaults, input, output, warn }: St
     const { code = 'FAILED', message } = error as { code?: string; message: string };
     return { code, detail: message };
   });
-  mcp.server.onerror = ({ message }) =>
-    warn(`a message was ignored: ${message.replace(/\s+/g, ' ').slice(0, 200)}`);
+  mcp.server.onerror = ({ name, message }) =>
+    warn(name === 'ZodError' ? 'a line that is no JSON-RPC message was ignored' : message);
   const checked = Readable.from(strictLines(input, output), { objectMode: false });
   await mcp.connect(new StdioServerTransport(checked, output));
   await once(checked, 'end').finally(() => leaving.abort());
