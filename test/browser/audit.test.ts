@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { decide, mandate, party, usd } from '../support/cast.js';
+import { approve, confirm, decisionFrom, logExchange, termsFor } from '../support/confirmations.js';
 import { accept, ask, reject } from '../support/coop.js';
 import { serve } from '../support/ledger.js';
 import { tempFile } from '../support/processes.js';
@@ -284,6 +285,23 @@ test('a Decision shows the answer that it cites and what is erased, and a tree o
   );
   await textOf(reader, 'What the Decision cites');
   expect(await badgesIn(sectionOf(reader, 'cites'))).toEqual(['unsure: missing', 'unsure: missing']);
+});
+
+test('a Decision shows the confirmation that it is tied to', async () => {
+  const terms = termsFor(cast.bob, cast.planner);
+  const cited = await logExchange(ledger.client, 'terms', [confirm('r', terms), approve('r')]);
+  const decision = await decisionFrom(
+    terms,
+    cast.bob,
+    cited.map(({ digest }) => digest),
+  );
+  await ledger.load({}, decision);
+  const page = await signIn(ledger, hashOf('decision', { id: decision.id }));
+  expect(await textOf(page, 'is tied to')).toContain(
+    `the confirmation in Co-Op entry ${cited[0].index}, approved in entry ${cited[1].index}`,
+  );
+  expect(await badgesIn(sectionOf(page, 'cites'))).toEqual(['good: confirmed', 'good: accepted']);
+  await expectUsable(page, 'confirmed');
 });
 
 test('the overview keeps a compromise among retirements, expires, and loads again when asked', async () => {
