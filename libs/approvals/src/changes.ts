@@ -15,6 +15,7 @@ const CONSTRAINTS = {
   maxTotalAmount: Money,
   maxTotalQuantity: Whole,
   maxUses: Whole,
+  notAfter: Time,
 };
 const MANDATE = {
   audience: Mandate.shape.audience,
