@@ -7,6 +7,7 @@ import { InboxModule } from './inbox/index.js';
 import { McpModule } from './mcp/mcp.module.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { PeopleModule } from './people/index.js';
+import { WebModule } from './web/index.js';
 
 @Module({
   imports: [
@@ -18,6 +19,7 @@ import { PeopleModule } from './people/index.js';
     // What people use.
     PeopleModule,
     InboxModule,
+    WebModule,
 
     // What operators use.
     OperationsModule,

@@ -26,3 +26,4 @@ export { Authorizer, Routes, RoutesModule } from './routes.module.js';
 export { sendJson } from './send.js';
 export { file, logLevel, postgresUrl, variableNamed, whole } from './settings.js';
 export { sendEvents, sendStream, SSE, untilClosed } from './stream.js';
+export { builtFile } from './package-files.js';

@@ -3,8 +3,7 @@ import { Controller, Param, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { notFound } from '#api';
-import { Route } from '#service';
-import { builtFile } from '../../config/package-files.js';
+import { builtFile, Route } from '#service';
 
 const FILES = ['hacp-verify.mjs', 'hacp-verify.html', 'SHA256SUMS'];
 

@@ -1,0 +1,36 @@
+import { createContext } from 'preact';
+import { useContext } from 'preact/hooks';
+import { InboxClient } from '#inbox';
+import type { Unlocked } from './key/device-key.js';
+import type { Device } from './key/device-store.js';
+import { hasCode } from './parts/task.js';
+import { SERVICE_URL } from './route.js';
+
+export interface Session {
+  device: Device;
+  client: InboxClient;
+  /** Changes whenever something in the inbox may have changed. */
+  revision: number;
+}
+
+export const SessionContext = createContext<Session | undefined>(undefined);
+
+export function useSession(): Session {
+  const session = useContext(SessionContext);
+  if (!session) throw new Error('this page needs an unlocked key');
+  return session;
+}
+
+export const clientOf = ({ device, signer }: Unlocked): InboxClient =>
+  new InboxClient({ url: SERVICE_URL, person: device.key.controller, signer });
+
+/** The service gives one code for every failed sign-in, a wrong clock among them, and names the cause in words. */
+const KEY_REFUSALS = { compromised: /compromised/, retired: /retired/, unknown: /is not registered/ };
+export type KeyRefusal = keyof typeof KEY_REFUSALS;
+
+/** Why the service turned the key itself away, if it did. */
+export function keyRefusalIn(error: unknown): KeyRefusal | undefined {
+  if (!hasCode(error, 'UNAUTHENTICATED', 'KEY_COMPROMISED', 'KEY_RETIRED')) return undefined;
+  const cause = (error as Error).message.replace(/"(\\.|[^"\\])*"/g, '');
+  return (Object.keys(KEY_REFUSALS) as KeyRefusal[]).find((why) => KEY_REFUSALS[why].test(cause));
+}
