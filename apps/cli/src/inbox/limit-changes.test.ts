@@ -16,6 +16,7 @@ test.each([
     { mandate: { audience: ['https://a.example', 'https://b.example'] } },
   ],
   ['until', '2999-01-01T00:00:00+02:00', { mandate: { notAfter: '2999-01-01T00:00:00+02:00' } }],
+  ['deadline', '2999-01-01T00:00:00Z', { constraints: { notAfter: '2999-01-01T00:00:00Z' } }],
   ['depth', '0', { mandate: { maxDelegationDepth: 0 } }],
 ])('%s %j is read', (name, typed, changes) => {
   expect(limitChange(name, typed, terms)).toEqual(changes);

@@ -16,6 +16,7 @@ export function limitChange(name: LimitName, typed: string, { constraints }: Ter
     }),
     quantity: () => ({ constraints: { maxQuantity: wholeIn(text) } }),
     until: () => ({ mandate: { notAfter: timeIn(text) } }),
+    deadline: () => ({ constraints: { notAfter: timeIn(text) } }),
     audience: () => ({ mandate: { audience: text.split(/[\s,]+/).filter(Boolean) } }),
     depth: () => ({ mandate: { maxDelegationDepth: wholeIn(text) } }),
     'total-amount': () => ({

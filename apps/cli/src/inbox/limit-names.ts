@@ -3,6 +3,7 @@ export const LIMIT_NAMES = {
   amount: 'most for each action, such as 25000 or USD 25000.00',
   quantity: 'most items in each action',
   until: 'when it ends, such as 2h, 3d or 2026-09-12T18:00:00Z',
+  deadline: 'no action after this time, written like until',
   audience: 'with whom, with commas between them',
   depth: 'how many levels of sub-agents, or 0 for none',
   'total-amount': 'most in total',
