@@ -1,9 +1,7 @@
-import { isApproval, preempts } from '#audit';
+import { isApproval, preempts, topicOf } from '#audit';
 import { digestOf } from '#hacp';
 import { messageOf, type LogEntry } from '#hcp';
 import { claimsToConfirm, Groups, type CoopLeaf, type CoopRecord } from '#rules';
-
-const topicOf = (session?: string, refId?: string): string => JSON.stringify([session, refId]);
 
 /** A bundle's Co-Op entries, disclosed or not. Add them all before the first `get`. */
 export class BundleCoop {

@@ -1,6 +1,7 @@
 import { sameJson } from '#hacp';
 import { messageOf, type LogEntry } from '#hcp';
 import { APPROVE } from '../confirmation.js';
+import { Groups } from '../group.js';
 import type { LinkedEvidence } from './human-evidence.js';
 
 /** Whether an entry is a person's `approve`, whichever question it answers. */
@@ -14,7 +15,21 @@ export function isApproval(entry: LogEntry): boolean {
  * makes it unclear what was answered. Another answer, an expiry or a cancellation has settled it.
  */
 export const preempts = (other: LogEntry, confirmation: LogEntry): boolean =>
-  !isApproval(other) && !sameJson(other.payload, confirmation.payload);
+  messageOf(other).role === 'question' ? !sameJson(other.payload, confirmation.payload) : !isApproval(other);
+
+/** Names one refId of one session. */
+export const topicOf = (session?: string, refId?: string): string => JSON.stringify([session, refId]);
+
+/** The entries that answer something, by topic. */
+export function answersAmong(cited: readonly LinkedEvidence[]): Groups<string, LinkedEvidence> {
+  const answers = new Groups<string, LinkedEvidence>();
+  for (const link of cited) {
+    const message = link.entry && messageOf(link.entry);
+    if (message && message.role !== 'question')
+      for (const refId of message.refIds) answers.add(topicOf(link.session, refId), link);
+  }
+  return answers;
+}
 
 /** The approval, or why there is none. Neither is given if a cited entry that is not disclosed could be it. */
 export interface ApprovalSearch {
@@ -28,14 +43,12 @@ export interface ApprovalSearch {
  */
 export function approvalAmong(
   cited: readonly LinkedEvidence[],
+  answersByTopic: Groups<string, LinkedEvidence>,
   { index, session, entry, preemptedAt = Infinity }: LinkedEvidence & { entry: LogEntry },
 ): ApprovalSearch {
   const [refId] = messageOf(entry).refIds;
   const isInTime = (other: LinkedEvidence) => other.index > index && other.index < preemptedAt;
-  const answers = cited.filter((other) => {
-    const message = other.session === session && other.entry && messageOf(other.entry);
-    return refId !== undefined && message && message.role !== 'question' && message.refIds.includes(refId);
-  });
+  const answers = refId === undefined ? [] : answersByTopic.of(topicOf(session, refId));
   const approvals = answers.filter((other) => other.entry && isApproval(other.entry));
   const approval = approvals.find(isInTime);
   if (approval) return { approval };

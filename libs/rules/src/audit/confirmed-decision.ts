@@ -7,7 +7,7 @@ import {
   mandateExcesses,
   type Terms,
 } from '../confirmation.js';
-import { approvalAmong, type ApprovalSearch } from './approval.js';
+import { answersAmong, approvalAmong, type ApprovalSearch } from './approval.js';
 import { finding, type Finding } from './finding.js';
 import type { LinkedEvidence } from './human-evidence.js';
 
@@ -48,9 +48,16 @@ export class ConfirmedDecision {
     private readonly linked: readonly LinkedEvidence[],
     private readonly citesLaterEntries = false,
   ) {
+    const answers = answersAmong(linked.some(({ entry }) => claimsToConfirm(entry?.payload)) ? linked : []);
     this.confirmations = linked.flatMap(({ entry, ...link }) =>
       entry && claimsToConfirm(entry.payload)
-        ? [{ link, terms: confirmedTermsOf(entry.payload), ...approvalAmong(linked, { ...link, entry }) }]
+        ? [
+            {
+              link,
+              terms: confirmedTermsOf(entry.payload),
+              ...approvalAmong(linked, answers, { ...link, entry }),
+            },
+          ]
         : [],
     );
   }

@@ -1,5 +1,5 @@
 // The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
-export { isApproval, preempts } from './approval.js';
+export { isApproval, preempts, topicOf } from './approval.js';
 export { audiencesAmong, isUnderAudience, mayHaveReceived } from './audience.js';
 export { ConfirmedDecision, isOwnRoot, type ConfirmationTie } from './confirmed-decision.js';
 export { listed } from './finding.js';
