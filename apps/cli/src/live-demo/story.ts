@@ -94,7 +94,7 @@ async function* getAuthority(
 async function* askAboutDelivery({ agent }: Running, signal: AbortSignal): AsyncGenerator<Step> {
   yield step(
     'The agent has a plain HCP question, which gives no authority.',
-    'Answer it in the browser, with its controls or in your own words.',
+    'Go back to the inbox and answer it, with its controls or in your own words.',
   );
   const delivery = shapes.composite(
     {
