@@ -7,8 +7,8 @@ import { figure, newFolder, number, quantile, report, start } from '../harness.j
 import { BIN, Ledger, NODE_FLAGS } from '../ledger.js';
 
 const AGENTS = 10;
-const EXCHANGES_A_SECOND = 20;
-const WARM_UP = 100;
+const EXCHANGES_A_SECOND = 10;
+const WARM_UP = 300;
 
 /**
  * From sending a question until the person's open inbox lists it, and from sending the answer until the waiting agent
@@ -49,16 +49,16 @@ export async function approvals({ scaled, postgres }) {
 
   const exchanges = [];
   const began = performance.now();
-  for (let n = 0; n < WARM_UP + scaled(1000); n++) {
+  for (let n = 0; n < scaled(WARM_UP) + scaled(1000); n++) {
     // A delay counts from when its question was due, so a service that falls behind cannot hide it by slowing the sender.
     const due = began + (n * 1000) / EXCHANGES_A_SECOND;
     await sleep(Math.max(0, due - performance.now()));
     const agent = agents[Math.floor(n / people.length) % AGENTS];
     exchanges.push(exchange(agent, people[n % people.length], `new-${n}`, due));
   }
-  const measured = (await Promise.all(exchanges)).slice(WARM_UP);
+  const measured = (await Promise.all(exchanges)).slice(scaled(WARM_UP));
   report(
-    `${number(pending.length)} pending, ${number(waiting.length)} waiting, ${people.length} open inboxes, ${replicas.length} × approvals`,
+    `${EXCHANGES_A_SECOND} exchanges a second, with ${pending.length} pending, ${waiting.length} waiting, ${people.length} open inboxes, ${replicas.length} × approvals`,
   );
   for (const [i, name] of [
     'A question reaches an open inbox',
