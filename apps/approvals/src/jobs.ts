@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 const LOG_INTERVAL_MS = 60_000;
 
 /** Resolves to true if there is more to do at once. `signal` is aborted at shutdown. */
-type Work = (signal: AbortSignal) => Promise<boolean | void>;
+type Work = (signal: AbortSignal) => Promise<boolean> | Promise<void>;
 
 /** The service's background work. It begins once the service listens, and ends before the store is closed. */
 export class Jobs {

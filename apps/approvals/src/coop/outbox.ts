@@ -3,8 +3,9 @@ import type { Logger } from 'pino';
 import { LedgerClient, LedgerError } from '#client';
 import { digestOf } from '#hacp';
 import { unique } from '#rules';
+import { coalesce } from '#scheduling';
 import { LOGGER } from '#service';
-import { run, slices } from '#sql';
+import { run, selectIn, slices } from '#sql';
 import { Jobs } from '../jobs.js';
 import { isRefusedByLedger } from '../ledger.js';
 import { Requests } from '../requests/index.js';
@@ -24,6 +25,12 @@ const ENTRIES_PER_TURN = 16;
  */
 @Injectable()
 export class Outbox {
+  /** Sessions that finish together share one commit. */
+  private readonly remove = coalesce(async (lists: string[][]) => {
+    await selectIn(this.db, (ids) => `delete from outbox where id in ${ids}`, lists.flat());
+    return lists;
+  });
+
   constructor(
     @Inject(DATABASE) private readonly db: Database,
     private readonly ledger: LedgerClient,
@@ -73,17 +80,21 @@ export class Outbox {
       'select id, entry from outbox where session = $1 and (refusal is null or due_at <= $2) order by position limit $3',
       ...[session, Date.now(), ENTRIES_PER_TURN],
     );
-    for (const { id, entry } of rows) {
-      signal?.throwIfAborted();
-      const refusal = await this.send(session, entry);
-      if (refusal === 'SESSION_ERASED') {
-        await this.erasures.erase(digestOf(session));
-        return false;
+    const sent: string[] = [];
+    try {
+      for (const { id, entry } of rows) {
+        signal?.throwIfAborted();
+        const refusal = await this.send(session, entry);
+        if (refusal === 'SESSION_ERASED') {
+          await this.erasures.erase(digestOf(session));
+          return false;
+        }
+        if (refusal) await this.setAside(id, session, refusal);
+        else sent.push(id);
       }
-      // A crash before this leaves the entry to be sent again.
-      await (refusal
-        ? this.setAside(id, session, refusal)
-        : run(this.db, 'delete from outbox where id = $1', id));
+    } finally {
+      // A crash before this leaves the entries to be sent again.
+      if (sent.length > 0) await this.remove('', sent);
     }
     return rows.length === ENTRIES_PER_TURN;
   }
