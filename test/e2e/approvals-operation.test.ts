@@ -216,6 +216,7 @@ describe('an erasure', () => {
     const message = (refId) => sampleMessage(refId, { type: 'SYMBOLIC', label: 'private label' });
     const body = { person: alice.id, session, message: message('private ref') };
     const answered = await agent.approvals.ask(body, { idempotencyKey: 'private key' });
+    await agent.approvals.ask(body, { idempotencyKey: 'mcp:private' });
     await alice.inbox.answer(answered.id, { value: 'private answer' });
     const pending = await ask('', { session, message: message('open') });
     await loggedOutcomes(service, pending, ['ACCEPTED', 'PENDING']);
@@ -225,7 +226,7 @@ describe('an erasure', () => {
       digestOf(body),
       conversation,
       digestOf([conversation, 'private ref']),
-      digestOf([agent.id, 'private key']),
+      digestOf([agent.id, 'mcp:private']),
     ];
     const found = async () => {
       const text = await stored();
@@ -244,6 +245,9 @@ describe('an erasure', () => {
       undefined,
     ]);
     expect((await alice.inbox.list()).items).toEqual([]);
+    const retry = { idempotencyKey: 'private key' };
+    expect(await agent.approvals.ask(body, retry)).toMatchObject({ id: answered.id, erased: true });
+    expect(await codeOf(agent.approvals.propose(sampleProposal(alice), retry))).toBe('IDEMPOTENCY_CONFLICT');
     await loggedOutcomes(service, await ask('later', { session }), ['PENDING']);
   });
 

@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { REQUEST_ID_PREFIXES } from '#approvals';
 import { digestOf, Refusal } from '#hacp';
 import { run } from '#sql';
 import { expire, isDue, type StoredRequest } from '../lifecycle/index.js';
@@ -7,8 +8,12 @@ import { DATABASE, type Database } from '../store/database.js';
 import type { RequestRow, RequestTables } from '../store/request-tables.js';
 import { Quotas } from './quotas.js';
 
+/** The MCP server makes its keys from a call's text, so an erasure must take those keys too. */
+const FROM_TEXT = 'mcp:';
+
 /** One call that sends something. */
 export interface Sending {
+  kind: keyof typeof REQUEST_ID_PREFIXES;
   agent: string;
   person: string;
   idempotencyKey?: string;
@@ -44,7 +49,12 @@ export class Intake {
       if (!placed || sending.idempotencyKey === undefined) return placed;
       // A key is kept for good, so a repeat that brings a new one counts against the rate.
       if (!tx.changed.has(placed.id)) await this.quotas.countSend(tx.db, sending);
-      const row = { digest: keyDigestOf(sending), request: placed.id, body_digest: sending.bodyDigest };
+      const row = {
+        digest: keyDigestOf(sending),
+        request: placed.id,
+        body_digest: sending.bodyDigest,
+        is_from_text: sending.idempotencyKey.startsWith(FROM_TEXT) ? 1 : 0,
+      } as const;
       await tx.db.insertInto('idempotency_keys').values(row).execute();
       return placed;
     });
@@ -68,9 +78,14 @@ async function byKey(db: Database, sending: Sending): Promise<StoredRequest | un
   const query = 'select * from idempotency_keys where digest = $1';
   const [row] = (await run<RequestTables['idempotency_keys']>(db, query, keyDigestOf(sending))).rows;
   if (!row) return undefined;
-  if (row.body_digest !== sending.bodyDigest)
-    throw new Refusal('IDEMPOTENCY_CONFLICT', 'this Idempotency-Key was used for another request');
-  return load(db, row.request, { agent: sending.agent });
+  const request = await load(db, row.request, { agent: sending.agent });
+  // After an erasure there is no body to compare with, but only the route and the person.
+  const isSame =
+    (row.body_digest ?? sending.bodyDigest) === sending.bodyDigest &&
+    request.id.startsWith(REQUEST_ID_PREFIXES[sending.kind]) &&
+    request.person === sending.person;
+  if (!isSame) throw new Refusal('IDEMPOTENCY_CONFLICT', 'this Idempotency-Key was used for another request');
+  return request;
 }
 
 async function latestLike(db: Database, { repeatDigest }: Sending): Promise<StoredRequest | undefined> {

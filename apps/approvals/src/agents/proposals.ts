@@ -24,7 +24,14 @@ export class Proposals {
     const person = body.principal.id;
     requireStorable(person, 'principal.id', 'MALFORMED_PROPOSAL');
     const bodyDigest = digestOf([agent, body]);
-    const sending = { agent, person, idempotencyKey, bodyDigest, repeatDigest: bodyDigest };
+    const sending: Sending = {
+      kind: 'proposal',
+      agent,
+      person,
+      idempotencyKey,
+      bodyDigest,
+      repeatDigest: bodyDigest,
+    };
     const shown = (await this.intake.isRepeat(sending)) ? undefined : await this.prepare(sending, body);
 
     const request = await this.intake.submit(sending, async (tx, latest) => {

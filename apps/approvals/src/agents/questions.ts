@@ -7,7 +7,7 @@ import { Erasures } from '../coop/index.js';
 import { ask, cancel, deadlineOf, randomName, readMessage, type StoredRequest } from '../lifecycle/index.js';
 import { DATABASE, type Database } from '../store/database.js';
 import { requireStorable } from '../store/identity.js';
-import { Intake } from './intake.js';
+import { Intake, type Sending } from './intake.js';
 import { Quotas } from './quotas.js';
 
 /** Takes an agent's HCP messages. */
@@ -27,7 +27,14 @@ export class Questions {
     const parsed = readMessage(message);
     const conversation = digestOf([agent, person, body.session]);
     const repeatDigest = digestOf([conversation, parsed.refId]);
-    const sending = { agent, person, idempotencyKey, bodyDigest: digestOf(body), repeatDigest };
+    const sending: Sending = {
+      kind: 'question',
+      agent,
+      person,
+      idempotencyKey,
+      bodyDigest: digestOf(body),
+      repeatDigest,
+    };
     // Otherwise a question sent just after an erasure would join the erased session, and be erased with it.
     if (await latestSession(this.db, conversation)) await this.erasures.catchUp();
 

@@ -53,8 +53,19 @@ export class Erasures {
     if (!found) return;
     await this.requests.transaction({ person: found.person }, async (tx) => {
       const kept = inSession(tx.db).where('erased', '=', 0);
+      const ids = kept.select('id');
       await tx.db.deleteFrom('outbox').where('session', '=', found.session).execute();
-      await tx.db.deleteFrom('idempotency_keys').where('request', 'in', kept.select('id')).execute();
+      await tx.db
+        .deleteFrom('idempotency_keys')
+        .where('request', 'in', ids)
+        .where('is_from_text', '=', 1)
+        .execute();
+      // The agent's own keys stay, so that a late retry never asks the person for the same authority again.
+      await tx.db
+        .updateTable('idempotency_keys')
+        .set({ body_digest: null })
+        .where('request', 'in', ids)
+        .execute();
       for (const request of await kept.select(['id', 'session', 'state', 'listed']).execute())
         await tx.apply(request, erase(request));
     });

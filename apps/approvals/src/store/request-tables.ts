@@ -46,8 +46,8 @@ export interface RequestTables {
   agents: { agent: string };
   /** What each agent has sent in about the last minute. */
   sends: { agent: string; person: string; sent_at: number };
-  /** `digest` is of the agent and its key. Erasure deletes the row, since a key may be made from the text. */
-  idempotency_keys: { digest: string; request: string; body_digest: string };
+  /** `digest` is of the agent and its key. `body_digest` is a digest of text, and so is `digest` if `is_from_text`. */
+  idempotency_keys: { digest: string; request: string; body_digest: string | null; is_from_text: 0 | 1 };
   /** Log entries that the ledger has yet to acknowledge. `refusal` is the code with which it last turned one away. */
   outbox: {
     id: string;
@@ -80,7 +80,8 @@ export const REQUEST_MIGRATIONS: Migrations = {
     sql`create table agents (agent text primary key)`,
     sql`create table sends (agent text not null, person text not null, sent_at ${count} not null)`,
     sql`create index sends_by_agent on sends (agent, sent_at, person)`,
-    sql`create table idempotency_keys (digest text primary key, request text not null, body_digest text not null)`,
+    sql`create table idempotency_keys (digest text primary key, request text not null, body_digest text,
+      is_from_text integer not null)`,
     sql`create index idempotency_keys_by_request on idempotency_keys (request)`,
     sql`create table outbox (id text primary key, session text not null, position ${count} not null,
       due_at ${count} not null, refusal text, entry text not null)`,
