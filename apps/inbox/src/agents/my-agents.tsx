@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Authority } from '#approvals';
 import { localTime, termsInWords } from '#inbox';
-import { capitalized } from '#view';
+import { capitalized } from '#words';
 import { Text } from '../parts/agent-text.js';
 import { Icon } from '../parts/icon.js';
 import { Badge, Title, type Tone } from '../parts/page.js';

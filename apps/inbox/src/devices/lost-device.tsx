@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { everyItem } from '#client';
-import { counted } from '#view';
+import { counted } from '#plural';
 import { revoke, RevokeButton } from '../agents/revoke.js';
 import { Copyable } from '../parts/copyable.js';
 import { Choice } from '../parts/field.js';

@@ -2,7 +2,7 @@ import { deviceKeyId } from '#approvals';
 import { toBase64Url, utf8 } from '#bytes';
 import type { Signer } from '#hacp';
 import type { VouchedKey } from '#rules';
-import { saveDevice, storedDevice, type Device, type WrappedKey } from './device-store.js';
+import { forgetDevice, saveDevice, storedDevice, type Device, type WrappedKey } from './device-store.js';
 import { prfOf, randomBytes } from './passkey.js';
 
 /** A key that is ready to sign. A wrapped key is unwrapped only here, in memory, and cannot be exported. */
@@ -46,6 +46,7 @@ export async function createKey(
     void navigator.storage?.persist?.().catch(() => false);
     return unlocked;
   } catch (cause) {
+    await forgetDevice({ key }).catch(() => undefined);
     const advice = 'The invite is not used up. Leave private browsing, or open the link in another browser';
     throw new Error(`This browser cannot keep a key (${(cause as Error).message}). ${advice}.`, { cause });
   }

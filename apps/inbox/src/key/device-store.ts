@@ -35,7 +35,7 @@ export const storedDevice = (id: string): Promise<Device | undefined> =>
 export const saveDevice = (device: Device): Promise<unknown> =>
   transact('readwrite', (store) => store.put(device));
 
-export const forgetDevice = ({ key }: Device): Promise<unknown> =>
+export const forgetDevice = ({ key }: Pick<Device, 'key'>): Promise<unknown> =>
   transact('readwrite', (store) => store.delete(key.verificationMethod));
 
 /** Resolves once the transaction is on disk. */

@@ -2,7 +2,7 @@ import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import { useLoaded } from '../parts/task.js';
 import { hasPasskey, unlock, type Unlocked } from './device-key.js';
-import { forgetDevice, saveDevice, storedDevices, type Device } from './device-store.js';
+import { saveDevice, storedDevices, type Device } from './device-store.js';
 
 interface Keys {
   /** Every key in this browser. The one in use comes first. */
@@ -13,7 +13,6 @@ interface Keys {
 export interface Keyring extends Keys {
   /** Makes this the key in use, and stores its device as given. */
   use: (unlocked: Unlocked) => Promise<void>;
-  forget: (device: Device) => Promise<void>;
 }
 
 export const KeyringContext = createContext<Keyring | undefined>(undefined);
@@ -30,11 +29,7 @@ export function useKeyringState(): { keyring?: Keyring; error?: Error } {
     await saveDevice({ ...unlocked.device, chosenAt: Date.now() });
     set({ devices: await storedDevices(), unlocked });
   };
-  const forget = async (device: Device) => {
-    await forgetDevice(device);
-    set(await readKeys());
-  };
-  return { keyring: value && { ...value, use, forget }, error };
+  return { keyring: value && { ...value, use }, error };
 }
 
 /** A key with no passkey needs no unlocking. */

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { isOutage, Refusal } from '#hacp';
-import { capitalized } from '#view';
+import { capitalized } from '#words';
 import { Text } from './agent-text.js';
 import { Notice } from './page.js';
 
@@ -9,10 +9,11 @@ export interface Task {
   error?: Error;
   /** Does nothing while an earlier run is under way, so a double tap acts once. */
   run: (work: () => Promise<unknown>) => void;
+  clearError: () => void;
 }
 
 export function useTask(): Task {
-  const [state, setState] = useState<Omit<Task, 'run'>>({ isBusy: false });
+  const [state, setState] = useState<Pick<Task, 'isBusy' | 'error'>>({ isBusy: false });
   const running = useRef(false);
   const end = (error?: Error) => {
     running.current = false;
@@ -24,7 +25,7 @@ export function useTask(): Task {
     setState({ isBusy: true });
     work().then(() => end(), end);
   };
-  return { ...state, run };
+  return { ...state, run, clearError: () => setState(({ isBusy }) => ({ isBusy })) };
 }
 
 export interface Loaded<T> {

@@ -9,7 +9,10 @@ export type AmountName = (typeof AMOUNTS)[number];
 export type FigureName = AmountName | (typeof COUNTS)[number];
 
 /** The limits as they stand in the form. */
-export type LimitsDraft = Record<FigureName | `${AmountName}Currency` | 'notAfter' | 'depth', string> & {
+export type LimitsDraft = Record<
+  FigureName | `${AmountName}Currency` | 'notAfter' | 'deadline' | 'depth',
+  string
+> & {
   audience: string[];
   moreAudience: string;
 };
@@ -29,6 +32,7 @@ export function draftOf({ constraints, mandate }: Terms): LimitsDraft {
     maxTotalQuantity: textOf(constraints.maxTotalQuantity),
     maxUses: textOf(constraints.maxUses),
     notAfter: localInput(mandate.notAfter),
+    deadline: localInput(textOf(constraints.notAfter)),
     depth: String(mandate.maxDelegationDepth),
     audience: mandate.audience,
     moreAudience: '',
@@ -81,10 +85,14 @@ export function changesIn(
     if (/^\d+(\.0+)?$/.test(value) && Number.isSafeInteger(Number(value))) constraints[name] = Number(value);
     else faults[name] = 'Write a whole number.';
   }
-  if (draft.notAfter !== first.notAfter) {
-    const end = new Date(draft.notAfter);
-    if (end.getTime() > now && end.getUTCFullYear() <= 9999) mandate.notAfter = end.toISOString();
-    else faults.notAfter = 'Choose a time in the future.';
+  for (const [name, part] of [
+    ['notAfter', mandate],
+    ['deadline', constraints],
+  ] as const) {
+    if (draft[name] === first[name]) continue;
+    const end = new Date(draft[name]);
+    if (end.getTime() > now && end.getUTCFullYear() <= 9999) part.notAfter = end.toISOString();
+    else faults[name] = 'Choose a time in the future.';
   }
   if (draft.depth !== first.depth) mandate.maxDelegationDepth = Number(draft.depth);
   const kept = first.audience.filter((name) => draft.audience.includes(name));
@@ -102,5 +110,6 @@ const textOf = (value: unknown): string =>
 /** A time as a `datetime-local` control holds it. */
 function localInput(time: string): string {
   const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return '';
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }

@@ -103,6 +103,11 @@ export function LimitsForm({
         >
           {(control) => <input {...control} {...text('notAfter')} type="datetime-local" />}
         </Field>
+        {'notAfter' in terms.constraints && (
+          <Field label="No action after" hint="The earlier of the two times counts." fault={faults.deadline}>
+            {(control) => <input {...control} {...text('deadline')} type="datetime-local" />}
+          </Field>
+        )}
         <Field label="May pass it on">
           {(control) => (
             <select {...control} {...text('depth')}>

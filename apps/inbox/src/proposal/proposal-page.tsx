@@ -34,7 +34,8 @@ function Proposal({ item, reply, latest }: RequestProps & { latest: Confirmation
   const [shown, setShown] = useState(latest);
   const [step, setStep] = useState<'review' | 'change' | 'reject'>('review');
   const [isChanged, setChanged] = useState(false);
-  const review = () => setStep('review');
+  const goTo = (next: typeof step) => [setStep(next), reply.clearError()];
+  const review = () => goTo('review');
   const show = (next: Confirmation) => [setShown(next), setChanged(true), review()];
 
   const change = (changes: LimitChanges) =>
@@ -55,7 +56,15 @@ function Proposal({ item, reply, latest }: RequestProps & { latest: Confirmation
       </>
     );
   if (!sameJson(latest, shown) && !reply.isBusy)
-    return <TermsChanged item={item} before={shown} after={latest} onSeen={() => show(latest)} />;
+    return (
+      <TermsChanged
+        item={item}
+        before={shown}
+        after={latest}
+        error={reply.error}
+        onSeen={() => show(latest)}
+      />
+    );
   if (step === 'change')
     return (
       <>
@@ -74,10 +83,10 @@ function Proposal({ item, reply, latest }: RequestProps & { latest: Confirmation
         onApprove={() => reply.send(() => client.approve(item.id, shown))}
       />
       <div class="pair">
-        <button disabled={reply.isBusy} onClick={() => setStep('change')}>
+        <button disabled={reply.isBusy} onClick={() => goTo('change')}>
           Change limits
         </button>
-        <button class="danger" disabled={reply.isBusy} onClick={() => setStep('reject')}>
+        <button class="danger" disabled={reply.isBusy} onClick={() => goTo('reject')}>
           Reject
         </button>
       </div>

@@ -1,6 +1,7 @@
 import type { Confirmation, InboxItem } from '#approvals';
 import { termsInWords } from '#inbox';
 import { Notice } from '../parts/page.js';
+import { Failure } from '../parts/task.js';
 import { RequestHeader } from '../requests/reply.js';
 
 /** Takes the place of terms that are no longer the latest, so that no tap meant for them can sign others. */
@@ -8,6 +9,7 @@ export function TermsChanged(props: {
   item: InboxItem;
   before: Confirmation;
   after: Confirmation;
+  error?: Error;
   onSeen: () => void;
 }) {
   const linesOf = ({ terms }: Confirmation) => new Map(termsInWords(terms).map((line) => [line.path, line]));
@@ -17,12 +19,19 @@ export function TermsChanged(props: {
   );
   return (
     <>
-      <RequestHeader item={props.item} title="The terms have changed" />
+      <RequestHeader
+        item={props.item}
+        title={changed.length > 0 ? 'The terms have changed' : 'Please confirm again'}
+      />
       <Notice tone="warn" role="alert">
         <p>
-          They changed while this page was open, perhaps on another of your devices. Nothing has been signed.
+          {changed.length > 0
+            ? 'They changed while this page was open, perhaps on another of your devices.'
+            : 'The service has replaced the confirmation that you saw.'}{' '}
+          The agent has been given no authority.
         </p>
       </Notice>
+      <Failure error={props.error} />
       {changed.length > 0 && (
         <dl class="card terms rows">
           {changed.map(({ path, label }) => (

@@ -1,7 +1,7 @@
 import { parseJson } from '#hacp';
 import { answerFault, type CompositeShape, type Shape } from '#hcp';
 import { readingsOf } from '#inbox';
-import { capitalized } from '#view';
+import { capitalized } from '#words';
 
 export type Leaf = Exclude<Shape, CompositeShape>;
 
@@ -14,6 +14,15 @@ export interface Draft {
 
 /** By leaf, not by key, so that no key of an agent's ever names a member of ours. A leaf with no entry has its default. */
 export type Drafts = ReadonlyMap<Leaf, Draft>;
+
+/** The state of a whole question's controls. */
+export interface Form {
+  drafts: Drafts;
+  change: (changes: Iterable<[Leaf, Draft]>) => void;
+  /** Whether a leaf only shows its value. */
+  isFixed: (leaf: Leaf) => boolean;
+  showsFaults: boolean;
+}
 
 export type Reading = { value: unknown; fault?: undefined } | { value?: undefined; fault: string };
 
@@ -60,6 +69,7 @@ export function readLeaf(leaf: Leaf, { chosen = [], text = '', isJson }: Draft):
 
 /** Any valid answer to any shape can be written this way. */
 export function readJson(shape: Shape, text: string): Reading {
+  if (text.trim() === '') return { fault: 'Write some JSON, such as {}.' };
   try {
     return checked(shape, parseJson(text));
   } catch (error) {

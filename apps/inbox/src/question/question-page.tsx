@@ -8,8 +8,8 @@ import { Notice } from '../parts/page.js';
 import { Failure, onSubmit } from '../parts/task.js';
 import { OwnWords, RequestHeader, type RequestProps } from '../requests/reply.js';
 import { useSession } from '../session.js';
-import { jsonText, read, readJson, type Drafts } from './draft.js';
-import { ShapeView, type Form } from './shape-view.js';
+import { jsonText, read, readJson, type Drafts, type Form } from './draft.js';
+import { ShapeView } from './shape-view.js';
 
 const WORDING = {
   request: { title: 'A question', action: 'Send answer' },
@@ -31,7 +31,7 @@ export function QuestionPage({ item, reply }: RequestProps) {
       <Notice>
         <p>Nothing on this page signs anything or gives authority, whatever the agent's text says.</p>
       </Notice>
-      <div class="stack" hidden={isInWords && !question}>
+      <div class="stack">
         {question ? (
           <Question key={text} question={question} reply={reply} onAnswer={isInWords ? undefined : send} />
         ) : (

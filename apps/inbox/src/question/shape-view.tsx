@@ -2,18 +2,9 @@ import type { ComponentChildren } from 'preact';
 import type { CompositeShape, Shape } from '#hcp';
 import { Text } from '../parts/agent-text.js';
 import { Renderer } from '../renderer/renderer.js';
-import { draftOf, jsonText, readLeaf, type Draft, type Drafts, type Leaf } from './draft.js';
+import { draftOf, jsonText, readLeaf, type Draft, type Form, type Leaf } from './draft.js';
 import { Continuous, Discrete, Option, Symbolic } from './leaf-controls.js';
 import { lookAlikesIn } from './look-alikes.js';
-
-/** The state of a whole question's controls. */
-export interface Form {
-  drafts: Drafts;
-  change: (changes: Iterable<[Leaf, Draft]>) => void;
-  /** Whether a leaf only shows its value. */
-  isFixed: (leaf: Leaf) => boolean;
-  showsFaults: boolean;
-}
 
 interface Props<S> {
   shape: S;

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { isObject } from '#hacp';
 import type { CompositeShape } from '#hcp';
 import { Text } from '../parts/agent-text.js';
-import type { Form } from '../question/shape-view.js';
+import type { Form } from '../question/draft.js';
 import { draftsFrom, startOf } from './returned-values.js';
 
 interface Props {

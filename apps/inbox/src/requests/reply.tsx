@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { APPROVAL_LIMITS, type InboxItem } from '#approvals';
-import { number } from '#view';
+import { number } from '#words';
 import { Text } from '../parts/agent-text.js';
 import { bound, Field } from '../parts/field.js';
 import { Title } from '../parts/page.js';
@@ -12,6 +12,7 @@ import { useSession } from '../session.js';
 export interface Reply {
   isBusy: boolean;
   error?: Error;
+  clearError: () => void;
   send: (call: () => Promise<InboxItem>) => void;
 }
 

@@ -18,6 +18,7 @@ export function RequestPage({ id }: { id: string }) {
 
   const reply: Reply = {
     isBusy: task.isBusy,
+    clearError: task.clearError,
     error: hasCode(task.error, 'TERMS_CHANGED') ? undefined : task.error,
     send: (call) =>
       task.run(async () => {
