@@ -12,11 +12,21 @@ const executablePath =
     .map((dir) => join(dir, 'chromium'))
     .find((file) => existsSync(file));
 if (!executablePath) throw new Error('put chromium on the path, or name it in TEST_CHROMIUM');
-const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+/** A name for loopback that the browser does not count as secure. */
+export const INSECURE_HOST = 'insecure.test';
+export const browser = await chromium.launch({
+  executablePath,
+  args: [
+    '--disable-gpu',
+    '--disable-quic',
+    '--no-proxy-server',
+    `--host-resolver-rules=MAP ${INSECURE_HOST} 127.0.0.1`,
+  ],
+});
 atEnd(() => browser.close());
 
 const DESKTOP = { width: 1280, height: 860 };
-const PHONE = { width: 390, height: 844 };
+export const PHONE = { width: 390, height: 844 };
 const context = await browser.newContext({ viewport: DESKTOP });
 context.setDefaultTimeout(60_000);
 
