@@ -1,4 +1,5 @@
 import { party } from '../support/cast.js';
+import { IS_QUICK } from '../support/quick.js';
 import { browser, expectUsable, PHONE, trouble } from './driver.js';
 
 /** A browser profile of its own, with one tab. `authenticator` adds a virtual one, with those options. */
@@ -61,6 +62,8 @@ export async function newDevice({ authenticator, script, ...options } = {}) {
 
     /** Checks the page with axe. With TEST_SCREENSHOTS it saves pictures of it. */
     async isUsable(name) {
+      // axe is slow, so a quick run checks only the two pages that hold most of the controls.
+      if (IS_QUICK && name !== 'proposal' && name !== 'question') return;
       if (process.env.TEST_SCREENSHOTS) {
         const height = await page.evaluate(() => document.documentElement.scrollHeight);
         await page.setViewportSize({ ...PHONE, height });
