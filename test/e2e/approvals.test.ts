@@ -450,10 +450,10 @@ describe('access', () => {
       verificationMethod: carol.verificationMethod,
       reason: 'Lost.',
     });
-    expect(await codeOf(carol.inbox.answer(id, { value: 'red' }))).toBe('UNAUTHENTICATED');
-    await eventually(async () => expect(await codeOf(carol.inbox.list())).toBe('UNAUTHENTICATED'));
+    expect(await codeOf(carol.inbox.answer(id, { value: 'red' }))).toBe('KEY_COMPROMISED');
+    await eventually(async () => expect(await codeOf(carol.inbox.list())).toBe('KEY_COMPROMISED'));
     await ask(undefined, { person: carol.id });
-    expect(await waiting).toBe('UNAUTHENTICATED');
+    expect(await waiting).toBe('KEY_COMPROMISED');
   });
 });
 

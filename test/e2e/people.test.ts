@@ -220,7 +220,7 @@ describe('further devices', () => {
     const [laptop, secret] = [deviceOf(phone.id, { label: 'Laptop\0' }), await invite(phone.id)];
     expect(await laptop.enrol(secret)).toBe('WAITING');
     for (const call of [laptop.inbox.devices(), laptop.inbox.authority(), laptop.inbox.admit(laptop.key)].map(
-      (each) => refused(each, 'UNAUTHENTICATED'),
+      (each) => refused(each, 'UNKNOWN_KEY'),
     ))
       await call;
 
@@ -275,7 +275,7 @@ describe('further devices', () => {
     const lost = ['keys', 'compromise', phone.verificationMethod, '--reason', 'lost'];
     expect(await ledger.cli([...lost, '--spare', laptop.verificationMethod])).toMatchObject({ code: 0 });
 
-    for (const each of [phone, thief]) await refused(each.inbox.inviteDevice(), 'UNAUTHENTICATED');
+    for (const each of [phone, thief]) await refused(each.inbox.inviteDevice(), 'KEY_COMPROMISED');
     const { items } = await (await addedBy(laptop, 'New phone')).inbox.authority();
     expect(items.map(({ decision, status }) => [decision.id, status])).toEqual([
       [byLaptop.id, 'NOT_REVOKED'],

@@ -24,13 +24,9 @@ export function useSession(): Session {
 export const clientOf = ({ device, signer }: Unlocked): InboxClient =>
   new InboxClient({ url: SERVICE_URL, person: device.key.controller, signer });
 
-/** The service gives one code for every failed sign-in, a wrong clock among them, and names the cause in words. */
-const KEY_REFUSALS = { compromised: /compromised/, retired: /retired/, unknown: /is not registered/ };
+const KEY_REFUSALS = { compromised: 'KEY_COMPROMISED', retired: 'KEY_RETIRED', unknown: 'UNKNOWN_KEY' };
 export type KeyRefusal = keyof typeof KEY_REFUSALS;
 
 /** Why the service turned the key itself away, if it did. */
-export function keyRefusalIn(error: unknown): KeyRefusal | undefined {
-  if (!hasCode(error, 'UNAUTHENTICATED', 'KEY_COMPROMISED', 'KEY_RETIRED')) return undefined;
-  const cause = (error as Error).message.replace(/"(\\.|[^"\\])*"/g, '');
-  return (Object.keys(KEY_REFUSALS) as KeyRefusal[]).find((why) => KEY_REFUSALS[why].test(cause));
-}
+export const keyRefusalIn = (error: unknown): KeyRefusal | undefined =>
+  (Object.keys(KEY_REFUSALS) as KeyRefusal[]).find((why) => hasCode(error, KEY_REFUSALS[why]));

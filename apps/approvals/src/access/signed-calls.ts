@@ -4,9 +4,9 @@ import { LRUCache } from 'lru-cache';
 import { CALL_SKEW_MS, credentialsOf, isCallSigned, type Credentials } from '#approvals';
 import { LedgerClient, LedgerError } from '#client';
 import { verifySignature } from '#ed25519';
-import { keyUseFault, publicKeyOf, quote, Refusal } from '#hacp';
+import { keyUseFault, publicKeyOf, quote, type AnyErrorCode, type Refusal } from '#hacp';
 import { isOverlongId, type KeyState, type VouchedKey } from '#rules';
-import { ConcurrencyLimit } from '#service';
+import { ConcurrencyLimit, HttpRefusal } from '#service';
 import { Addresses } from '../addresses.js';
 import { requireStorable } from '../store/identity.js';
 import { UnsignedBodies } from './unsigned-bodies.js';
@@ -79,7 +79,7 @@ export class SignedCalls {
   }
 
   private async lookUp(id: string): Promise<KeyState> {
-    const unknown = () => unauthenticated(`the key ${quote(id)} is not registered`);
+    const unknown = () => unauthenticated(`the key ${quote(id)} is not registered`, 'UNKNOWN_KEY');
     if (isOverlongId(id) || /\p{Cs}/u.test(id)) throw unknown();
     try {
       return await this.lookUps.hold(() => this.ledger.key(id));
@@ -104,7 +104,9 @@ async function requireSignature(
 /** Judged by the service's clock, since whoever holds a retired key can backdate a call. */
 function requireStanding(key: KeyState): void {
   const fault = keyUseFault(key, { to: 'rely', signedAt: Date.now() });
-  if (fault) throw unauthenticated(fault.message);
+  if (fault) throw unauthenticated(fault.message, fault.code);
 }
 
-const unauthenticated = (why: string): Refusal => new Refusal('UNAUTHENTICATED', why);
+/** A fault of the key itself has its own code, since the person must then do something other than try again. */
+const unauthenticated = (why: string, code: AnyErrorCode = 'UNAUTHENTICATED'): Refusal =>
+  new HttpRefusal(code, why, { status: 401 });
