@@ -92,9 +92,10 @@ function checkOptions(currency: string, timeZone = 'UTC'): void {
   }
 }
 
-/** The smallest figure. A rate, a least amount or a denied one is taken only if there would otherwise be no limit. */
+/** The smallest figure. A rate, a least amount, a discount or a denied one is taken only if there would otherwise be no limit. */
 function narrowest(figures: Figure[]): { figure: Figure; isOnlyReading: boolean } | undefined {
-  const rank = ({ sense, isRate }: Figure) => (sense === 'floor' || sense === 'denied' ? 2 : isRate ? 1 : 0);
+  const rank = ({ sense, isRate }: Figure) =>
+    ['floor', 'denied', 'aside'].includes(sense) ? 2 : isRate ? 1 : 0;
   const [figure] = figures.toSorted((a, b) => rank(a) - rank(b) || Number(a.value - b.value));
   const isSame = (other: Figure) =>
     other.value === figure?.value && other.currency?.codes[0] === figure.currency?.codes[0];

@@ -36,7 +36,7 @@ const NAMES = `$ dollar dollars buck bucks = USD CAD AUD NZD SGD HKD MXN TWD
   dinar dinars = ? KWD BHD JOD IQD TND DZD RSD; riyal riyals = ? SAR QAR; shilling shillings = ? KES TZS UGX
   lira = ? TRY LBP; ringgit = MYR; rupiah = IDR; japanese+yen = JPY; chinese+yuan = CNY
   us+$ us+dollar us+dollars = USD; c+$ ca+$ can+$ canadian+dollar canadian+dollars = CAD
-  a+$ au+$ australian+dollar australian+dollars = AUD; nz+$ zealand+dollars = NZD; hk+$ kong+dollars = HKD
+  a+$ au+$ australian+dollar australian+dollars = AUD; nz+$ new+zealand+dollars = NZD; hk+$ hong+kong+dollars = HKD
   s+$ sg+$ singapore+dollars = SGD; nt+$ taiwan+dollars = TWD`;
 
 const MEANINGS = new Map(
@@ -49,16 +49,27 @@ const MEANINGS = new Map(
 
 /** Reads the currency that starts at a token. */
 export function currencyAt(tokens: Token[], at: number): CurrencySign | undefined {
-  const [first, second] = [tokens[at], tokens[at + 1]];
+  const [first, second, third] = [tokens[at], tokens[at + 1], tokens[at + 2]];
   if (!first) return undefined;
+  const triple = third?.word === 'dollars' && MEANINGS.get(`${first.word}+${second?.word}+dollars`);
+  if (triple) return { ...triple, isAlsoWord: false, start: first.start, end: third.end, length: 3 };
   // "A$5" is Australian, and "a $5 pen" is not.
   const pair =
-    second && (second.word !== '$' || touch(first, second)) && MEANINGS.get(`${first.word}+${second.word}`);
+    second &&
+    (second.word !== '$' || touch(first, second)) &&
+    (MEANINGS.get(`${first.word}+${second.word}`) ?? ofAnotherCountry(first, second));
   if (pair) return { ...pair, isAlsoWord: false, start: first.start, end: second.end, length: 2 };
   const [code, isAlsoWord] = [first.word.toUpperCase(), ALSO_WORDS.has(first.word)];
   const isCode = CODES.has(code) && (first.text === code || !isAlsoWord);
   const meaning = isCode ? { codes: [code], isCertain: true } : MEANINGS.get(first.word);
   return meaning && { ...meaning, isAlsoWord, start: first.start, end: first.end, length: 1 };
+}
+
+/** "Jamaican dollars" are money, in a currency that has no name here. */
+function ofAnotherCountry(country: Token, name: Token) {
+  const isNamed = /^\p{L}{2,}(?:[ci]an|ese|ish|[nqd]i)$/u.test(country.word) && /^\p{L}+s$/u.test(name.word);
+  const meaning = isNamed ? MEANINGS.get(name.word) : undefined;
+  return meaning && { ...meaning, isCertain: false };
 }
 
 /** Reads the currency that ends just before a token. */

@@ -26,7 +26,8 @@ const NOT_NOUNS =
   till per each apiece pp total overall altogether max maximum min minimum tops budget limit cap please thanks is was are
   would will should i we you it that this then because including incl excluding excl plus all only today tomorrow tonight
   ish under over below above up no not never now net gross daily weekly monthly yearly annually unless when though
-  roughly approx approximately give instead actually`);
+  roughly approx approximately give instead actually using via through across between among during since where which while my
+  our your their his her its`);
 const MEASURES =
   setOf(`% ° " ″ percent kb mb gb tb hz mhz ghz mm cm m km kg g mg lb lbs oz ml l w kw v inch inches ft feet
   mile miles star stars second seconds minute minutes mins hour hours day days week weeks month months year years am pm
@@ -34,6 +35,9 @@ const MEASURES =
 const LABELS =
   setOf(`# № number invoice room flight model version ticket account id ref po sku gate floor suite size page
   item line chapter section zip iphone windows`);
+/** In "refund order 12345" and "the last one", nothing is counted. */
+const ORDER_NUMBER = /\b(?:the|this|that|my|our|your|for|of|on|refund|cancel|track|return|purchase) order$/;
+const PRONOUN = /\b(?:the|this|that|which|any|no)(?: (?:last|first|next|same|other|old|new|\S+est))? one$/;
 const BUYS =
   /\b(?:order|buy|get|purchase|book|reserve|need|want|quantity|qty)(?: me| us| of| :)?(?: up to| at most| (?:no|not) more than| about| around| at least| between)?$/;
 const PAYS = /\b(?:spend|pay|cost|costs|costing|price|priced|budget|transfer|refund|worth|total|amount)\b/;
@@ -126,7 +130,8 @@ function kindOf(tokens: Token[], { currency, from, to, value }: Found, clause: T
       (before?.kind === 'word' || (before?.word === '-' && tokens[from - 2]?.kind === 'word'))) ||
     (touch(tokens[to - 1], after) && isNoun(after));
   if (isHyphenated || isInName || MEASURES.has(after?.word ?? '')) return 'other';
-  if (LABELS.has(before?.word ?? '') && !isNoun(after)) return 'other';
+  if ((LABELS.has(before?.word ?? '') || ORDER_NUMBER.test(words)) && !isNoun(after)) return 'other';
+  if (value === ONE && PRONOUN.test(`${words} ${tokens[from]?.word}`)) return 'other';
   if (after?.word === 'of' || (BUYS.test(words) && value % ONE === 0n)) return 'count';
   // "Under 500 pens" is a count, and "under 500 delivered" is not.
   if (isNoun(after) && (value === ONE || !LIMITS.test(words) || startsPlural(tokens.slice(to, to + 4))))

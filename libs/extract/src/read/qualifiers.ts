@@ -2,9 +2,9 @@ import { endsClause, isNegation, type Token } from './tokens.js';
 
 /**
  * What the words around a number make of it. `plain` has none. `floor` is "at least" or "not under". `denied` is "never
- * 500". `rough` is "about", or one end of a range.
+ * 500". `rough` is "about", or one end of a range. `aside` is a discount, a part of a sum, or what was spent before.
  */
-export type Sense = 'plain' | 'ceiling' | 'floor' | 'denied' | 'rough';
+export type Sense = 'plain' | 'ceiling' | 'floor' | 'denied' | 'rough' | 'aside';
 
 export interface Qualifiers {
   sense: Sense;
@@ -31,7 +31,11 @@ const MORE_AFTER = /^(?:\S+ )?(?:\+|(?:or|and) (?:more|over|above|up|higher)\b|(
 const ROUGH_AFTER = /^(?:\S+ )?(?:or so|or thereabouts|ish|roughly|approx|approximately|give or take)\b/;
 const DENIED_AFTER = /^(?:\S+ )?(?:(?:is|was|are|would be|'s) (?:\S+ )?(?:too|not)\b|\S+n't\b)/;
 const RATE_AFTER =
-  /^(?:(?:\S+ )?(?:each|apiece|per|pp|daily|weekly|monthly|yearly|annually)\b|\/ \p{L}|an? (?:piece|head|person|unit|hour|day|night|week|month|year)\b)/u;
+  /^(?:(?:\S+ )?(?:each|every|apiece|per|pp|daily|weekly|monthly|yearly|annually|an? (?:piece|head|person|unit|hour|day|night|week|month|year))\b|\/ \p{L}|an? \p{L}+(?: max| tops)?$)/u;
+const ASIDE =
+  /(?:^| )(?:sav(?:e|es|ed|ing)|(?:half|third|quarter|%|percent|discount|savings?) of|twice|double|times|minus|spent|paid|earns?|(?:salary|balance)(?: is| of)?)$/;
+const ASIDE_AFTER =
+  /^(?:off|discount|cheaper|minus|(?:less|more) than|(?:\S+ )?last (?:time|week|month|year))\b/;
 
 const phrase = (tokens: Token[]): string => tokens.map(({ word }) => word).join(' ');
 
@@ -56,6 +60,7 @@ export function qualifiersOf(tokensBefore: Token[], tokensAfter: Token[], isDeni
 
 function senseOf(before: string, after: string, negations: number): Sense {
   if (negations > 1 || DENIED_AFTER.test(after)) return 'denied';
+  if (ASIDE.test(before) || ASIDE_AFTER.test(after)) return 'aside';
   if (LEAST.test(before) || /\bfrom$/.test(before) || MORE_AFTER.test(after)) return 'floor';
   // The nearer one counts: "go over budget, but under" and "a budget of over" differ.
   const [less, more] = [LESS.exec(before)?.index ?? -1, MORE.exec(before)?.index ?? -1];
