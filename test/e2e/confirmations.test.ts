@@ -65,6 +65,17 @@ test.each([
   ]);
 });
 
+test('a Decision is judged across many cited entries, in any order, and supersedes nothing with an empty list', async () => {
+  const between = Array.from({ length: 16 }, (_, n) => ask(`q${n}`));
+  const { digests } = await exchange([confirm('r', terms), ...between, approve('r')]);
+  const decision = await decisionFrom(terms, alice, digests.toReversed(), { supersedes: [] });
+  await ledger.load({}, decision);
+  expect([await changesTo(decision), (await reportOn(decision)).summary.confirmations.length]).toEqual([
+    [],
+    1,
+  ]);
+});
+
 test("a root may be narrower but not wider, whenever it is logged, and a stranger's accuses nobody", async () => {
   const { session, digests } = await exchange();
   const decision = await decisionFrom(terms, alice, digests);

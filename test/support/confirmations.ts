@@ -35,6 +35,9 @@ const more = (terms) => ({ ...terms, constraints: { maxAmount: usd('9000.00') } 
 const uncited = (entry) => ({ entry, isUncited: true });
 const elsewhere = (entry) => ({ entry, isElsewhere: true });
 
+const withMembers = (entry, members) => ({ ...entry, payload: { ...entry.payload, ...members } });
+const withParams = (entry, params) => withMembers(entry, { params: { ...entry.payload.params, ...params } });
+
 function withDigestOf(entry, other) {
   entry.payload.params.hacp.termsDigest = other.payload.params.hacp.termsDigest;
   return entry;
@@ -55,6 +58,11 @@ export const EXCHANGES = [
   [
     'a confirmation and an approval that were sent twice',
     (t) => [uncited(confirm('r', t)), confirm('r', t), uncited(approve('r')), approve('r')],
+    [],
+  ],
+  [
+    'a confirmation that was sent again under a new JSON-RPC id',
+    (t) => [confirm('r', t), uncited(withMembers(confirm('r', t), { id: 2 })), approve('r')],
     [],
   ],
   [
@@ -112,6 +120,16 @@ export const EXCHANGES = [
     [DIFFER, UNAPPROVED],
   ],
   ['an ordinary question', () => [ask('r'), accept('r', 600)], [UNBOUND]],
+  [
+    'a question that uses params.hacp for something else',
+    (t) => [withParams(confirm('r', t), { hacp: { ticket: 7 } }), approve('r')],
+    [UNBOUND],
+  ],
+  [
+    'a notification that repeats the terms',
+    (t) => [withMembers(confirm('r', t), { method: 'hcp/notify' })],
+    [UNBOUND],
+  ],
   ['an approval alone', (t) => [uncited(confirm('r', t)), approve('r')], [UNBOUND]],
 ];
 

@@ -9,11 +9,13 @@ const alice = party('alice');
 const terms = termsFor(alice, party('agent'));
 const coop = (entry) => ({ kind: 'coop', record: { session: 's', entry }, salt: 'salt' });
 const [question, refusal, approval] = [confirm('r', terms), reject('r', 'No.'), approve('r')].map(coop);
-const decision = await decisionFrom(
-  terms,
-  alice,
-  [question, approval].map(({ record, salt }) => digestOf({ record, submitter: 'test', salt })),
-);
+const citing = (entries) =>
+  decisionFrom(
+    terms,
+    alice,
+    entries.map(({ record, salt }) => digestOf({ record, submitter: 'test', salt })),
+  );
+const decision = await citing([question, approval]);
 
 const withholding = ({ lines, about }, index) => ({
   lines: lines.map((line) => (line.index === index ? { ...line, body: undefined } : line)),
@@ -35,6 +37,15 @@ test.each([2, 3])('withholding cited entry %i makes neither a violation nor a ti
     withholding(await wholeLog([alice, question, approval, decision]), index),
   );
   expect([codesOf(report), report.summary.confirmations]).toEqual([['EVIDENCE_NOT_DISCLOSED'], []]);
+});
+
+test('a Decision is held to a confirmation that it cites after 16 good ones', async () => {
+  const good = Array.from({ length: 16 }, (_, n) => [confirm(`q${n}`, terms), approve(`q${n}`)]).flat();
+  const entries = [...good, confirm('r', { ...terms, constraints: {} })].map(coop);
+  expect(codesOf(await audit([alice, ...entries, await citing(entries)]))).toEqual([
+    'EVIDENCE_NOT_AN_ACCEPTANCE',
+    'EVIDENCE_TERMS_DIFFER',
+  ]);
 });
 
 describe('a refusal before the approval', () => {

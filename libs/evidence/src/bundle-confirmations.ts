@@ -25,7 +25,9 @@ export function auditConfirmations(
     if (link.kind !== 'decision' || link.entry.kind !== 'decision') continue;
     const { record, index } = link.entry;
     const citesLater = record.evidence.some(({ digest }) => (coop.get(digest)?.index ?? -1) > index);
-    const confirmed = new ConfirmedDecision(record, index, linkedEvidenceOf(record, index, coop), citesLater);
+    const confirmed = new ConfirmedDecision(record, index, citesLater).add(
+      linkedEvidenceOf(record, index, coop),
+    );
     findings.push(...confirmed.findings());
     if (!confirmed.hasTerms) continue;
     const rootMandates = under.of(link.id).flatMap((root) => {

@@ -1,7 +1,7 @@
-import { isApproval, preempts, topicOf } from '#audit';
+import { isApproval, isConfirmation, preempts, topicOf } from '#audit';
 import { digestOf } from '#hacp';
 import { messageOf, type LogEntry } from '#hcp';
-import { claimsToConfirm, Groups, type CoopLeaf, type CoopRecord } from '#rules';
+import { Groups, type CoopLeaf, type CoopRecord } from '#rules';
 
 /** A bundle's Co-Op entries, disclosed or not. Add them all before the first `get`. */
 export class BundleCoop {
@@ -35,7 +35,7 @@ export class BundleCoop {
     const { session, entry } = leaf;
     return remembered(this.known, digest, () => {
       const topic = topicOf(session, messageOf(entry).refIds[0]);
-      const preemptedAt = claimsToConfirm(entry.payload) ? this.preemptionOf(entry, topic) : undefined;
+      const preemptedAt = isConfirmation(entry.payload) ? this.preemptionOf(entry, topic) : undefined;
       return { ...leaf, question: this.questions.get(topic), preemptedAt };
     });
   }

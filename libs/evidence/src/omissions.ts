@@ -1,6 +1,6 @@
+import { isConfirmation } from '#audit';
 import { cut, proofOf, signerOf, type HacpRecord } from '#hacp';
 import {
-  claimsToConfirm,
   cutoffsOf,
   decisionIdOf,
   decisiveCutoffs,
@@ -117,7 +117,7 @@ export class Omissions {
       ({ decisionIndex, session }) => `${decisionIndex} ${session}`,
     ).values()) {
       const shown = links.filter(
-        ({ entry, index }) => claimsToConfirm(entry?.payload) && this.bundle.holds(index, 'body'),
+        ({ entry, index }) => isConfirmation(entry?.payload) && this.bundle.holds(index, 'body'),
       );
       const [first] = shown;
       if (!first) continue;

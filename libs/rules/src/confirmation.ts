@@ -19,34 +19,41 @@ export const Terms = z.strictObject({
 });
 export type Terms = z.infer<typeof Terms>;
 
-/** Whether an HCP message presents itself as a confirmation, well formed or not. */
+/** Whether an HCP message has `params.hacp`, which only the approvals service may send. */
 export const claimsToConfirm = (message: unknown): boolean =>
   isObject(message) && isObject(message.params) && Object.hasOwn(message.params, 'hacp');
 
-const Confirmation = z.looseObject({
-  method: z.literal('hcp/request'),
-  params: z.looseObject({
-    shape: z.looseObject({ type: z.literal('DISCRETE') }),
-    hacp: z.looseObject({ terms: Terms, termsDigest: z.string() }),
-  }),
-});
+/** The `params.hacp` of a `DISCRETE` request, if it has terms or their digest. A message may use that member for other things. */
+function offeredIn(message: unknown): Record<string, unknown> | undefined {
+  if (!isObject(message) || message.method !== 'hcp/request' || !isObject(message.params)) return undefined;
+  const { shape, hacp } = message.params;
+  const isDiscrete = isObject(shape) && shape.type === 'DISCRETE';
+  return isDiscrete && isObject(hacp) && ('terms' in hacp || 'termsDigest' in hacp) ? hacp : undefined;
+}
+
+/** Whether an HCP message is a confirmation, whether or not its terms are well formed. */
+export const isConfirmation = (message: unknown): boolean => offeredIn(message) !== undefined;
 
 /** The terms that an HCP message asks a person to confirm. Gives nothing unless it is a confirmation and its digest is theirs. */
 export function confirmedTermsOf(message: unknown): Terms | undefined {
-  if (!Confirmation.safeParse(message).success) return undefined;
+  const { terms, termsDigest } = offeredIn(message) ?? {};
   // The message's own object, since a parser's copy may have another digest.
-  const { terms, termsDigest } = (message as z.infer<typeof Confirmation>).params.hacp;
-  return digestOf(terms) === termsDigest ? terms : undefined;
+  return Terms.safeParse(terms).success && digestOf(terms) === termsDigest ? (terms as Terms) : undefined;
 }
 
 /** The members in which a Decision is not what was confirmed. */
 export const decisionDifferences = (decision: Decision, terms: Terms): string[] =>
   (['principal', 'intent', 'constraints', 'supersedes'] as const).filter(
-    (name) => !sameJson(decision[name] ?? null, terms[name] ?? null),
+    // Only `supersedes` can be absent, and then it says what an empty list says.
+    (name) => !sameJson(decision[name] ?? [], terms[name] ?? []),
   );
 
 /** The members in which a root Mandate of that Decision gives more than was confirmed. A narrower one has none. */
-export function mandateExcesses(root: Mandate, decision: Decision, { mandate: most }: Terms): string[] {
+export function mandateExcesses(
+  root: Mandate,
+  decision: Decision,
+  { mandate: most }: Pick<Terms, 'mandate'>,
+): string[] {
   const audience = new Set(most.audience);
   const faults = delegationFaults(root, decision, 'domain');
   const isWider = {

@@ -1,4 +1,5 @@
 // The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
+export { isConfirmation } from '../confirmation.js';
 export { isApproval, preempts, topicOf } from './approval.js';
 export { audiencesAmong, isUnderAudience, mayHaveReceived } from './audience.js';
 export { ConfirmedDecision, isOwnRoot, type ConfirmationTie } from './confirmed-decision.js';

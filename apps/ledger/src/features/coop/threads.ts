@@ -1,7 +1,7 @@
 import type { LoggedInteraction } from '#api';
-import { preempts } from '#audit';
+import { isConfirmation, preempts } from '#audit';
 import { decisiveEntries, interactionOf, isRejection, messageOf, type LogEntry } from '#hcp';
-import { claimsToConfirm, groupBy, Groups, unique } from '#rules';
+import { groupBy, Groups, unique } from '#rules';
 import { yieldToRequests } from '#scheduling';
 import type { Caller } from '#service';
 import { slices } from '#sql';
@@ -77,7 +77,7 @@ export class Threads {
   async preemptionsOf(cited: readonly number[]): Promise<Map<number, number>> {
     const found = new Map<number, number>();
     for (const indexes of slices(cited, ENTRIES_AT_ONCE)) {
-      const threads = await this.of(indexes, ({ payload }) => claimsToConfirm(payload));
+      const threads = await this.of(indexes, ({ payload }) => isConfirmation(payload));
       for (const [members, same] of groupBy(threads, (thread) => thread.members)) {
         const open = await this.read(same.map(({ foundAt }) => foundAt));
         for (const some of slices(members, ENTRIES_AT_ONCE)) {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { ConfirmedDecision, unquotedEvidenceFindings } from '#audit';
+import { ConfirmedDecision, isConfirmation, topicOf, unquotedEvidenceFindings } from '#audit';
 import { messageOf, type LogEntry } from '#hcp';
-import { claimsToConfirm, linkedEvidenceOf, unique, type CoopLeaf, type Entry, type Finding } from '#rules';
+import { linkedEvidenceOf, unique, type CoopLeaf, type Entry, type Finding } from '#rules';
 import type { Caller } from '#service';
 import { slices } from '#sql';
 import type { LogView, StoredEvent } from '../../../core/index.js';
@@ -40,9 +40,20 @@ export class CitedAnswers {
       record.evidence.map(({ digest }) => digest),
     );
     const cited = [...logged.values()].flatMap(([first = index]) => (first < index ? [first] : []));
-    const { leaves, sessionOf, dependsOn } = await this.read(cited, log);
-    const linked = linkedEvidenceOf(record, index, leaves);
-    const confirmed = new ConfirmedDecision(record, index, linked);
+    cited.sort((a, b) => a - b);
+    const confirmed = new ConfirmedDecision(record, index);
+    const sessionOf = new Map<string, string | undefined>();
+    const found: Finding[] = [];
+    const dependsOn: string[] = [];
+    // A few at a time: a Decision may cite a thousand entries of half a megabyte each.
+    for (const some of slices(cited, 16)) {
+      const read = await this.read(some, log);
+      const linked = linkedEvidenceOf(record, index, read.leaves);
+      confirmed.add(linked);
+      found.push(...linked.flatMap(unquotedEvidenceFindings));
+      dependsOn.push(...read.dependsOn);
+      for (const [digest, session] of read.sessionOf) sessionOf.set(digest, session);
+    }
     const withSessions = (finding: Finding): Quoting => {
       const [session, ...others] = unique(finding.related.flatMap((digest) => sessionOf.get(digest) ?? []));
       return { ...finding, session, otherSessions: others.length > 0 ? others : undefined };
@@ -55,44 +66,42 @@ export class CitedAnswers {
       };
     };
     return {
-      findings: [...linked.flatMap(unquotedEvidenceFindings), ...confirmed.findings()].map(withSessions),
-      dependsOn,
+      findings: [...found, ...confirmed.findings()].map(withSessions),
+      dependsOn: unique(dependsOn),
       judgeRoot: confirmed.hasTerms ? judgeRoot : undefined,
     };
   }
 
   /** The entries at some indexes, and the digests of their sessions, by the digests of their leaves. */
-  private async read(cited: number[], log: LogView) {
+  private async read(some: number[], log: LogView) {
     const [leaves, sessionOf] = [new Map<string, CoopLeaf>(), new Map<string, string | undefined>()];
     const dependsOn: string[] = [];
-    for (const some of slices(cited, 16)) {
-      const events = await log.events(some);
-      const bodies = await this.sessions.decrypt(log, events, LEDGER_ITSELF);
-      const questions = await this.questionsOf(some, log);
-      const preemptions = await this.interactions
-        .threadsIn(log, LEDGER_ITSELF)
-        .preemptionsOf(some.filter((index) => claimsToConfirm(bodies.get(index)?.record.entry.payload)));
-      for (const {
-        entry: { index, recordedAt },
-        leaf,
-        header,
-      } of events) {
-        const body = bodies.get(index);
-        const cite: CoopLeaf = { index, recordedAt };
-        if (body) {
-          const { session, entry } = body.record;
-          const { role, refIds } = messageOf(entry);
-          const [question, preemptedAt] = [questions.get(topicOf(session, entry)), preemptions.get(index)];
-          Object.assign(cite, { session, entry, question, preemptedAt });
-          dependsOn.push(header.coop?.session ?? '');
-          if (role === 'text' && refIds[0] !== undefined)
-            dependsOn.push(body.cipher.tag('interaction', refIds[0]));
-        }
-        leaves.set(leaf.digest, cite);
-        sessionOf.set(leaf.digest, header.coop?.session);
+    const events = await log.events(some);
+    const bodies = await this.sessions.decrypt(log, events, LEDGER_ITSELF);
+    const questions = await this.questionsOf(some, log);
+    const preemptions = await this.interactions
+      .threadsIn(log, LEDGER_ITSELF)
+      .preemptionsOf(some.filter((index) => isConfirmation(bodies.get(index)?.record.entry.payload)));
+    for (const {
+      entry: { index, recordedAt },
+      leaf,
+      header,
+    } of events) {
+      const body = bodies.get(index);
+      const cite: CoopLeaf = { index, recordedAt };
+      if (body) {
+        const { session, entry } = body.record;
+        const { role, refIds } = messageOf(entry);
+        const [question, preemptedAt] = [questions.get(topicOf(session, refIds[0])), preemptions.get(index)];
+        Object.assign(cite, { session, entry, question, preemptedAt });
+        dependsOn.push(header.coop?.session ?? '');
+        if (role === 'text' && refIds[0] !== undefined)
+          dependsOn.push(body.cipher.tag('interaction', refIds[0]));
       }
+      leaves.set(leaf.digest, cite);
+      sessionOf.set(leaf.digest, header.coop?.session);
     }
-    return { leaves, sessionOf, dependsOn: unique(dependsOn) };
+    return { leaves, sessionOf, dependsOn };
   }
 
   private async questionsOf(answers: number[], log: LogView): Promise<Map<string, LogEntry>> {
@@ -101,10 +110,7 @@ export class CitedAnswers {
       for (const {
         record: { session, entry },
       } of (await this.sessions.decrypt(log, await log.events(some), LEDGER_ITSELF)).values())
-        questions.set(topicOf(session, entry), entry);
+        questions.set(topicOf(session, messageOf(entry).refIds[0]), entry);
     return questions;
   }
 }
-
-const topicOf = (session: string, entry: LogEntry): string =>
-  JSON.stringify([session, messageOf(entry).refIds[0]]);
