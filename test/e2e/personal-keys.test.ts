@@ -246,9 +246,15 @@ test('a registrar that names one of its people as the principal searches as that
 });
 
 test('the command spares by name, says which keys were compromised, and lists how each came', async () => {
-  const { first, a, other } = await person({ a: 'first', other: 'first' });
-  const [stolen, spared] = idsOf(first, a);
-  const { stdout } = await ledger.cli(['keys', 'compromise', stolen, '--reason', 'lost', '--spare', spared]);
+  const { first, a, b, other } = await person({ a: 'first', b: 'first', other: 'first' });
+  const [stolen, spared, alsoSpared] = idsOf(first, a, b);
+  const sparingOne = ['keys', 'compromise', stolen, '--reason', 'lost', '--spare', spared];
+  const { stdout } = await ledger.cli([...sparingOne, '--spare', alsoSpared]);
+  expect(await ledger.cli(sparingOne)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('#b" was spared before'),
+  });
+  expect(await compromisedOf(first)).toEqual(['first', 'other']);
   expect(stdout.split('\n').slice(1)).toEqual([`Also compromised: ${other.verificationMethod}`, '']);
   const listed = await ledger.cli(['keys', 'list', '--controller', first.id], {
     env: { LEDGER_TOKEN: token },

@@ -63,6 +63,7 @@ export class Agent {
   readonly ledger: LedgerClient;
   readonly approvals: ApprovalsClient;
   private readonly key: Signer;
+  private hasStatusRole = false;
 
   constructor({ key, token, verifierKey, ledgerUrl, approvalsUrl }: AgentOptions) {
     if (typeof key?.controller !== 'string')
@@ -193,6 +194,8 @@ export class Agent {
    * const { verdict } = await agent.send(mandate, envelope, { headers });
    */
   async send(mandate: Mandate, envelope: ActionEnvelope, options: ActOptions = {}): Promise<ActionResult> {
+    // Without the role, the action would be carried out and its Receipt could not be checked.
+    if (!this.hasStatusRole) this.requireStatusRole((await this.ledger.me()).roles);
     return send(this.ledger, this.held(mandate), envelope, options);
   }
 
@@ -219,10 +222,15 @@ export class Agent {
     const { roles, parties = [] } = await this.ledger.me();
     if (parties.length !== 1 || parties[0] !== this.id)
       throw new Refusal('FORBIDDEN', `the token must have one party, the key's controller ${quote(this.id)}`);
-    if (!roles.includes('status') && !roles.includes('admin'))
-      throw new Refusal('FORBIDDEN', 'the token needs the role status, with which signatures are checked');
+    this.requireStatusRole(roles);
     // The answer is signed, so this shows that the verifier key is the right one.
     await this.ledger.status(this.id);
+  }
+
+  private requireStatusRole(roles: string[]): void {
+    this.hasStatusRole = roles.includes('status') || roles.includes('admin');
+    if (!this.hasStatusRole)
+      throw new Refusal('FORBIDDEN', 'the token needs the role status, with which signatures are checked');
   }
 
   private held(mandate: Mandate): Mandate {

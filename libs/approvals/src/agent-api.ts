@@ -81,6 +81,7 @@ export const Proposal = z.object({
     .array(ChangedValue)
     .optional()
     .describe('What the person changed. It replaces what was proposed'),
+  revoked: z.literal(true).optional().describe('It was signed, and the ledger now says that it is revoked'),
   correction: z.string().optional().describe("The person's words, if they rejected it"),
 });
 export interface Proposal extends Omit<z.infer<typeof Proposal>, 'decision' | 'mandate'> {

@@ -220,6 +220,14 @@ describe('asking for authority', () => {
     ).rejects.toThrow('one party');
     expect(approvalsRelay.requests).toEqual([]);
   });
+
+  test('nothing is sent if the agent could not check the Receipt', async () => {
+    const token = await ledger.token(['agent'], [buyer.id]);
+    const mandate = await signMandate(await decide(alice), alice, buyer);
+    await expect(kitOf({ ...buyer, token }).act(mandate, order(), via())).rejects.toMatchObject({
+      code: 'FORBIDDEN',
+    });
+  });
 });
 
 describe('asking a question', () => {

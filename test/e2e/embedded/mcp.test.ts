@@ -241,6 +241,13 @@ describe('a later call', () => {
       state: 'APPROVED',
       message: expect.stringContaining('as proposed'),
     });
+
+    await alice.inbox.revoke((await agent.approvals.proposal(id)).decision.id, 'Plans changed.');
+    const told = await propose(0);
+    expect([told.id, told.state, told.mandate]).toEqual([id, 'REVOKED', undefined]);
+    const again = await propose(600 * MINUTE);
+    expect(again.state).toBe('PENDING');
+    await agent.approvals.cancelProposal(again.id);
   });
 
   test('still gives the id and the link if the service goes away during the wait', async () => {

@@ -79,7 +79,8 @@ export class SignedCalls {
   }
 
   private async lookUp(id: string): Promise<KeyState> {
-    const unknown = () => unauthenticated(`the key ${quote(id)} is not registered`, 'UNKNOWN_KEY');
+    const unknown = () =>
+      unauthenticated(`the key ${quote(id)} is not registered, or has yet to be admitted`, 'UNKNOWN_KEY');
     if (isOverlongId(id) || /\p{Cs}/u.test(id)) throw unknown();
     try {
       return await this.lookUps.hold(() => this.ledger.key(id));

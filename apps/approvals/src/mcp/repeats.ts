@@ -36,6 +36,7 @@ export class Repeats {
 /** Authority is never over while it lasts, so that no retry, however late, leads to a second grant. */
 function isOver(request: AnyRequest, now: number): boolean {
   if (request.state === 'PENDING' || request.closedAt === undefined) return false;
-  if ('mandate' in request && request.mandate && Date.parse(request.mandate.notAfter) > now) return false;
+  const { mandate, revoked } = request as Proposal;
+  if (mandate && !revoked && Date.parse(mandate.notAfter) > now) return false;
   return now - Date.parse(request.closedAt) > RETRY_WINDOW_MS;
 }

@@ -19,7 +19,7 @@ const NOT_CONSENT = 'This is neither consent nor a refusal. Do not act as if the
 
 /** The same JSON as text and as structured content, since clients show a model one or the other. */
 export function resultOf(request: AnyRequest, isRepeat = false): CallToolResult {
-  const { id, state, url, closedAt } = request;
+  const { id, state, url, closedAt, coopSession } = request;
   const outcome =
     state === 'PENDING'
       ? pending(request)
@@ -34,6 +34,7 @@ export function resultOf(request: AnyRequest, isRepeat = false): CallToolResult 
     state,
     url,
     closedAt,
+    coopSession,
     ...outcome,
     message: outcome.message + repeat,
   });
@@ -61,6 +62,11 @@ const ERASED: Outcome = {
   message: "The person's answer has been erased, and cannot be read. Do not act as if they had agreed.",
 };
 
+const REVOKED: Outcome = {
+  state: 'REVOKED',
+  message: 'The person signed, but that authority has since been revoked. Do not act on it.',
+};
+
 function ofQuestion({ state, response }: Question): Outcome {
   if (state === 'DELIVERED')
     return { outcome: state, message: "It was put in the person's inbox, and needs no answer." };
@@ -75,7 +81,7 @@ function ofQuestion({ state, response }: Question): Outcome {
   return { ...toolResult(resolution), message };
 }
 
-function ofProposal({ state, decision, mandate, changes, correction }: Proposal): Outcome {
+function ofProposal({ state, decision, mandate, changes, correction, revoked }: Proposal): Outcome {
   if (state === 'EXPIRED' || state === 'CANCELLED') return unanswered(state);
   if (state === 'REJECTED') {
     const advice = correction ? ' `correction` is what they wrote: follow it.' : '';
@@ -84,6 +90,7 @@ function ofProposal({ state, decision, mandate, changes, correction }: Proposal)
       message: `The person rejected the proposal, so you have no authority. Do not propose the same again.${advice}`,
     };
   }
+  if (revoked) return REVOKED;
   if (!mandate) return ERASED;
   const until =
     Date.parse(mandate.notAfter) > Date.now()

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { everyItem, type KeyCompromise, type LedgerClient } from '#client';
-import { Refusal } from '#hacp';
-import type { KeyRecord, KeyState } from '#rules';
+import { quote, Refusal } from '#hacp';
+import { cascadeOf, type KeyRecord, type KeyState } from '#rules';
 import { clientCommand, collect, connect, type ConnectOptions } from '../connect.js';
 import { qualified } from '../key-file.js';
 import { print, table, warn, wrongCall } from '../output.js';
@@ -96,15 +96,16 @@ export function keys(program: Command): void {
     .option(
       '--spare <verification-method...>',
       'keys that it vouched for and that stay good, with those that they vouched for',
+      collect,
     )
     .action(
       async (
         verificationMethod: string,
         { reason, since, spare, ...options }: ConnectOptions & Omit<KeyCompromise, 'verificationMethod'>,
       ) => {
-        const logged = await (
-          await connect(options)
-        ).markKeyCompromised({ verificationMethod, reason, since, spare });
+        const ledger = await connect(options);
+        await requireSparedAgain(ledger, verificationMethod, spare);
+        const logged = await ledger.markKeyCompromised({ verificationMethod, reason, since, spare });
         print(
           options,
           logged,
@@ -112,6 +113,21 @@ export function keys(program: Command): void {
           ...(logged.alsoCompromised ?? []).map((id) => `Also compromised: ${id}`),
         );
       },
+    );
+}
+
+/** A compromise cannot be undone, so running the command again must not take a key that it spared the first time. */
+async function requireSparedAgain(ledger: LedgerClient, id: string, spare?: string[]): Promise<void> {
+  // If the key cannot be looked up, the compromise itself goes ahead or names the cause.
+  const stolen = await ledger.key(id).catch(() => undefined);
+  if (!stolen?.compromisedSince) return;
+  const held: KeyState[] = [];
+  for await (const key of everyItem((page) => ledger.keys({ ...page, controller: stolen.controller })))
+    held.push(key);
+  const lost = cascadeOf(stolen, held, spare).descendants.find((key) => key.spared && !key.compromisedSince);
+  if (lost)
+    throw wrongCall(
+      `${quote(lost.verificationMethod)} was spared before. Give it to --spare again, or compromise it by its own id. Nothing was changed`,
     );
 }
 
