@@ -5,6 +5,7 @@ import { digestOf } from '#hacp';
 import { signTerms } from '../../libs/inbox/src/sign-terms.js';
 import {
   codeOf,
+  coopSessionOf,
   loggedOutcomes,
   metricBecomes,
   sampleMessage,
@@ -53,6 +54,7 @@ const ask = (refId, more = {}, at = service) =>
 const failing = (pattern, problem = DOWN) =>
   (proxy.fault = ({ method, path }) => (pattern.test(`${method} ${path}`) ? problem : undefined));
 const mend = () => (proxy.fault = () => undefined);
+const erase = async (request) => ledger.client.eraseSession(await coopSessionOf(agent.approvals, request));
 const tally = async (calls) => {
   const counts = {};
   for (const code of await Promise.all(calls.map(codeOf))) counts[code] = (counts[code] ?? 0) + 1;
@@ -100,7 +102,7 @@ describe('across replicas', () => {
     expect(await tally(answers)).toEqual({ 'no refusal': 1, ALREADY_ANSWERED: 5 });
     const winner = (await Promise.allSettled(answers)).findIndex(({ status }) => status === 'fulfilled');
     expect((await waiting).response.result.value).toBe(`No. ${winner}`);
-    await loggedOutcomes(service, question, ['REJECTED']);
+    await loggedOutcomes(service, agent, question, ['REJECTED']);
   });
 
   test('of a signature, a rejection and a cancel, exactly one takes effect', async () => {
@@ -119,7 +121,12 @@ describe('across replicas', () => {
       const isRecorded = (await codeOf(ledger.client.find(records.mandate.id))) !== 'NOT_FOUND';
       expect([signed.status === 200, isRecorded]).toEqual([state === 'APPROVED', state === 'APPROVED']);
       for (const other of others) expect(other?.state ?? state).toBe(state);
-      await loggedOutcomes(service, proposal, state === 'APPROVED' ? ['ACCEPTED'] : ['ACCEPTED', state]);
+      await loggedOutcomes(
+        service,
+        agent,
+        proposal,
+        state === 'APPROVED' ? ['ACCEPTED'] : ['ACCEPTED', state],
+      );
     }
   });
 
@@ -155,26 +162,42 @@ describe('across replicas', () => {
 describe('the outbox', () => {
   test('sends the same bytes in order through an outage and lost answers', async () => {
     failing(/POST \/v1\/coop/);
-    const first = await ask('a');
+    const first = await ask('earlier');
     await alice.inbox.answer(first.id, { value: 'red' });
     await ask('b', {}, replica);
-    const sent = () =>
-      proxy.calls.filter(({ path }) => path.includes(first.coopSession)).map(({ body }) => body);
     failing(/POST \/v1\/coop/, { ...DOWN, afterwards: true });
-    await eventually(() => expect(sent().length).toBeGreaterThan(0));
+    const route = await eventually(() => proxy.calls.find(({ body }) => body.includes('"earlier"')).path);
+    const sent = () => proxy.calls.filter(({ path }) => path === route).map(({ body }) => body);
     mend();
-    await loggedOutcomes(service, first, ['ACCEPTED', 'PENDING']);
+    await loggedOutcomes(service, agent, first, ['ACCEPTED', 'PENDING']);
     expect(sent().length).toBeGreaterThan(3);
-    expect([...new Set(sent())].map((line) => JSON.parse(line).payload.id)).toEqual(['a', undefined, 'b']);
+    expect([...new Set(sent())].map((line) => JSON.parse(line).payload.id)).toEqual([
+      'earlier',
+      undefined,
+      'b',
+    ]);
+  });
+
+  test("gives an agent no session's name while the agent could still write to it first", async () => {
+    failing(/POST \/v1\/coop/);
+    const offer = sampleMessage('n', undefined, { direction: 'OFFER' });
+    const notification = await ask('', { message: { ...offer, id: undefined, method: 'hcp/offer' } });
+    const [question, proposal] = [await ask('q'), await agent.approvals.propose(sampleProposal(alice))];
+    await alice.inbox.answer(notification.id, { text: 'Thanks.' });
+    const answered = await agent.approvals.question(notification.id);
+    for (const each of [notification, question, proposal, answered]) expect(each.coopSession).toBeUndefined();
+    mend();
+    await loggedOutcomes(service, agent, notification, ['PENDING', 'USER_INITIATED']);
   });
 
   test('keeps an entry that the ledger refuses, and goes on with the others', async () => {
     proxy.fault = ({ body }) =>
       body.includes('"unwelcome"') ? { status: 413, code: 'TOO_LARGE' } : undefined;
-    const { coopSession } = await ask('unwelcome');
-    await loggedOutcomes(service, await ask('welcome'), ['PENDING']);
+    await ask('unwelcome');
+    const welcome = await ask('welcome');
+    await loggedOutcomes(service, agent, welcome, ['PENDING']);
     await metricBecomes(service, 'outbox_refused_entries', 1);
-    await ledger.client.eraseSession(coopSession);
+    await erase(welcome);
     await metricBecomes(service, 'outbox_entries', 0);
   });
 });
@@ -206,7 +229,7 @@ describe('signed records', () => {
       proposal.shown.termsDigest,
     ]);
     expect((await alice.inbox.approve(proposal.id, shown)).state).toBe('APPROVED');
-    await loggedOutcomes(service, proposal, ['ACCEPTED', 'ACCEPTED']);
+    await loggedOutcomes(service, agent, proposal, ['ACCEPTED', 'ACCEPTED']);
   });
 });
 
@@ -219,7 +242,7 @@ describe('an erasure', () => {
     await agent.approvals.ask(body, { idempotencyKey: 'mcp:private' });
     await alice.inbox.answer(answered.id, { value: 'private answer' });
     const pending = await ask('', { session, message: message('open') });
-    await loggedOutcomes(service, pending, ['ACCEPTED', 'PENDING']);
+    await loggedOutcomes(service, agent, pending, ['ACCEPTED', 'PENDING']);
     const conversation = digestOf([agent.id, alice.id, session]);
     const traces = [
       'private',
@@ -235,7 +258,7 @@ describe('an erasure', () => {
     expect(await found()).toEqual(traces);
 
     const waiting = replica.clientOf(agent).question(pending.id, { wait: 25 });
-    await ledger.client.eraseSession(pending.coopSession);
+    await erase(pending);
     expect(await waiting).toMatchObject({ state: 'CANCELLED', erased: true });
     await eventually(async () => expect(await found()).toEqual([]));
     const { state, response } = await agent.approvals.question(answered.id);
@@ -248,14 +271,14 @@ describe('an erasure', () => {
     const retry = { idempotencyKey: 'private key' };
     expect(await agent.approvals.ask(body, retry)).toMatchObject({ id: answered.id, erased: true });
     expect(await codeOf(agent.approvals.propose(sampleProposal(alice), retry))).toBe('IDEMPOTENCY_CONFLICT');
-    await loggedOutcomes(service, await ask('later', { session }), ['PENDING']);
+    await loggedOutcomes(service, agent, await ask('later', { session }), ['PENDING']);
   });
 
   test("is learned from the ledger's refusal of an entry too", async () => {
     const question = await ask('q');
-    await loggedOutcomes(service, question, ['PENDING']);
+    await loggedOutcomes(service, agent, question, ['PENDING']);
     failing(/erasures/);
-    await ledger.client.eraseSession(question.coopSession);
+    await erase(question);
     await alice.inbox.answer(question.id, { text: 'Too late.' }).catch(() => undefined);
     await eventually(async () => expect((await agent.approvals.question(question.id)).erased).toBe(true));
   });
@@ -264,7 +287,7 @@ describe('an erasure', () => {
     const proposal = await approved({ intent: { type: 'order', statement: 'hidden statement' } });
     failing(/POST \/v1\/records/);
     await proposal.sign();
-    await ledger.client.eraseSession(proposal.coopSession);
+    await erase(proposal);
     await eventually(async () =>
       expect(await agent.approvals.proposal(proposal.id)).toMatchObject({ state: 'PENDING', erased: true }),
     );
@@ -356,7 +379,7 @@ slowTest('what is pending or unlogged survives SIGKILL', async () => {
   mend();
 
   const restarted = await service.another();
-  await loggedOutcomes(restarted, proposal, ['PENDING']);
+  await loggedOutcomes(restarted, agent, proposal, ['PENDING']);
   await restarted.inboxOf(alice).answer(proposal.id, { text: 'No.' });
   expect((await restarted.clientOf(agent).proposal(proposal.id)).correction).toBe('No.');
 });

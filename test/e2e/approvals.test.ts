@@ -3,6 +3,7 @@ import { digestOf, signDecision, signRecord } from '#hacp';
 import { signTerms } from '../../libs/inbox/src/sign-terms.js';
 import {
   codeOf,
+  coopSessionOf,
   loggedOutcomes,
   metricBecomes,
   sampleMessage,
@@ -39,7 +40,7 @@ const cancelOf = (refId) => ({
   method: 'hcp/cancel',
   params: { refId, reason: 'Found it.' },
 });
-const logged = (request, ...outcomes) => loggedOutcomes(service, request, outcomes);
+const logged = (request, ...outcomes) => loggedOutcomes(service, agent, request, outcomes);
 const post = (id, route, json, signer = alice) =>
   signedCall(service, signer, `/v1/inbox/requests/${id}/${route}`, json);
 
@@ -404,10 +405,16 @@ describe('access', () => {
     );
     expect(new Set(codes)).toEqual(new Set(['NOT_FOUND']));
     const others = [
-      await approvals.ask({ person: alice.id, session: 'same', message: sampleMessage('x') }),
-      await ask(sampleMessage('x'), { session: 'same', person: bob.id }),
+      await coopSessionOf(
+        approvals,
+        await approvals.ask({ person: alice.id, session: 'same', message: sampleMessage('x') }),
+      ),
+      await coopSessionOf(
+        agent.approvals,
+        await ask(sampleMessage('x'), { session: 'same', person: bob.id }),
+      ),
     ];
-    expect(others.map(({ coopSession }) => coopSession)).not.toContain(question.coopSession);
+    expect(others).not.toContain(await coopSessionOf(agent.approvals, question));
   });
 
   test("only an agent's token asks, and no token answers", async () => {

@@ -126,9 +126,18 @@ export async function signedCall(
   return service.http(target, { json, headers });
 }
 
-/** Waits until a request's Co-Op session shows these outcomes, with no breach of HCP, and gives its interactions. */
-export const loggedOutcomes = ({ ledger }, { coopSession: session }, outcomes) =>
+/** Waits until the ledger has a request's first entry, and gives the name of its Co-Op session. */
+export const coopSessionOf = (approvals, { id }) =>
   eventually(async () => {
+    const { coopSession } = await (id.startsWith('prop_') ? approvals.proposal(id) : approvals.question(id));
+    expect(coopSession).toBeDefined();
+    return coopSession;
+  });
+
+/** Waits until a request's Co-Op session shows these outcomes, with no breach of HCP, and gives its interactions. */
+export const loggedOutcomes = ({ ledger, clientOf }, agent, request, outcomes) =>
+  eventually(async () => {
+    const session = await coopSessionOf(clientOf(agent), request);
     const { items } = await ledger.client.interactions({ session });
     items.sort((a, b) => a.startedAt.localeCompare(b.startedAt));
     expect(items.map(({ outcome, flags }) => [outcome, ...flags].join())).toEqual(outcomes);

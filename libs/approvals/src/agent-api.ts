@@ -61,7 +61,9 @@ const request = {
   url: z.string().describe('Where the person answers. It grants nothing by itself'),
   expiresAt: Time,
   closedAt: Time.optional().describe('When it stopped being pending'),
-  coopSession: Session.describe("The ledger's Co-Op session that holds the exchange"),
+  coopSession: Session.optional().describe(
+    "The ledger's Co-Op session that holds the exchange. Absent until the ledger has the first entry",
+  ),
   erased: z.literal(true).optional().describe('That session was erased, and its text here with it'),
 };
 

@@ -333,8 +333,8 @@ describe('/mcp', () => {
     expect(await call('check_request', { id: unshown.id })).toMatchObject({ outcome: 'UNRENDERABLE' });
 
     await alice.inbox.answer(erased.id, { value: 'aisle' });
-    const { coopSession } = await agent.approvals.question(erased.id);
     await eventually(async () => {
+      const { coopSession } = await agent.approvals.question(erased.id);
       await service.ledger.client.eraseSession(coopSession);
       const result = await call('check_request', { id: erased.id });
       expect([result.outcome, result.value]).toEqual(['ERASED', undefined]);

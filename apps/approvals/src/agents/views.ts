@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import {
   changesBetween,
   readConfirmation,
@@ -11,21 +11,25 @@ import { LedgerClient } from '#client';
 import { withoutUndefined } from '#hacp';
 import { Addresses } from '../addresses.js';
 import type { StoredRequest } from '../lifecycle/index.js';
+import { isInLedger } from '../requests/index.js';
+import { DATABASE, type Database } from '../store/database.js';
 
 /** What an agent is told of its requests. */
 @Injectable()
 export class Views {
   constructor(
+    @Inject(DATABASE) private readonly db: Database,
     private readonly addresses: Addresses,
     private readonly ledger: LedgerClient,
   ) {}
 
-  question(request: StoredRequest): Question {
-    return withoutUndefined({ ...this.headOf(request), response: request.content?.response }) as Question;
+  async question(request: StoredRequest): Promise<Question> {
+    const head = await this.headOf(request);
+    return withoutUndefined({ ...head, response: request.content?.response }) as Question;
   }
 
   async proposal(request: StoredRequest): Promise<Proposal> {
-    const head = this.headOf(request) as Proposal;
+    const head = (await this.headOf(request)) as Proposal;
     const { message, response, proposal } = request.content ?? {};
     if (request.state === 'REJECTED' && response && 'result' in response)
       return { ...head, correction: response.result.value as string };
@@ -36,7 +40,8 @@ export class Views {
     return { ...head, ...proposal.records, changes };
   }
 
-  private headOf({ id, state, expires_at, closed_at, session, erased }: StoredRequest) {
+  private async headOf(request: StoredRequest) {
+    const { id, state, expires_at, closed_at, session, erased } = request;
     const url = requestLink(this.addresses.publicUrl, id);
     const expiresAt = new Date(expires_at).toISOString();
     const closed = closed_at !== null && { closedAt: new Date(closed_at).toISOString() };
@@ -45,7 +50,8 @@ export class Views {
       state,
       url,
       expiresAt,
-      coopSession: session,
+      // A session belongs to its first writer, so an agent that knew the name any sooner could take it and forge answers.
+      ...((await isInLedger(this.db, request)) && { coopSession: session }),
       ...closed,
       ...(erased === 1 && { erased: true }),
     };

@@ -66,7 +66,7 @@ export class Erasures {
         .set({ body_digest: null })
         .where('request', 'in', ids)
         .execute();
-      for (const request of await kept.select(['id', 'session', 'state', 'listed']).execute())
+      for (const request of await kept.select(['id', 'session', 'state', 'listed', 'logged_at']).execute())
         await tx.apply(request, erase(request));
     });
     await scrubDatabase(this.db, 'approvals store');

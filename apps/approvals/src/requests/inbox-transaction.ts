@@ -12,6 +12,8 @@ export type NewRequest = Pick<
   'id' | 'type' | 'agent' | 'session' | 'repeat_digest' | 'conversation'
 >;
 
+type Logging = Pick<StoredRequest, 'id' | 'session' | 'logged_at'>;
+
 /** A transaction that holds the lock on one person's requests. A request and its log entries are written together. */
 export class InboxTransaction {
   /** Taken with the lock held, so that nothing is judged by a time from before the wait for it. */
@@ -42,13 +44,13 @@ export class InboxTransaction {
       ...set,
     } as StoredRequest;
     await this.db.insertInto('requests').values(toRow(request)).execute();
-    await this.log(request.session, entries);
+    await this.log({ ...request, logged_at: 0 }, entries);
     this.changed.set(request.id, request.state);
     return request;
   }
 
   /** `request` must have been read in this transaction. */
-  async apply<Read extends Pick<StoredRequest, 'id' | 'session' | 'state'>>(
+  async apply<Read extends Logging & Pick<StoredRequest, 'state'>>(
     request: Read,
     transition?: Transition,
   ): Promise<Read> {
@@ -57,23 +59,29 @@ export class InboxTransaction {
     const newState = given.state === request.state ? undefined : given.state;
     const set = newState ? { ...given, closed_at: this.now } : given;
     await this.db.updateTable('requests').set(toRow(set)).where('id', '=', request.id).execute();
-    await this.log(request.session, entries);
+    await this.log(request, entries);
     this.changed.set(request.id, newState);
     return { ...request, ...set };
   }
 
-  private async log(session: string, entries: LogEntry[] = []): Promise<void> {
-    for (const entry of entries) {
+  private async log({ id, session, logged_at }: Logging, entries: LogEntry[] = []): Promise<void> {
+    for (const [i, entry] of entries.entries()) {
+      // A request's first entry waits under the request's own id, which is how `isInLedger` finds it.
+      const name = logged_at === 0 && i === 0 ? id : randomName();
       await run(
         this.db,
         `insert into outbox (id, session, entry, due_at, position)
           values ($1, $2, $3, $4, (select coalesce(max(position), 0) + 1 from outbox where session = $5))`,
-        ...[randomName(), session, admissible(entry), this.now, session],
+        ...[name, session, admissible(entry), this.now, session],
       );
       this.hasLogged = true;
     }
   }
 }
+
+/** Whether the ledger has acknowledged a request's first entry, and so holds its session for the service. */
+export const isInLedger = async (db: Database, { id, logged_at }: Logging): Promise<boolean> =>
+  logged_at > 0 && (await run(db, 'select 1 from outbox where id = $1', id)).rows.length === 0;
 
 /** What the ledger would refuse is refused here, while the sender can still hear of it. */
 function admissible(entry: LogEntry): string {

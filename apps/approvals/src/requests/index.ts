@@ -1,4 +1,4 @@
-export type { InboxTransaction } from './inbox-transaction.js';
+export { isInLedger, type InboxTransaction } from './inbox-transaction.js';
 export { Recorder } from './recorder.js';
 export { load, Requests } from './requests.js';
 export { RequestsModule } from './requests.module.js';

@@ -17,7 +17,7 @@ export interface RequestRow {
   expires_at: number;
   /** When it stopped being pending. */
   closed_at: number | null;
-  /** The time of its latest log entry. */
+  /** The time of its latest log entry, or 0 if it has none. */
   logged_at: number;
   /** The ledger's Co-Op session, and the digest by which the ledger reports its erasure. */
   session: string;
