@@ -328,6 +328,49 @@ test("the operator's extractor gives the constraints, and its claims are checked
   });
 });
 
+describe('one caller leaves room for the others', () => {
+  /** Starts one call more than a caller may have under way, and holds the others until `release`. */
+  async function overfill(count, call, other, release) {
+    const calls = Array.from({ length: count + 1 }, (_, i) => codeOf(call(i)));
+    expect(await Promise.race(calls)).toBe('OVERLOADED');
+    await other();
+    release();
+    expect((await Promise.all(calls)).filter((code) => code === 'OVERLOADED')).toHaveLength(1);
+  }
+  function gate() {
+    let resolve;
+    return { promise: new Promise((settle) => (resolve = settle)), resolve };
+  }
+  const proposing = ({ approvals }, i, more) =>
+    approvals.propose(sampleProposal(alice, { constraints: undefined, rationale: `${i}`, ...more }));
+  /** Holds each extraction but that for the words "at once", and fails it when released. */
+  function holdExtractions() {
+    const { promise, resolve } = gate();
+    extract = ({ communication }) =>
+      communication === 'at once' ? { constraints: {}, fieldSources: [] } : promise;
+    return resolve;
+  }
+  const anotherAgent = async () => proposing(await service.agent(), 0, { communication: 'at once' });
+
+  test('in the extractor', () => overfill(32, (i) => proposing(agent, i), anotherAgent, holdExtractions()));
+
+  test('in memory, with large calls', () => {
+    const fieldSources = [{ path: '/intent', padding: 'x'.repeat(500 * 1024) }];
+    return overfill(16, (i) => proposing(agent, i, { fieldSources }), anotherAgent, holdExtractions());
+  });
+
+  test('to read who holds authority', async () => {
+    const { promise, resolve } = gate();
+    proxy.fault = ({ path }) =>
+      path.includes(encodeURIComponent(agent.id)) && path.includes('principal=') ? promise : undefined;
+    const read = async () => {
+      const { json } = await signedCall(service, agent, '/v1/inbox/authority');
+      if (json.code) throw json;
+    };
+    await overfill(3, read, () => alice.inbox.authority(), resolve);
+  });
+});
+
 test('a start that cannot work names the cause', async () => {
   for (const [options, cause] of [
     [{ token: await ledger.token(['writer', 'reader']) }, 'lacks status, registrar'],

@@ -11,7 +11,7 @@ export async function faultyLedger({ url }) {
   const proxy = { fault: () => undefined, calls: [] };
   const server = createServer(async (request, response) => {
     const call = { method: request.method, path: request.url, body: await text(request) };
-    const { afterwards, ...problem } = proxy.fault(call) ?? {};
+    const { afterwards, ...problem } = (await proxy.fault(call)) ?? {};
     const { authorization, 'content-type': type } = request.headers;
     const headers = { ...(authorization && { authorization }), ...(type && { 'content-type': type }) };
     try {

@@ -1,21 +1,20 @@
 import { Controller, Req } from '@nestjs/common';
 import { APPROVAL_LIMITS, Proposal, ProposalRequest, Question, QuestionRequest, WaitQuery } from '#approvals';
-import { parseJson } from '#hacp';
-import { Closed, PathId, queryOf, readBody, Route, type Request } from '#service';
-import { Agent } from '../access/index.js';
+import { Closed, PathId, queryOf, Route, type Request } from '#service';
+import { Agent, AgentBodies } from '../access/index.js';
 import { Agents } from './agents.js';
 
 /** The largest message, and room for white space and escapes. */
 const BODY_BYTES = 2 * APPROVAL_LIMITS.messageBytes;
 
-const readBodyOf = async (request: Request): Promise<unknown> =>
-  parseJson(await readBody(request, BODY_BYTES));
-
 const keyOf = ({ headers }: Request) => ({ idempotencyKey: headers['idempotency-key']?.toString() });
 
 @Controller()
 export class AgentsController {
-  constructor(private readonly agents: Agents) {}
+  constructor(
+    private readonly agents: Agents,
+    private readonly bodies: AgentBodies,
+  ) {}
 
   @Route({
     method: 'POST',
@@ -25,8 +24,10 @@ export class AgentsController {
     body: ProposalRequest,
     answers: [[201, Proposal]],
   })
-  async propose(@Agent() agent: string, @Req() request: Request): Promise<Proposal> {
-    return this.agents.for(agent).propose((await readBodyOf(request)) as ProposalRequest, keyOf(request));
+  propose(@Agent() agent: string, @Req() request: Request): Promise<Proposal> {
+    return this.bodies.use(agent, request, BODY_BYTES, (body) =>
+      this.agents.for(agent).propose(body as ProposalRequest, keyOf(request)),
+    );
   }
 
   @Route({
@@ -65,8 +66,10 @@ export class AgentsController {
     body: QuestionRequest,
     answers: [[201, Question]],
   })
-  async ask(@Agent() agent: string, @Req() request: Request): Promise<Question> {
-    return this.agents.for(agent).ask((await readBodyOf(request)) as QuestionRequest, keyOf(request));
+  ask(@Agent() agent: string, @Req() request: Request): Promise<Question> {
+    return this.bodies.use(agent, request, BODY_BYTES, (body) =>
+      this.agents.for(agent).ask(body as QuestionRequest, keyOf(request)),
+    );
   }
 
   @Route({

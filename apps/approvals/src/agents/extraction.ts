@@ -7,7 +7,7 @@ import { checkSources, type Extractor } from '#extract';
 import { checkAs, digestOfBytes, parseJson, withoutUndefined } from '#hacp';
 import { Terms } from '#rules';
 import { withDeadline } from '#scheduling';
-import { ConcurrencyLimit, LOGGER } from '#service';
+import { CallerLimit, ConcurrencyLimit, LOGGER } from '#service';
 import { EXTRACTOR } from '../extractor.js';
 import { checkTerms } from '../lifecycle/index.js';
 import { SETTINGS, type Settings } from '../settings.js';
@@ -26,6 +26,7 @@ const isOfConstraints = (path: string): boolean => `${path}/`.startsWith('/const
 @Injectable()
 export class Extraction {
   private readonly running = new ConcurrencyLimit(64, 'extractions');
+  private readonly own = new CallerLimit(32, 'extractions');
 
   constructor(
     @Inject(EXTRACTOR) private readonly extractor: Extractor,
@@ -38,7 +39,9 @@ export class Extraction {
     body: ProposalRequest,
   ): Promise<{ terms: Terms; fieldSources: CheckedSource[] }> {
     const { principal, intent, supersedes, communication, fieldSources: own = [] } = body;
-    const extracted = body.constraints ? undefined : await this.running.hold(() => this.extract(body));
+    const extracted = body.constraints
+      ? undefined
+      : await this.own.hold(agent, () => this.running.hold(() => this.extract(body)));
     const constraints = body.constraints ?? extracted?.constraints ?? {};
     const mandate = { maxDelegationDepth: 0, ...body.mandate, subject: agent };
     const terms = withoutUndefined({ principal, intent, constraints, supersedes, mandate }) as Terms;

@@ -1,9 +1,8 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { parseJson } from '#hacp';
-import { HttpRefusal, Problems, queryOf, readBody, Route, untilClosed, type Request } from '#service';
-import { Agent } from '../access/index.js';
+import { HttpRefusal, Problems, queryOf, Route, untilClosed, type Request } from '#service';
+import { Agent, AgentBodies } from '../access/index.js';
 import { Addresses } from '../addresses.js';
 import { Agents } from '../agents/index.js';
 import { Defaults, MAX_MESSAGE_BYTES } from './defaults.js';
@@ -17,6 +16,7 @@ export class McpController {
 
   constructor(
     private readonly agents: Agents,
+    private readonly bodies: AgentBodies,
     private readonly addresses: Addresses,
     private readonly problems: Problems,
   ) {}
@@ -32,22 +32,25 @@ export class McpController {
   })
   async post(@Agent() agent: string, @Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const defaults = queryOf(request, Defaults);
-    const message = parseJson(await readBody(request, MAX_MESSAGE_BYTES));
-    if (Array.isArray(message))
-      throw new HttpRefusal('BAD_REQUEST', 'send one message in each request, and no batch', { status: 400 });
-    // The SDK is slow to load, and many services never get a call here.
-    const { answerPost } = await import('./http.js');
-    const response = await answerPost(
-      { url: `${this.addresses.publicUrl}/mcp`, headers: request.headers, message },
-      {
-        agent,
-        requests: this.agents.for(agent),
-        repeats: this.repeats,
-        defaults,
-        leaving: untilClosed(reply),
-      },
-      (error) => this.problems.of(error),
-    );
+    const response = await this.bodies.use(agent, request, MAX_MESSAGE_BYTES, async (message) => {
+      if (Array.isArray(message))
+        throw new HttpRefusal('BAD_REQUEST', 'send one message in each request, and no batch', {
+          status: 400,
+        });
+      // The SDK is slow to load, and many services never get a call here.
+      const { answerPost } = await import('./http.js');
+      return answerPost(
+        { url: `${this.addresses.publicUrl}/mcp`, headers: request.headers, message },
+        {
+          agent,
+          requests: this.agents.for(agent),
+          repeats: this.repeats,
+          defaults,
+          leaving: untilClosed(reply),
+        },
+        (error) => this.problems.of(error),
+      );
+    });
     const body = response.body ? await response.text() : undefined;
     await reply.status(response.status).headers(Object.fromEntries(response.headers)).send(body);
   }

@@ -3,7 +3,7 @@ import { Acknowledgement, pageOf, Paging, type Page } from '#api';
 import { ActionsQuery, ActionSummary, Authority, RevocationRequest } from '#approvals';
 import { LedgerClient } from '#client';
 import { checkAs, Refusal } from '#hacp';
-import { ConcurrencyLimit, queryOf, Route, type Request } from '#service';
+import { CallerLimit, ConcurrencyLimit, queryOf, Route, type Request } from '#service';
 import { Signed, type SignedCall } from '../../access/index.js';
 import { listActions } from './list-actions.js';
 import { listAuthority } from './list-authority.js';
@@ -14,6 +14,8 @@ import { PersonRecords } from './person-records.js';
 export class AuthorityController {
   /** Each read makes several searches at once, and the ledger takes 64. A revocation never waits behind them. */
   private readonly reads = new ConcurrencyLimit(12, 'reads of authority');
+  /** An agent's own key passes as a person's, and must not keep a person from finding what to revoke. */
+  private readonly own = new CallerLimit(3, 'reads of authority');
 
   constructor(private readonly ledger: LedgerClient) {}
 
@@ -27,7 +29,7 @@ export class AuthorityController {
   })
   authority(@Signed() { person }: SignedCall, @Req() request: Request): Promise<Page<Authority>> {
     const paging = queryOf(request, Paging);
-    return this.reads.hold(() => listAuthority(new PersonRecords(this.ledger, person), paging));
+    return this.read(person, (records) => listAuthority(records, paging));
   }
 
   @Route({
@@ -40,7 +42,7 @@ export class AuthorityController {
   })
   actions(@Signed() { person }: SignedCall, @Req() request: Request): Promise<Page<ActionSummary>> {
     const query = queryOf(request, ActionsQuery);
-    return this.reads.hold(() => listActions(new PersonRecords(this.ledger, person), query));
+    return this.read(person, (records) => listActions(records, query));
   }
 
   @Route({
@@ -56,5 +58,9 @@ export class AuthorityController {
     if (revocation.issuer !== person)
       throw new Refusal('FORBIDDEN', 'only a revocation that you have issued yourself is passed on');
     return this.ledger.record(revocation);
+  }
+
+  private read<T>(person: string, list: (records: PersonRecords) => Promise<T>): Promise<T> {
+    return this.own.hold(person, () => this.reads.hold(() => list(new PersonRecords(this.ledger, person))));
   }
 }
