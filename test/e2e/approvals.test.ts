@@ -270,15 +270,19 @@ describe('a question', () => {
     const fields = [
       { key: 'price', shape: { type: 'CONTINUOUS', min: 0, max: 100, value: 40 } },
       { key: 'note', shape: { type: 'SYMBOLIC' } },
+      { key: 'days', shape: { type: 'DISCRETE', options: ['a', 'b'], multiSelect: true, value: ['b', 'a'] } },
     ];
     const { id } = await ask(offer('o', { type: 'COMPOSITE', fields }));
-    expect(await codeOf(alice.inbox.answer(id, { value: { price: 1, note: '' } }))).toBe('INVALID_ANSWER');
+    expect(await codeOf(alice.inbox.answer(id, { value: { price: 1, note: '', days: ['b', 'a'] } }))).toBe(
+      'INVALID_ANSWER',
+    );
     expect(
       (
         await alice.inbox.answer(id, {
           value: [
             ['price', 40],
             ['note', 'Thanks'],
+            ['days', ['a', 'b']],
           ],
         })
       ).state,

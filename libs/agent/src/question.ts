@@ -1,6 +1,6 @@
-import { APPROVAL_LIMITS, type Question, type QuestionRequest, type SendOptions } from '#approvals';
+import { APPROVAL_LIMITS, refusing, type Question, type QuestionRequest, type SendOptions } from '#approvals';
 import { digestOf, Refusal } from '#hacp';
-import { HcpAgent, HcpError, type AnswerOf, type AskOptions, type Shape } from '#hcp';
+import { HcpAgent, type AnswerOf, type AskOptions, type Shape } from '#hcp';
 
 export interface QuestionOptions extends AskOptions {
   /** The agent's name for the conversation. Unless given, each question has one of its own. */
@@ -45,13 +45,4 @@ export function answerIn<S extends Shape>(
   return resolution.kind === 'accepted'
     ? { state, id, value: resolution.value }
     : { state: 'REJECTED', id, text: resolution.text };
-}
-
-/** So that a caller of the kit has one class of error to catch. */
-function refusing<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (cause) {
-    throw cause instanceof HcpError ? new Refusal(cause.code, cause.message, { cause }) : cause;
-  }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { checkAs, digestOf, Refusal } from '#hacp';
+import { HcpAgent } from '#hcp';
 import { APPROVE, confirmedTermsOf, type Terms } from '#rules';
 
 /** The answer to a confirmation that leads to a question about the limits, and so to a new confirmation. */
@@ -33,30 +34,30 @@ export interface Confirmation {
 }
 
 /** The HCP request that asks a person to confirm terms. */
-export const confirmationMessage = ({
+export function confirmationMessage({
   refId,
   terms,
   communication,
   rationale,
   fieldSources,
-}: Omit<Confirmation, 'termsDigest'>) => ({
-  jsonrpc: '2.0',
-  id: refId,
-  method: 'hcp/request',
-  params: {
-    hcp: '1.0',
-    atom: {
-      direction: 'REQUEST',
-      mode: 'BLOCKING',
-      criticality: 1,
-      vector: { productivity: 0.5, information: 0.5, affect: 0.5 },
-      rationale,
-      refId,
-    },
-    shape: { type: 'DISCRETE', label: 'Sign these terms?', options: [APPROVE, CHANGE], multiSelect: false },
-    hacp: { terms, termsDigest: digestOf(terms), communication, fieldSources },
-  },
+}: Omit<Confirmation, 'termsDigest'>) {
+  const message = new HcpAgent().request(
+    { type: 'DISCRETE', label: 'Sign these terms?', options: [APPROVE, CHANGE] },
+    { rationale, refId, criticality: 1 },
+  );
+  const hacp = { terms, termsDigest: digestOf(terms), communication, fieldSources };
+  return { ...message, params: { ...message.params, hacp } };
+}
+
+/** The members by which a Decision cites the ledger's digests of a confirmation and its approval. */
+export const citationsOf = ({ fieldSources }: Confirmation, digests: EntryDigests) => ({
+  evidence: digests.map(
+    (digest) => ({ digest, disclosure: 'DIGEST_ONLY', mediaType: 'application/json' }) as const,
+  ),
+  fieldSources: fieldSources.map((source) => ({ ...source, evidenceDigest: digests[0], confirmed: true })),
 });
+
+export type EntryDigests = [confirmation: string, approval: string];
 
 const Shown = z.looseObject({
   params: z.looseObject({

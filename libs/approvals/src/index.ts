@@ -19,11 +19,14 @@ export { applyChanges, changesBetween, LimitChanges } from './changes.js';
 export {
   CHANGE,
   CheckedSource,
+  citationsOf,
   confirmationMessage,
   readConfirmation,
   type Confirmation,
+  type EntryDigests,
 } from './confirmation.js';
 export { deviceKeyId, keyWithCode, pairingCodeOf } from './devices.js';
+export { asRefusal, refusing } from './hcp-refusals.js';
 export { APPROVAL_LIMITS } from './limits.js';
 export { INBOX_PATH, inviteLink, requestLink } from './links.js';
 export {

@@ -1,5 +1,11 @@
 import type { LoggedRecord } from '#api';
-import { readConfirmation, type ApprovalEvidence, type Confirmation, type Signatures } from '#approvals';
+import {
+  citationsOf,
+  readConfirmation,
+  type ApprovalEvidence,
+  type Confirmation,
+  type Signatures,
+} from '#approvals';
 import { checkBody, checkInclusion, type Trust } from '#evidence';
 import { attestDecision, issueMandate, proposeDecision, Refusal, sameJson, type Signer } from '#hacp';
 import { messageOf } from '#hcp';
@@ -32,32 +38,23 @@ export async function checkLogged(logged: Omit<LoggedRecord, 'id'>, trust?: Trus
 
 /** Builds the Decision and its root Mandate from the terms that were shown. */
 export async function signTerms(
-  { terms, fieldSources }: Confirmation,
+  shown: Confirmation,
   { confirmation, approval }: ApprovalEvidence,
   signer: Signer,
   at = new Date(),
 ): Promise<Signatures> {
-  const { mandate: mandateTerms, ...decisionTerms } = terms;
+  const { mandate: mandateTerms, ...decisionTerms } = shown.terms;
   // The ids follow from the approval, so the ledger would refuse a second Decision made from the same one.
   const name = approval.leaf.digest.slice('sha256:'.length);
   const proposal = proposeDecision(
     {
       ...decisionTerms,
       id: `dec_${name}`,
-      evidence: [confirmation, approval].map(({ leaf }) => ({
-        digest: leaf.digest,
-        disclosure: 'DIGEST_ONLY',
-        mediaType: 'application/json',
-      })),
-      fieldSources: fieldSources.map((source) => ({
-        ...source,
-        evidenceDigest: confirmation.leaf.digest,
-        confirmed: true,
-      })),
+      ...citationsOf(shown, [confirmation.leaf.digest, approval.leaf.digest]),
     },
     at,
   );
-  const confirmed = fieldSources.map(({ path }) => path);
+  const confirmed = shown.fieldSources.map(({ path }) => path);
   const decision = await attestDecision(
     proposal,
     { method: 'DIRECT_CONFIRMATION', assuranceLevel: 'HACP_L2', confirmed },

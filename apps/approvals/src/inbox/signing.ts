@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Unavailable } from '#api';
-import type { ApprovalEvidence, ApprovalRequest, InboxItem, Signatures } from '#approvals';
+import type { ApprovalEvidence, ApprovalRequest, EntryDigests, InboxItem, Signatures } from '#approvals';
 import { LedgerClient, LedgerError } from '#client';
 import { verifySignature } from '#ed25519';
 import { keyStandingFault, proofOf, Refusal } from '#hacp';
@@ -30,7 +30,7 @@ export class Signing {
     const prove = async (entry: LogEntry) => ({ ...(await this.ledger.recordCoop(session, entry)), entry });
     const confirmation = await prove(agentEntry(content.message, new Date(content.proposal.confirmedAt)));
     const approval = await prove(content.proposal.approval.entry);
-    const digests = [confirmation.digest, approval.digest];
+    const digests: EntryDigests = [confirmation.digest, approval.digest];
     await this.requests.change(id, person, (latest) => noteEvidence(latest, seen.refId, digests));
     return { session, confirmation, approval };
   }

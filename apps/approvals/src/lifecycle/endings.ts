@@ -1,7 +1,7 @@
 import { systemError } from '#hcp';
 import { questionOf, unanswered } from './proposals.js';
 import { FORGOTTEN } from './questions.js';
-import { Entries, openContent, type StoredRequest, type Transition } from './request.js';
+import { askerOf, Entries, openContent, type StoredRequest, type Transition } from './request.js';
 
 // The ways in which a request ends with no answer from the person.
 
@@ -25,9 +25,7 @@ export function cancel(
   const entries = new Entries(request.logged_at, now);
   const content = unanswered(entries, openContent(request));
   const { refId } = questionOf(content.message);
-  entries.fromAgent(
-    message ?? { jsonrpc: '2.0', method: 'hcp/cancel', params: { hcp: '1.0', refId, reason: '' } },
-  );
+  entries.fromAgent(message ?? askerOf(content.message).cancel(refId));
   const response = systemError(refId, 'CANCELLED');
   return entries.with({ state: 'CANCELLED', listed: 0, content: { ...content, response } });
 }

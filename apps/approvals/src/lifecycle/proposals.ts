@@ -12,7 +12,7 @@ import {
   type Confirmation,
 } from '#approvals';
 import { Refusal } from '#hacp';
-import { acceptance, parseAgentMessage, rejection, type ParsedQuestion, type Shape } from '#hcp';
+import { acceptance, HcpAgent, parseAgentMessage, rejection, type ParsedQuestion, type Shape } from '#hcp';
 import { APPROVE } from '#rules';
 import {
   alreadyEnded,
@@ -141,20 +141,13 @@ const sourcesAfter = (sources: CheckedSource[], changed: ChangedValue[]): Checke
 
 /** One field for each limit, under its JSON Pointer into the terms. */
 function limitsQuestion(changed: ChangedValue[]): Record<string, unknown> {
-  const refId = randomName();
   const shapeOf = (value: unknown): Shape =>
     typeof value === 'number'
       ? { type: 'CONTINUOUS', min: 0, max: Number.MAX_SAFE_INTEGER, step: 1 }
       : { type: 'SYMBOLIC', mimeType: typeof value === 'string' ? 'text/plain' : 'application/json' };
   const fields = changed.map(({ path, to }) => ({ key: path, shape: shapeOf(to) }));
-  const atom = {
-    direction: 'REQUEST',
-    mode: 'BLOCKING',
-    criticality: 1,
-    vector: { productivity: 0.5, information: 0.5, affect: 0.5 },
-    rationale: 'The person chose to change the limits.',
-    refId,
-  };
-  const shape = { type: 'COMPOSITE', label: 'What should the limits be?', fields };
-  return { jsonrpc: '2.0', id: refId, method: 'hcp/request', params: { hcp: '1.0', atom, shape } };
+  return new HcpAgent().request(
+    { type: 'COMPOSITE', label: 'What should the limits be?', fields },
+    { rationale: 'The person chose to change the limits.', criticality: 1 },
+  );
 }

@@ -1,21 +1,18 @@
-import { APPROVAL_LIMITS, type Answer } from '#approvals';
+import { APPROVAL_LIMITS, refusing, type Answer } from '#approvals';
 import { tooLarge } from '#api';
-import { Refusal, sameJson } from '#hacp';
+import { Refusal } from '#hacp';
 import {
   acceptance,
   freeText,
-  HcpError,
-  normalizeAnswer,
   parseAgentMessage,
   rejection,
   systemError,
   type ClientMessage,
   type ParsedMessage,
   type ParsedQuestion,
-  type Shape,
 } from '#hcp';
 import { claimsToConfirm } from '#rules';
-import { Entries, openContent, titleOf, type StoredRequest, type Transition } from './request.js';
+import { askerOf, Entries, openContent, titleOf, type StoredRequest, type Transition } from './request.js';
 
 /** Checks an agent's HCP message against the protocol and the limits. */
 export function readMessage(message: Record<string, unknown>): ParsedMessage {
@@ -55,7 +52,7 @@ export function answerQuestion(request: StoredRequest, answer: Answer, now: numb
   const isNotification = question.kind === 'notification';
   if (isNotification && ('dismiss' in answer || 'unrenderable' in answer)) return { set: FORGOTTEN };
 
-  const response = isNotification ? chatAt(answer) : responseTo(question, answer);
+  const response = isNotification ? chatAt(answer) : responseTo(message, question, answer);
   const entries = new Entries(request.logged_at, now);
   entries.fromClient(response);
   const state = 'error' in response ? 'UNRENDERABLE' : 'ANSWERED';
@@ -67,31 +64,16 @@ function chatAt(answer: Answer): ClientMessage {
   throw invalid('a notification takes no value: dismiss it, or send text');
 }
 
-function responseTo(question: ParsedQuestion, answer: Answer): ClientMessage {
+function responseTo(message: unknown, question: ParsedQuestion, answer: Answer): ClientMessage {
   if ('text' in answer) return rejection(question, answer.text);
   if ('unrenderable' in answer) return systemError(question.refId, 'UNRENDERABLE');
   if ('dismiss' in answer) throw invalid('only a notification can be dismissed: send a value, or text');
-  const { kind, shape } = question;
   if (Buffer.byteLength(JSON.stringify(answer.value)) > APPROVAL_LIMITS.answerBytes)
     throw tooLarge(APPROVAL_LIMITS.answerBytes);
   const response = refusing(() => acceptance(question, answer.value));
-  if (kind === 'offer' && !keepsOffer(shape, normalizeAnswer(shape, answer.value)))
-    throw invalid('an offer is accepted as it was made: to ask for something else, send text');
+  // The agent's own check also holds an offer to the values that it made.
+  refusing(() => askerOf(message).resolve(response));
   return response;
-}
-
-/** A leaf that offers no value takes any valid one. */
-const keepsOffer = (shape: Shape, value: unknown): boolean =>
-  shape.type === 'COMPOSITE'
-    ? shape.fields.every(({ key, shape: inner }) => keepsOffer(inner, Reflect.get(value as object, key)))
-    : shape.value === undefined || sameJson(shape.value, value);
-
-function refusing<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    throw error instanceof HcpError ? new Refusal(error.code, error.message) : error;
-  }
 }
 
 const invalid = (why: string): Refusal => new Refusal('INVALID_ANSWER', why);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { APPROVAL_LIMITS, type Signatures } from '#approvals';
+import { APPROVAL_LIMITS, type EntryDigests, type Signatures } from '#approvals';
 import { cut, Refusal } from '#hacp';
-import { agentEntry, clientEntry, type ClientMessage, type LogEntry } from '#hcp';
+import { agentEntry, clientEntry, HcpAgent, type ClientMessage, type LogEntry } from '#hcp';
 import type { Terms } from '#rules';
 import type { RequestRow } from '../store/request-tables.js';
 
@@ -27,7 +27,7 @@ export interface ProposalContent {
   /** When the latest confirmation was logged. With the message, it gives that entry's very bytes. */
   confirmedAt: number;
   /** Present once that confirmation is approved. `digests` are those of the two entries in the ledger. */
-  approval?: { entry: LogEntry; digests?: string[] };
+  approval?: { entry: LogEntry; digests?: EntryDigests };
   records?: Signatures;
 }
 
@@ -70,6 +70,13 @@ export class Entries {
     this.all.push(entry);
     return entry;
   }
+}
+
+/** An HCP agent that has asked this question, and waits for its answer. */
+export function askerOf(message: unknown): HcpAgent {
+  const agent = new HcpAgent();
+  agent.restore(message);
+  return agent;
 }
 
 /** A name that nobody can guess. */

@@ -1,4 +1,11 @@
-import { CALL_SKEW_MS, readConfirmation, type Confirmation, type Signatures } from '#approvals';
+import {
+  CALL_SKEW_MS,
+  citationsOf,
+  readConfirmation,
+  type Confirmation,
+  type EntryDigests,
+  type Signatures,
+} from '#approvals';
 import { Attestation, Decision, Mandate, Refusal, sameJson } from '#hacp';
 import { decisionDifferences, mandateExcesses } from '#rules';
 import { unanswered } from './proposals.js';
@@ -10,7 +17,7 @@ import { Entries, openContent, type StoredRequest, type Transition } from './req
 export function noteEvidence(
   { content }: StoredRequest,
   refId: string,
-  digests: string[],
+  digests: EntryDigests,
 ): Transition | undefined {
   const { proposal } = content ?? {};
   if (!content || !proposal?.approval || content.message.id !== refId) return undefined;
@@ -63,21 +70,16 @@ export function refused({ content, logged_at }: StoredRequest, now: number): Tra
 }
 
 /** The members in which the records say more, less or other than the confirmation. */
-function differences({ decision, mandate }: Signatures, shown: Confirmation, digests: string[]): string[] {
+function differences(
+  { decision, mandate }: Signatures,
+  shown: Confirmation,
+  digests: EntryDigests,
+): string[] {
   const { terms } = shown;
-  const sources = shown.fieldSources.map((each) => ({
-    ...each,
-    evidenceDigest: digests[0],
-    confirmed: true,
-  }));
-  const cited = digests.map((digest) => ({
-    digest,
-    disclosure: 'DIGEST_ONLY',
-    mediaType: 'application/json',
-  }));
+  const cited = citationsOf(shown, digests);
   const isRight = {
-    'decision.evidence': sameJson(decision.evidence, cited),
-    'decision.fieldSources': sameJson(decision.fieldSources, sources),
+    'decision.evidence': sameJson(decision.evidence, cited.evidence),
+    'decision.fieldSources': sameJson(decision.fieldSources, cited.fieldSources),
     'decision.attestation.method': decision.attestation.method === 'DIRECT_CONFIRMATION',
     'mandate.issuer': mandate.issuer === terms.principal.id,
     'mandate.decisionRef': mandate.decisionRef === decision.id,

@@ -6,8 +6,9 @@ import {
   type CallToolResult,
 } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { asRefusal } from '#approvals';
 import { quote, Refusal } from '#hacp';
-import { HcpError, isHcpTool } from '#hcp';
+import { isHcpTool } from '#hcp';
 import { declarations, INSTRUCTIONS } from './declarations.js';
 import { failure } from './results.js';
 import { ToolCall, type Caller } from './tool-call.js';
@@ -30,9 +31,7 @@ export function createServer(caller: Caller, explain: Explain): McpServer {
   mcp.server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: declarations(caller.defaults) }));
   mcp.server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>
     run(new ToolCall(caller, signal), params.name, params.arguments ?? {}).catch((error: unknown) => {
-      const { code, detail } = explain(
-        error instanceof HcpError ? new Refusal(error.code, error.message) : error,
-      );
+      const { code, detail } = explain(asRefusal(error));
       // A model needs the time to choose `notAfter`, and often does not know it.
       const clock = detail.includes('notAfter') ? `. It is now ${new Date().toISOString()}` : '';
       return failure(code, detail + clock);

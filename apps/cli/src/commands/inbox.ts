@@ -1,4 +1,5 @@
 import { Argument, Option, type Command } from 'commander';
+import { DEFAULT_APPROVALS_PORT } from '#approvals';
 import { cut, Refusal } from '#hacp';
 import { LIMIT_NAMES } from '../inbox/limit-names.js';
 import type * as Subcommands from '../inbox/subcommands.js';
@@ -14,7 +15,7 @@ export function inbox(program: Command): void {
     .addOption(
       new Option('--approvals <url>', "the approvals service's address")
         .env('LEDGER_APPROVALS_URL')
-        .default('http://localhost:8471'),
+        .default(`http://localhost:${DEFAULT_APPROVALS_PORT}`),
     )
     .addOption(
       new Option(

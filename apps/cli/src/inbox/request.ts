@@ -3,13 +3,14 @@ import {
   applyChanges,
   changesBetween,
   readConfirmation,
+  refusing,
   type Confirmation,
   type InboxItem,
   type LimitChanges,
 } from '#approvals';
 import { unsupportedSources } from '#extract';
 import { Refusal, sameJson } from '#hacp';
-import { HcpError, parseAgentMessage, type ParsedQuestion } from '#hcp';
+import { parseAgentMessage, type ParsedQuestion } from '#hcp';
 import { claimsToConfirm } from '#rules';
 import type { Person } from './person.js';
 
@@ -95,11 +96,7 @@ function proposalIn({ identity }: Person, id: string, { message, createdAt }: In
 }
 
 function questionIn({ message }: InboxItem): ParsedQuestion {
-  try {
-    const parsed = parseAgentMessage(message, APPROVAL_LIMITS);
-    if (parsed.kind !== 'cancel') return parsed;
-  } catch (error) {
-    throw error instanceof HcpError ? new Refusal(error.code, error.message) : error;
-  }
+  const parsed = refusing(() => parseAgentMessage(message, APPROVAL_LIMITS));
+  if (parsed.kind !== 'cancel') return parsed;
   throw new Refusal('UNEXPECTED_ANSWER', 'the service has given out a cancel as a question');
 }
