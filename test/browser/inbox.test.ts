@@ -6,7 +6,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { Agent } from 'hacp-ledger/agent';
 import { readConfirmation } from '#approvals';
 import { airline } from '../support/airline.js';
-import { sampleMessage, sampleProposal, startService } from '../support/approvals.js';
+import { coopSessionOf, sampleMessage, sampleProposal, startService } from '../support/approvals.js';
 import { AUDIENCE, fromNow, HOUR, party, usd } from '../support/cast.js';
 import { linesOf } from '../support/ledger.js';
 import { atEnd, eventually } from '../support/processes.js';
@@ -364,12 +364,7 @@ describe('the inbox', () => {
     ['Already answered', ({ id }) => service.inboxOf(terminal).answer(id, { value: 'red' })],
     [
       'Its text has been erased',
-      async ({ coopSession }) => {
-        await eventually(async () =>
-          expect(await ledger.bundle({ disclose: 'true' })).toContain(coopSession),
-        );
-        await ledger.client.eraseSession(coopSession);
-      },
+      async (asked) => ledger.client.eraseSession(await coopSessionOf(agent.approvals, asked)),
     ],
   ])('replaces an open request with "%s"', async (expected, end) => {
     await end(await question());
