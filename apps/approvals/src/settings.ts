@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { APPROVAL_LIMITS, DEFAULT_APPROVALS_PORT } from '#approvals';
 import { Refusal } from '#hacp';
-import { file, logLevel, postgresUrl, variableNamed, whole } from '#service';
+import { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from '#service';
 import { NOTIFY_SETTINGS } from './notify/settings.js';
 
 const PREFIX = 'LEDGER_APPROVALS_';
@@ -97,14 +97,7 @@ export function loadSettings(env: NodeJS.ProcessEnv, overrides: GivenSettings): 
   const given = Object.fromEntries(
     NAMES.map((name) => [name, (overrides[name]?.toString() ?? env[variableOf(name)]) || undefined]),
   );
-  const result = Schema.safeParse(given);
-  const [issue] = result.error?.issues ?? [];
-  if (!result.success) throw badSetting(issue?.path[0] as Setting, issue?.message ?? 'not valid');
-  for (const [setting, needed] of NEEDS) {
-    if (given[setting] && !given[needed])
-      throw badSetting(needed, `must be set together with ${variableOf(setting)}`);
-  }
-  return result.data;
+  return parseSettings(Schema, given, { needs: NEEDS, variableOf, badSetting });
 }
 
 export function badSetting(setting: Setting, why: string): Refusal {

@@ -25,6 +25,6 @@ export {
 } from './route.js';
 export { Authorizer, Routes, RoutesModule } from './routes.module.js';
 export { sendJson } from './send.js';
-export { file, logLevel, postgresUrl, variableNamed, whole } from './settings.js';
+export { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from './settings.js';
 export { sendEvents, sendStream, SSE, untilClosed } from './stream.js';
 export { builtFile } from './package-files.js';

@@ -28,3 +28,26 @@ export const postgresUrl = z.string().regex(/^postgres(ql)?:\/\//, 'expected a p
 /** A setting's variable: `dataDir` after `LEDGER_` is `LEDGER_DATA_DIR`. */
 export const variableNamed = (prefix: string, setting: string): string =>
   prefix + setting.replace(/[A-Z]/g, '_$&').toUpperCase();
+
+interface SettingRules<Name> {
+  /** Pairs in which the first setting makes sense only with the second. */
+  needs: readonly [Name, Name][];
+  variableOf: (setting: Name) => string;
+  badSetting: (setting: Name, why: string) => Error;
+}
+
+/** Checks a service's settings, and names the first that is at fault. */
+export function parseSettings<T, Name extends string>(
+  schema: z.ZodType<T>,
+  given: Record<string, string | undefined>,
+  { needs, variableOf, badSetting }: SettingRules<Name>,
+): T {
+  const result = schema.safeParse(given);
+  const [issue] = result.error?.issues ?? [];
+  if (!result.success) throw badSetting(issue?.path[0] as Name, issue?.message ?? 'not valid');
+  for (const [setting, needed] of needs) {
+    if (given[setting] && !given[needed])
+      throw badSetting(needed, `must be set together with ${variableOf(setting)}`);
+  }
+  return result.data;
+}

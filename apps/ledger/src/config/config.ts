@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '#hacp';
-import { file, logLevel, postgresUrl, variableNamed, whole } from '#service';
+import { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from '#service';
 import { isKeyName, parseWitnessKey, type VerifierKey } from '#tlog';
 import { parseAllowList } from '#webhooks';
 
@@ -133,14 +133,7 @@ export function loadConfig(env: NodeJS.ProcessEnv, overrides: Partial<Record<Set
   const given = Object.fromEntries(
     SETTINGS.map((name) => [name, overrides[name] ?? (env[variableOf(name)] || undefined)]),
   );
-  const result = Settings.safeParse(given);
-  const [issue] = result.error?.issues ?? [];
-  if (!result.success) throw badSetting(issue?.path[0] as Setting, issue?.message ?? 'not valid');
-  for (const [setting, needed] of NEEDS) {
-    if (given[setting] && !given[needed])
-      throw badSetting(needed, `must be set together with ${variableOf(setting)}`);
-  }
-  return result.data;
+  return parseSettings(Settings, given, { needs: NEEDS, variableOf, badSetting });
 }
 
 /** Whether this replica takes on a part of the work. With no roles set, it takes on all. */
