@@ -28,6 +28,9 @@ const project = (displayName, folders, more = {}) => ({
   ...more,
 });
 
+/** These test rules that are the same on every store, so a quick run does not repeat them on Postgres. */
+const LITTLE_ABOUT_THE_STORE = '/(against|audit|bundle|confirmations|hostile|roles|service-tokens)\\.test';
+
 export default {
   globalSetup: '<rootDir>/test/support/bundled-program.js',
   // Only there to end a test that hangs. A slow machine must not reach it.
@@ -39,7 +42,11 @@ export default {
     project('e2e-postgres', ['test/e2e'], {
       globals: { BACKEND: 'postgres' },
       // These reach the stores only in ways that the other files cover.
-      testPathIgnorePatterns: ['/embedded/', '/(airline|bad-input|cli|lying-ledger|vectors)\\.test'],
+      testPathIgnorePatterns: [
+        '/embedded/',
+        '/(airline|bad-input|cli|lying-ledger|vectors)\\.test',
+        ...(process.env.TEST_QUICK ? [LITTLE_ABOUT_THE_STORE] : []),
+      ],
     }),
     project('services', ['test/services']),
     project('python', ['test/python']),

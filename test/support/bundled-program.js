@@ -41,6 +41,7 @@ export default async function bundleProgram() {
     external: [...UNBUNDLED, ...OPTIONAL],
     // Class names appear in errors and logs, so bundling must not change them.
     keepNames: true,
+    minifyWhitespace: true,
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
