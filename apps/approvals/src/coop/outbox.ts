@@ -15,7 +15,8 @@ import { Erasures } from './erasures.js';
 const RETRY_MS = 1000;
 /** A refusal may come from something that an operator can mend, such as a proxy's size limit. */
 const RETRY_REFUSED_MS = 10 * 60_000;
-const SESSIONS_AT_ONCE = 16;
+/** Half of the Co-Op requests that a ledger takes at once, which leaves room for a second replica or another writer. */
+const SESSIONS_AT_ONCE = 8;
 const ROWS_PER_ROUND = 256;
 const ENTRIES_PER_TURN = 16;
 
