@@ -1,8 +1,9 @@
 import { Refusal } from '#hacp';
+import { CallerCounts } from './caller-counts.js';
 
 /** Bounds some kind of work for each caller apart, so that one of them cannot use up what all share. */
 export class CallerLimit {
-  private readonly used = new Map<string, number>();
+  private readonly used = new CallerCounts();
 
   constructor(
     private readonly capacity: number,
@@ -10,19 +11,13 @@ export class CallerLimit {
   ) {}
 
   async hold<T>(caller: string, work: () => Promise<T>, amount = 1): Promise<T> {
-    if ((this.used.get(caller) ?? 0) + amount > this.capacity)
+    if (this.used.of(caller) + amount > this.capacity)
       throw new Refusal('OVERLOADED', `too many of your ${this.what} are under way`);
-    this.add(caller, amount);
+    this.used.add(caller, amount);
     try {
       return await work();
     } finally {
-      this.add(caller, -amount);
+      this.used.add(caller, -amount);
     }
-  }
-
-  private add(caller: string, amount: number): void {
-    const used = (this.used.get(caller) ?? 0) + amount;
-    if (used > 0) this.used.set(caller, used);
-    else this.used.delete(caller);
   }
 }

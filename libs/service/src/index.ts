@@ -2,6 +2,7 @@
 
 export { apiDescription } from './api-description.js';
 export { bodyOf, mediaTypeOf, NDJSON, readBody, readJson } from './body.js';
+export { CallerCounts } from './caller-counts.js';
 export { CallerLimit } from './caller-limit.js';
 export { Collectors, METRICS_TYPE, shared, type Sample } from './collectors.js';
 export { ConcurrencyLimit } from './concurrency-limit.js';

@@ -1,6 +1,7 @@
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Unavailable } from '#api';
 import { Refusal } from '#hacp';
+import { CallerCounts } from '#service';
 import { listenTo, run, selectIn, slices } from '#sql';
 import { Jobs } from '../jobs.js';
 import { SETTINGS, type Settings } from '../settings.js';
@@ -32,7 +33,7 @@ export class Waiters implements OnModuleInit, OnModuleDestroy {
     request: new Map<string, Set<Waiter>>(),
     inbox: new Map<string, Set<Waiter>>(),
   };
-  private readonly byCaller = new Map<string, number>();
+  private readonly byCaller = new CallerCounts();
   private readonly replica = crypto.randomUUID();
   private isClosing = false;
   private stopListening?: () => Promise<void>;
@@ -102,12 +103,10 @@ export class Waiters implements OnModuleInit, OnModuleDestroy {
     const { maxWaiting } = this.settings;
     const count = (step: number) => {
       this.counts[kind] += step;
-      const own = (this.byCaller.get(caller) ?? 0) + step;
-      if (own > 0) this.byCaller.set(caller, own);
-      else this.byCaller.delete(caller);
+      this.byCaller.add(caller, step);
     };
     // Agents and people are counted apart, and one caller gets only a part, so that nobody can lock the others out.
-    if (this.counts[kind] >= maxWaiting || (this.byCaller.get(caller) ?? 0) >= Math.ceil(maxWaiting / 5))
+    if (this.counts[kind] >= maxWaiting || this.byCaller.of(caller) >= Math.ceil(maxWaiting / 5))
       throw new Refusal('OVERLOADED', 'too many calls are waiting: ask again with no wait');
     const others = this.waiting[kind].get(key) ?? new Set();
     this.waiting[kind].set(key, others.add(waiter));

@@ -66,9 +66,7 @@ export function keys(program: Command): void {
     .description('list the registered keys')
     .option('--controller <identity>', "only this party's keys (a registrar must give it)")
     .action(async ({ controller, ...options }: ConnectOptions & { controller?: string }) => {
-      const ledger = await connect(options);
-      const items: KeyState[] = [];
-      for await (const key of everyItem((page) => ledger.keys({ ...page, controller }))) items.push(key);
+      const items = await keysOf(await connect(options), controller);
       const rows = items.map((key) => [key.verificationMethod, key.controller, standingOf(key), kindOf(key)]);
       print(options, { items }, ...table([['KEY', 'CONTROLLER', 'STANDING', 'KIND'], ...rows]));
     });
@@ -116,14 +114,19 @@ export function keys(program: Command): void {
     );
 }
 
+/** Every key of one party, or of all parties. */
+async function keysOf(ledger: LedgerClient, controller?: string): Promise<KeyState[]> {
+  const keys: KeyState[] = [];
+  for await (const key of everyItem((page) => ledger.keys({ ...page, controller }))) keys.push(key);
+  return keys;
+}
+
 /** A compromise cannot be undone, so running the command again must not take a key that it spared the first time. */
 async function requireSparedAgain(ledger: LedgerClient, id: string, spare?: string[]): Promise<void> {
   // If the key cannot be looked up, the compromise itself goes ahead or names the cause.
   const stolen = await ledger.key(id).catch(() => undefined);
   if (!stolen?.compromisedSince) return;
-  const held: KeyState[] = [];
-  for await (const key of everyItem((page) => ledger.keys({ ...page, controller: stolen.controller })))
-    held.push(key);
+  const held = await keysOf(ledger, stolen.controller);
   const lost = cascadeOf(stolen, held, spare).descendants.find((key) => key.spared && !key.compromisedSince);
   if (lost)
     throw wrongCall(

@@ -46,7 +46,7 @@ export class Approvals {
 
   ask({ index, session, preemptedAt }: LinkedEvidence, confirmation: LogEntry): Asked {
     const topic = shortTopicOf(session, messageOf(confirmation).refIds[0]);
-    this.others.set(topic, this.others.get(topic));
+    if (!this.others.has(topic)) this.others.set(topic, undefined);
     return { index, preemptedAt, topic };
   }
 
