@@ -1,3 +1,4 @@
+export { LoggedReviews, ReservationRequest, ReviewQuery } from './budgets.js';
 export { notFound, shuttingDown, tooLarge, Unavailable } from './errors.js';
 export {
   Acknowledgement,

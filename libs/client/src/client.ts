@@ -20,12 +20,16 @@ import {
   digestOf,
   isObject,
   parseJson,
-  parseRecord,
+  parseSignedRecord,
   Refusal,
   sameJson,
   signedDigestOf,
+  type ActionEnvelope,
+  type ActionOutcome,
   type ForeignRecord,
   type HacpRecord,
+  type Reservation,
+  Review,
 } from '#hacp';
 import { AcceptanceRates, type LogEntry } from '#hcp';
 import {
@@ -36,8 +40,10 @@ import {
   KeyState,
   LIMITS,
   parseContent,
+  Usage,
   type KeyRegistration,
 } from '#rules';
+import { LoggedReviews } from '#api';
 import { openCheckpoint, parseVerifierKey, verifyConsistency, type Checkpoint, type TreeHead } from '#tlog';
 import {
   Acknowledgement,
@@ -131,12 +137,12 @@ export class LedgerClient {
    * @example
    * const { standing } = await ledger.record(revocation);
    */
-  async record(record: HacpRecord | ForeignRecord): Promise<Acknowledgement> {
+  async record(record: HacpRecord | ActionOutcome | Review | ForeignRecord): Promise<Acknowledgement> {
     const answer = await this.get(Acknowledgement, 'v1/records', { json: record });
     if (answer.leaf.kind !== record.type) throw wrongAnswer('another kind of entry');
     if (
       answer.record !== undefined &&
-      signedDigestOf(parseRecord(answer.record)) !== signedDigestOf(record as HacpRecord)
+      signedDigestOf(parseSignedRecord(answer.record)) !== signedDigestOf(record as HacpRecord)
     ) {
       throw wrongAnswer('another record');
     }
@@ -169,6 +175,47 @@ export class LedgerClient {
       detail,
     }));
     return results.map((result, i) => ({ ...result, line: i + 1 }));
+  }
+
+  /**
+   * Claims an action's share of every total above it, and logs the envelope with the reservation. Sending the same
+   * reservation again is safe. A refusal is a `LedgerError` with the status 409 or 422.
+   *
+   * @example
+   * await ledger.reserve(envelope, await createReservation({ verifier, audience, actionDigest }, signer));
+   */
+  async reserve(envelope: ActionEnvelope, reservation: Reservation): Promise<Acknowledgement> {
+    const answer = await this.get(Acknowledgement, 'v1/reservations', { json: { envelope, reservation } });
+    // A repeat may be answered with the reservation that this verifier made first.
+    const logged = parseSignedRecord(answer.record ?? reservation);
+    if (
+      answer.leaf.kind !== 'reservation' ||
+      logged.type !== 'reservation' ||
+      logged.actionDigest !== reservation.actionDigest ||
+      logged.verifier !== reservation.verifier
+    )
+      throw wrongAnswer('another reservation');
+    await this.checkLogged({ ...answer, record: logged });
+    return answer;
+  }
+
+  /**
+   * What is reserved under a Decision or Mandate, and what is left. It comes with no proof.
+   *
+   * @example
+   * const { used, left } = await ledger.usage(decision.id);
+   */
+  async usage(id: string): Promise<Usage> {
+    return this.get(Usage, ...(await this.about('v1/usage', id)));
+  }
+
+  /** The reviews of an envelope that count, in log order. Each is proved to be logged; check its signature before you act on it. */
+  async reviews(actionDigest: string): Promise<Review[]> {
+    const { items } = await this.get(LoggedReviews, 'v1/reviews', { query: { actionDigest } });
+    for (const logged of items) await this.checkLogged(logged);
+    const reviews = items.map(({ record }) => expect(Review, record));
+    if (reviews.some((review) => review.actionDigest !== actionDigest)) throw wrongAnswer('another envelope');
+    return reviews;
   }
 
   /**

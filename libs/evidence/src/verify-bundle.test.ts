@@ -117,7 +117,7 @@ describe('what a later release has signed', () => {
       JSON.stringify(await signed({ ...JSON.parse(text.split('\n').at(-2)), ...members })),
     );
   const cases = [
-    ['a kind of entry', async () => textOf(await wholeLog([...log, { kind: 'reservation', record: {} }]))],
+    ['a kind of entry', async () => textOf(await wholeLog([...log, { kind: 'later-kind', record: {} }]))],
     ['a version of leaf', async () => textOf(await wholeLog([...log, { ...LEDGER, v: 2 }]))],
     ['a version of HACP', async () => textOf(await wholeLog([...log, { ...envelope, hacpVersion: '0.2' }]))],
     ['a type of line', () => textOf({ ...honest, lines: [...honest.lines, { type: 'usage' }] })],
@@ -127,7 +127,7 @@ describe('what a later release has signed', () => {
         textOf({ ...honest, lines: honest.lines.with(statusAt, await signed({ ...status, v: 2 })) }),
     ],
     ['a version of bundle', lastLine({ v: 2 })],
-    ["a filter's value", lastLine({ query: { kind: 'reservation' } })],
+    ["a filter's value", lastLine({ query: { kind: 'later-kind' } })],
     ['a filter', lastLine({ query: { region: 'x' } })],
   ];
 
@@ -140,7 +140,7 @@ describe('what a later release has signed', () => {
   });
 
   test.each([
-    ['INCLUSION_INVALID', text.replace('"kind":"receipt"', '"kind":"reservation"')],
+    ['INCLUSION_INVALID', text.replace('"kind":"receipt"', '"kind":"later-kind"')],
     ['BUNDLE_ALTERED', text.replace('\n', '\n{"type":"usage"}\n')],
     ['STATEMENT_SIGNATURE_INVALID', text.replace(/"v":1\}\n$/, '"v":2}\n')],
   ])('the same without a good signature is %s', async (code, altered) => {

@@ -2,6 +2,7 @@ import { canonicalJson, isObject, sameJson } from './canonical.js';
 import { parseAmount } from './decimal.js';
 import { isInInterval } from './interval.js';
 import type { ActionEnvelope } from './schemas.js';
+import { isCountable, isTotal, isTotalWithin } from './totals.js';
 
 /**
  * `reference` is what the reference SDK accepts, including its unsafe cases. An audit uses it to tell a receiver's fault from a
@@ -48,6 +49,8 @@ export const parameterOf = ({ parameters }: Action, name: string): unknown =>
   Object.hasOwn(parameters, name) ? parameters[name] : undefined;
 
 function satisfies(key: string, limit: unknown, action: Action, now: number, profile: Profile): Check {
+  // Only a reservation shows that a total has room. A parameter of the same name shows nothing.
+  if (isTotal(key)) return isCountable(key, limit, action) ? undefined : false;
   switch (key) {
     case 'maxAmount':
       return isAmountWithin(parameterOf(action, 'amount'), limit, profile);
@@ -68,6 +71,7 @@ function satisfies(key: string, limit: unknown, action: Action, now: number, pro
 }
 
 function isNarrower(key: string, value: unknown, limit: unknown, profile: Profile): boolean {
+  if (isTotal(key) && isTotalWithin(key, value, limit)) return true;
   if (key === 'maxAmount') return isAmountWithin(value, limit, profile) === true;
   if (key === 'notAfter') return timeOf(value) <= timeOf(limit);
   if (Array.isArray(limit)) return isAmong(value, limit);

@@ -15,3 +15,6 @@ export function formatAmount(amount: Amount): string {
   const digits = amount.toString().padStart(PLACES + 1, '0');
   return `${digits.slice(0, -PLACES)}.${digits.slice(-PLACES).replace(/0+$/, '').padEnd(2, '0')}`;
 }
+
+/** A quantity, with no more decimal places than it needs. */
+export const formatCount = (count: Amount): string => formatAmount(count).replace(/\.?0+$/, '');

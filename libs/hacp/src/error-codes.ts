@@ -87,6 +87,12 @@ const REFUSAL_CODES = [
   'SIGNER_NOT_AUTHORIZED',
   'UNKNOWN_KEY',
   'WEAK_KEY',
+  // Reservations, outcomes and reviews
+  'ACTION_DENIED',
+  'ALREADY_RESERVED',
+  'ALREADY_SETTLED',
+  'BUDGET_EXCEEDED',
+  'MANDATE_REVOKED',
   // Co-Op entries
   'BAD_SESSION',
   'MALFORMED_ENTRY',

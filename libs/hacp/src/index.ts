@@ -11,11 +11,26 @@ export {
 } from './builders.js';
 export { canonicalJson, digestOf, digestOfBytes, isObject, sameJson, withoutUndefined } from './canonical.js';
 export { parameterOf, type Profile } from './constraints.js';
-export { formatAmount, parseAmount, type Amount } from './decimal.js';
+export { formatAmount, formatCount, parseAmount, type Amount } from './decimal.js';
 export { chainFaults, delegationFaults, isValidlyDelegated, MAX_CHAIN_LENGTH } from './delegation.js';
 export { ERROR_CODES, type AnyErrorCode, type ErrorCode } from './error-codes.js';
+export { createOutcome, createReservation, createReview } from './extension-builders.js';
+export {
+  ActionOutcome,
+  EXTENSION_TYPES,
+  ExtensionRecord,
+  isExtensionType,
+  MoneyValue,
+  OutcomeResult,
+  Reservation,
+  Review,
+  ReviewAnswer,
+  type ExtensionType,
+  type SignedRecord,
+  type SignedType,
+} from './extension-records.js';
 export { decodeUtf8, MAX_DEPTH, parseJson } from './json.js';
-export { keyStandingFault, keyUseFault, type KeyUse } from './key-validity.js';
+export { extensionKeyFault, keyStandingFault, keyUseFault, type KeyUse } from './key-validity.js';
 export {
   isOrganizationOf,
   prefixesOf,
@@ -24,7 +39,7 @@ export {
   speaksFor,
   type VerificationKey,
 } from './key.js';
-export { claimedProof, parseRecord } from './parse-record.js';
+export { claimedProof, parseRecord, parseSignedRecord } from './parse-record.js';
 export {
   canonicalForms,
   checkProof,
@@ -72,9 +87,20 @@ export {
   scopeFault,
   validityFault,
   type Outcome,
+  type ScopeOptions,
   type Timing,
 } from './scope.js';
 export { checkSignedBy, type KeyContext, type Resolve } from './signature-check.js';
+export {
+  isCountable,
+  isTotal,
+  limitOfTotal,
+  shareOfTotal,
+  TOTALS,
+  totalsIn,
+  type Measure,
+  type TotalName,
+} from './totals.js';
 export {
   verifyAction,
   type Authority,

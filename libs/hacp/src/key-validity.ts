@@ -1,8 +1,8 @@
 import type { ErrorCode } from './error-codes.js';
+import type { SignedRecord } from './extension-records.js';
 import type { VerificationKey } from './key.js';
 import { proofOf, PURPOSES } from './proof.js';
 import { quote, Refusal } from './refusal.js';
-import type { HacpRecord } from './schemas.js';
 import { CLOCK_SKEW_MS } from './scope.js';
 
 /** A signature, and why it is being judged. Times are milliseconds since 1970. */
@@ -41,12 +41,22 @@ export function keyUseFault(key: VerificationKey, use: KeyUse): Refusal | undefi
 }
 
 /** Why the log may not hold this record, given its key's history. */
-export const keyStandingFault = (record: HacpRecord, key: VerificationKey): Refusal | undefined =>
+export const keyStandingFault = (record: SignedRecord, key: VerificationKey): Refusal | undefined =>
   keyUseFault(key, {
     to: 'record',
     purpose: PURPOSES[record.type],
     signedAt: Date.parse(proofOf(record).createdAt),
   });
+
+/**
+ * Why the log may not hold a reservation, an outcome or a review. Its key must also stand when it is logged, or a backdated
+ * proof would let a retired key give money back or approve an action.
+ */
+export const extensionKeyFault = (
+  record: SignedRecord,
+  key: VerificationKey,
+  loggedAt: number,
+): Refusal | undefined => keyStandingFault(record, key) ?? keyFaultAt(key, loggedAt);
 
 /** Why a key may not sign at a time. A compromise rules out every time, since a thief can backdate a proof. */
 export function keyFaultAt(

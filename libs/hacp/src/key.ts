@@ -1,5 +1,5 @@
 import { fromBase64Url } from '#bytes';
-import type { HacpRecord } from './schemas.js';
+import type { SignedRecord } from './extension-records.js';
 
 /** A public key, whose it is, and what has happened to it. */
 export interface VerificationKey {
@@ -19,14 +19,18 @@ export const publicKeyOf = (key: Pick<VerificationKey, 'publicKeyJwk'>): Uint8Ar
   fromBase64Url(key.publicKeyJwk.x) ?? new Uint8Array();
 
 /** The identity in whose name a record is made. */
-export function signerOf(record: HacpRecord): string {
+export function signerOf(record: SignedRecord): string {
   switch (record.type) {
     case 'decision':
       return record.principal.id;
     case 'action-envelope':
       return record.agent;
     case 'receipt':
+    case 'reservation':
+    case 'outcome':
       return record.verifier;
+    case 'review':
+      return record.reviewer;
     default:
       return record.issuer;
   }
@@ -46,7 +50,7 @@ export const isOrganizationOf = (party: string, principal: { id: string; organiz
  */
 export function speaksFor(
   key: Pick<VerificationKey, 'controller' | 'attestsFor' | 'personal'>,
-  record: HacpRecord,
+  record: SignedRecord,
 ): boolean {
   const signer = signerOf(record);
   if (key.personal && record.type === 'decision')

@@ -1,4 +1,5 @@
 import { isObject } from './canonical.js';
+import { ExtensionRecord, isExtensionType, type SignedRecord } from './extension-records.js';
 import { checkAs, Refusal } from './refusal.js';
 import { HACP_TYPES, HACP_VERSION, HacpRecord, Proof, PROOF_TYPE } from './schemas.js';
 
@@ -17,12 +18,24 @@ export function parseRecord(value: unknown): HacpRecord {
   if (value.type === 'decision' && value.state !== 'ATTESTED') {
     throw new Refusal('DECISION_NOT_ATTESTED', 'only a Decision in the state ATTESTED carries a signature');
   }
+  checkProofShape(value);
+  return checkAs(HacpRecord, value, 'MALFORMED_RECORD');
+}
+
+/** Like `parseRecord`, and it also takes a reservation, an outcome or a review. */
+export function parseSignedRecord(value: unknown): SignedRecord {
+  if (!isObject(value) || !isExtensionType(value.type)) return parseRecord(value);
+  if (value.v !== 1) throw new Refusal('VERSION_NOT_SUPPORTED', 'v must be 1');
+  checkProofShape(value);
+  return checkAs(ExtensionRecord, value, 'MALFORMED_RECORD');
+}
+
+function checkProofShape(value: unknown): void {
   const proof = claimedProof(value);
   if (!proof) throw new Refusal('PROOF_MISSING', 'the record has no proof');
   if (proof.type !== PROOF_TYPE)
     throw new Refusal('PROOF_TYPE_NOT_SUPPORTED', `proof.type must be ${PROOF_TYPE}`);
   checkAs(Proof, proof, 'PROOF_MALFORMED');
-  return checkAs(HacpRecord, value, 'MALFORMED_RECORD');
 }
 
 /** The proof of a value that has not been checked yet, if it has one. */

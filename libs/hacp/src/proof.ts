@@ -1,21 +1,18 @@
 import { fromBase64Url, toBase64Url, utf8 } from '#bytes';
 import type { Sign, VerifySignature } from '#signature';
 import { canonicalJson, digestOfBytes, withoutUndefined } from './canonical.js';
-import {
-  PROOF_TYPE,
-  type Attestation,
-  type Decision,
-  type HacpRecord,
-  type HacpType,
-  type Proof,
-} from './schemas.js';
+import type { SignedRecord, SignedType } from './extension-records.js';
+import { PROOF_TYPE, type Attestation, type Decision, type Proof } from './schemas.js';
 
-export const PURPOSES: Record<HacpType, string> = {
+export const PURPOSES: Record<SignedType, string> = {
   decision: 'hacp:decision-attestation',
   mandate: 'hacp:mandate',
   'action-envelope': 'hacp:action',
   receipt: 'hacp:receipt',
   revocation: 'hacp:revocation',
+  reservation: 'hacp-ledger:reservation',
+  outcome: 'hacp-ledger:outcome',
+  review: 'hacp-ledger:review',
 };
 
 /** What is being signed, for a KMS that decides by it. The reference SDK's signers expect it. */
@@ -32,11 +29,11 @@ export interface Signer {
 
 export type Unsigned<T> = T extends Decision ? Omit<T, 'attestation'> : Omit<T, 'proof'>;
 
-export const proofOf = (record: HacpRecord): Proof =>
+export const proofOf = (record: SignedRecord): Proof =>
   record.type === 'decision' ? record.attestation.proof : record.proof;
 
 /** The digest of what a record's signature covers. Unlike `digestOf`, nobody but the signer can change it. */
-export const signedDigestOf = (record: HacpRecord): string =>
+export const signedDigestOf = (record: SignedRecord): string =>
   digestOfBytes(signingInput(payloadOf(record), proofOf(record), PURPOSES[record.type]));
 
 /**
@@ -47,7 +44,7 @@ export const signedDigestOf = (record: HacpRecord): string =>
  * await hasValidProof(parseRecord(json), publicKey, verifySignature);
  */
 export async function hasValidProof(
-  record: HacpRecord,
+  record: SignedRecord,
   publicKey: Uint8Array,
   verify: VerifySignature,
   forms?: CanonicalForms,
@@ -57,8 +54,8 @@ export async function hasValidProof(
   return checkSignatureOver(text, proof, publicKey, verify);
 }
 
-/** Signs a Mandate, envelope, Receipt or revocation. */
-export async function signRecord<T extends Unsigned<Exclude<HacpRecord, Decision>>>(
+/** Signs any record but a Decision. */
+export async function signRecord<T extends Unsigned<Exclude<SignedRecord, Decision>>>(
   payload: T,
   signer: Signer,
   at = new Date(),
@@ -137,7 +134,7 @@ export interface CanonicalForms {
  * @example
  * const { json, signingInput } = canonicalForms(parseRecord(value));
  */
-export function canonicalForms(record: HacpRecord): CanonicalForms {
+export function canonicalForms(record: SignedRecord): CanonicalForms {
   const [proof, purpose] = [proofOf(record), PURPOSES[record.type]];
   const name = record.type === 'decision' ? 'attestation' : 'proof';
   // `null` marks the place of the one member that the signature leaves out.
@@ -178,7 +175,7 @@ function optionsIn(proofJson: string, proof: Proof): string | undefined {
   return around && joinWithout(around);
 }
 
-function payloadOf(record: HacpRecord): object {
+function payloadOf(record: SignedRecord): object {
   return { ...record, [record.type === 'decision' ? 'attestation' : 'proof']: undefined };
 }
 

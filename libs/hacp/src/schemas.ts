@@ -121,7 +121,7 @@ export const HacpRecord = z.discriminatedUnion('type', [
 export const HACP_TYPES = ['decision', 'mandate', 'action-envelope', 'receipt', 'revocation'] as const;
 
 /** The named members alone. Records may carry others, and `Omit` cannot see past an index signature. */
-type Named<T> = { [K in keyof T as string extends K ? never : K]: T[K] };
+export type Named<T> = { [K in keyof T as string extends K ? never : K]: T[K] };
 
 export type Verdict = z.infer<typeof Verdict>;
 export type Proof = z.infer<typeof Proof>;

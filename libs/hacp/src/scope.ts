@@ -1,5 +1,6 @@
 import { isSame, judgeConstraints, parameterOf, type Profile } from './constraints.js';
 import { Time, type ActionEnvelope, type Decision, type Mandate, type Verdict } from './schemas.js';
+import { isTotal } from './totals.js';
 
 /** How far two parties' clocks may differ. */
 export const CLOCK_SKEW_MS = 60_000;
@@ -14,6 +15,11 @@ export interface Timing {
   now: number;
   skewMs?: number;
   maxEnvelopeAgeMs?: number;
+}
+
+export interface ScopeOptions {
+  /** The caller sees to it that totals are added up, so an action that can be counted needs no REVIEW. */
+  countsTotals?: boolean;
 }
 
 /** Why the time rules an action out, if it does. The reference looks only at the last Mandate. */
@@ -41,6 +47,7 @@ export function scopeFault(
   { action }: ActionEnvelope,
   timing: Timing,
   profile: Profile = 'strict',
+  { countsTotals = false }: ScopeOptions = {},
 ): Outcome | undefined {
   if (!leaf.permissions.includes(action.type))
     return { verdict: 'DENY', reasonCodes: ['ACTION_OUT_OF_SCOPE'] };
@@ -61,7 +68,7 @@ export function scopeFault(
     action,
     timing.now - (timing.skewMs ?? CLOCK_SKEW_MS),
     profile,
-  );
+  ).filter(({ key, broken }) => broken || !countsTotals || !isTotal(key));
   if (unmet.length + unjudged.length === 0) return undefined;
   const reasonCodes = unmet.map(
     ({ key, broken }) => `${broken ? 'CONSTRAINT_VIOLATION' : 'CONSTRAINT_REQUIRES_EVALUATOR'}:${key}`,

@@ -1,9 +1,10 @@
 import type { VerifySignature } from '#signature';
+import type { SignedRecord } from './extension-records.js';
 import { keyUseFault, type KeyUse } from './key-validity.js';
 import { publicKeyOf, speaksFor, type VerificationKey } from './key.js';
 import { claimedProof } from './parse-record.js';
 import { hasValidProof, PURPOSES } from './proof.js';
-import { Proof, type HacpRecord } from './schemas.js';
+import { Proof } from './schemas.js';
 
 /** A look-up. It gives nothing for an id that it does not know, and throws only if it cannot tell. */
 export type Resolve<T> = (id: string) => T | undefined | null | Promise<T | undefined | null>;
@@ -17,7 +18,7 @@ export type SignatureCheck = 'good' | 'unknown key' | 'bad signature' | 'wrong s
 
 /** Whether a record can be relied on as its signer's: the signature holds, and the key is theirs and was allowed to make it. */
 export async function checkSignedBy(
-  record: HacpRecord,
+  record: SignedRecord,
   { resolveKeyRecord, verify }: KeyContext,
   { asOrganization, ...arrival }: Pick<KeyUse, 'receivedAt' | 'skewMs'> & { asOrganization?: boolean } = {},
 ): Promise<SignatureCheck> {

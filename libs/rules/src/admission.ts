@@ -7,7 +7,7 @@ import {
   signerOf,
   speaksFor,
   type CanonicalForms,
-  type HacpRecord,
+  type SignedRecord,
 } from '#hacp';
 import type { VerifySignature } from '#signature';
 import type { KeyState } from './keys.js';
@@ -16,7 +16,7 @@ import type { KeyState } from './keys.js';
 
 /** The part of admission that never changes: the record is signed by a registered key of its signer. */
 export async function checkSignature(
-  record: HacpRecord,
+  record: SignedRecord,
   key: KeyState | undefined,
   verify: VerifySignature,
   forms?: CanonicalForms,

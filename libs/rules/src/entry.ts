@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { HACP_TYPES, type HacpRecord, type HacpType } from '#hacp';
+import {
+  HACP_TYPES,
+  isExtensionType,
+  type ExtensionType,
+  type HacpRecord,
+  type HacpType,
+  type SignedRecord,
+} from '#hacp';
 import { definitionOf, KINDS, type KindName, type RecordOf } from './kinds/registry.js';
 
 export { CoopErasure } from './kinds/coop-erasure.js';
@@ -14,6 +21,8 @@ export type Kind = z.infer<typeof Kind>;
 export type Content = { [K in Kind]: { kind: K; record: RecordOf<K> } }[Kind];
 
 export type HacpContent = Extract<Content, { kind: HacpType }>;
+export type ExtensionContent = Extract<Content, { kind: ExtensionType }>;
+export type SignedContent = HacpContent | ExtensionContent;
 
 /** Where and when the log took an entry. */
 export interface Position {
@@ -23,10 +32,22 @@ export interface Position {
 
 export type Entry = Content & Position;
 
-export const contentOf = (record: HacpRecord): HacpContent => ({ kind: record.type, record }) as HacpContent;
+export function contentOf(record: HacpRecord): HacpContent;
+export function contentOf(record: SignedRecord): SignedContent;
+export function contentOf(record: SignedRecord): SignedContent {
+  return { kind: record.type, record } as SignedContent;
+}
 
 export const isHacp = <T extends Content>(content: T): content is T & HacpContent =>
   (HACP_TYPES as readonly string[]).includes(content.kind);
+
+/** Whether an entry is a reservation, an outcome or a review. */
+export const isExtension = <T extends Content>(content: T): content is T & ExtensionContent =>
+  isExtensionType(content.kind);
+
+/** Whether a party signed an entry. The others are the operator's, and Co-Op entries. */
+export const isSigned = <T extends Content>(content: T): content is T & SignedContent =>
+  isHacp(content) || isExtension(content);
 
 /** Whether an entry registers a key, personal or not. */
 export const isKeyRegistration = <T extends Content>(

@@ -18,6 +18,22 @@ export {
 export type { Action, AuditFacts, LinkEntry } from './audit/record.js';
 export { owners, revokersOf, Standing, standingOf } from './authority.js';
 export {
+  addTally,
+  chargeOf,
+  EMPTY_TALLY,
+  hasTotals,
+  isFinalAmountValid,
+  passedTotals,
+  refundOf,
+  settles,
+  subtractTally,
+  uncountableTotals,
+  Usage,
+  usageOf,
+  type Tally,
+} from './budget.js';
+export { approvalsAt, countingReviews, isRefused, mayReview, type SignedReview } from './review.js';
+export {
   chainAmong,
   chainDigestOf,
   decisionIdOf,
@@ -38,8 +54,10 @@ export {
   CoopRecord,
   idOf,
   isAction,
+  isExtension,
   isHacp,
   isKeyRegistration,
+  isSigned,
   Kind,
   LedgerRecord,
   parseContent,
@@ -47,8 +65,10 @@ export {
   Predecessor,
   type Content,
   type Entry,
+  type ExtensionContent,
   type HacpContent,
   type Position,
+  type SignedContent,
 } from './entry.js';
 export {
   APPROVE,

@@ -1,6 +1,6 @@
 import { utf8 } from '#bytes';
 import { MAX_DEPTH, proofOf, Refusal } from '#hacp';
-import { isHacp, type Content } from './entry.js';
+import { isSigned, type Content } from './entry.js';
 import { MAX_VOUCHED_KEYS } from './kinds/personal-key.js';
 import { definitionOf } from './kinds/registry.js';
 
@@ -41,7 +41,7 @@ export const isOverlongId = (id: string): boolean =>
  */
 export function excessesOf(content: Content): Excess[] {
   const { ids = {}, names = {}, lists = {}, times = {} } = definitionOf(content).limited(content.record);
-  if (isHacp(content)) {
+  if (isSigned(content)) {
     const proof = proofOf(content.record);
     [ids.id, times['proof.createdAt']] = [content.record.id, proof.createdAt];
   }

@@ -1,4 +1,4 @@
-import { isOrganizationOf, proofOf, quote, Refusal, signerOf, type HacpRecord } from '#hacp';
+import { isOrganizationOf, proofOf, quote, Refusal, signerOf, type SignedRecord } from '#hacp';
 import { revokersOf } from './authority.js';
 import { walkChain, type Link } from './chain.js';
 
@@ -9,7 +9,7 @@ import { walkChain, type Link } from './chain.js';
 type Find = (id: string) => Link | undefined;
 
 /** The Decisions and Mandates whose chains tell whether a record is made as an organization. */
-export function objectsActedOn(record: HacpRecord): string[] {
+export function objectsActedOn(record: SignedRecord): string[] {
   if (record.type === 'decision') return record.supersedes ?? [];
   if (record.type === 'revocation') return [record.objectRef];
   return record.type === 'mandate' && record.parentMandateRef === undefined ? [record.decisionRef] : [];
@@ -19,7 +19,7 @@ export function objectsActedOn(record: HacpRecord): string[] {
  * Why a personal key may not sign a record: it acts as an organization (`SIGNER_NOT_AUTHORIZED`), or `find` lacks what
  * would show that it does not (`CHAIN_NOT_RECORDED`).
  */
-export function personalUseFault(record: HacpRecord, find: Find): Refusal | undefined {
+export function personalUseFault(record: SignedRecord, find: Find): Refusal | undefined {
   const [signer, key] = [signerOf(record), quote(proofOf(record).verificationMethod)];
   let unknown: string | undefined;
   for (const id of objectsActedOn(record)) {

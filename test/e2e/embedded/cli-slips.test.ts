@@ -192,7 +192,7 @@ describe('a bundle that cannot be judged', () => {
 
   test('exits 4 if a later release made it, and 1 if it was saved as UTF-16; neither is called false', async () => {
     const results = [
-      await verify(await textOf(await wholeLog([{ ...LEDGER, kind: 'reservation' }]))),
+      await verify(await textOf(await wholeLog([{ ...LEDGER, kind: 'later-kind' }]))),
       await verify(Buffer.from(`\ufeff${await textOf(await wholeLog([]))}`, 'utf16le')),
     ];
     expect(results).toMatchObject([

@@ -76,6 +76,8 @@ export interface Indexed {
   request?: { type: string; nonce: string };
   /** The digest of the envelope that it answers, and its verdict. */
   answer?: { actionDigest: string; verdict: string };
+  /** For an extension record: the digest of its envelope. */
+  about?: { actionDigest: string };
 }
 
 export type CutoffTerms = { effectiveAt: string; createdAt: string } & (

@@ -9,9 +9,12 @@ import { keySparingKind } from './key-sparing.js';
 import { keyKind } from './key.js';
 import { ledgerKind } from './ledger.js';
 import { mandateKind } from './mandate.js';
+import { outcomeKind } from './outcome.js';
 import { partyRevocationKind } from './party-revocation.js';
 import { personalKeyKind } from './personal-key.js';
 import { receiptKind } from './receipt.js';
+import { reservationKind } from './reservation.js';
+import { reviewKind } from './review.js';
 import { revocationKind } from './revocation.js';
 
 /** Every kind of entry, by the name that its leaves carry. */
@@ -29,6 +32,9 @@ export const KINDS = {
   'coop-erasure': coopErasureKind,
   'personal-key': personalKeyKind,
   'key-sparing': keySparingKind,
+  reservation: reservationKind,
+  outcome: outcomeKind,
+  review: reviewKind,
 };
 
 export type KindName = keyof typeof KINDS;

@@ -1,13 +1,13 @@
 import {
   keyStandingFault,
-  parseRecord,
+  parseSignedRecord,
   proofOf,
   quote,
   Refusal,
   signerOf,
   type Decision,
-  type HacpRecord,
-  type HacpType,
+  type SignedRecord,
+  type SignedType,
   type Mandate,
 } from '#hacp';
 import { unknownKey } from '../admission.js';
@@ -18,12 +18,12 @@ import type { LogState } from './log-state.js';
 
 // What the kinds that a party signs have in common.
 
-type Signed<T extends HacpType> = Extract<HacpRecord, { type: T }>;
+type Signed<T extends SignedType> = Extract<SignedRecord, { type: T }>;
 
-export const signingKeyOf = (record: HacpRecord): string => proofOf(record).verificationMethod;
+export const signingKeyOf = (record: SignedRecord): string => proofOf(record).verificationMethod;
 
 /** A worker has checked the signature. Whether its key may still sign depends on the log, so that is decided here. */
-export function keyRefusal(record: HacpRecord, log: LogState): Refusal | undefined {
+export function keyRefusal(record: SignedRecord, log: LogState): Refusal | undefined {
   const key = log.keys.get(signingKeyOf(record));
   if (!key) return unknownKey(signingKeyOf(record));
   return (
@@ -31,16 +31,16 @@ export function keyRefusal(record: HacpRecord, log: LogState): Refusal | undefin
   );
 }
 
-export const signedKind = <T extends HacpType>(type: T) =>
+export const signedKind = <T extends SignedType>(type: T) =>
   ({
     parse(value) {
-      const record = parseRecord(value);
+      const record = parseSignedRecord(value);
       if (record.type === type) return record as Signed<T>;
       throw new Refusal('MALFORMED_RECORD', `the leaf says ${type}, and the record is a ${record.type}`);
     },
-    needs: (record: HacpRecord) => ({ keys: [signingKeyOf(record)] }),
+    needs: (record: SignedRecord) => ({ keys: [signingKeyOf(record)] }),
     refusal: keyRefusal,
-    id: (record: HacpRecord) => record.id,
+    id: (record: SignedRecord) => record.id,
     party: signerOf,
   }) satisfies Partial<KindDefinition<Signed<T>>>;
 

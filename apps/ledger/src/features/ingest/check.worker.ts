@@ -1,6 +1,6 @@
 import { verifySignature } from '#ed25519';
 import { shapeTest } from '#evidence';
-import { canonicalForms, HacpRecord, parseJson, parseRecord, Refusal } from '#hacp';
+import { canonicalForms, HacpRecord, parseJson, parseSignedRecord, Refusal } from '#hacp';
 import { checkSignature, type KeyRecord } from '#rules';
 import { prepare, type Prepared } from '../../core/format/submission.js';
 
@@ -21,8 +21,10 @@ export default async function check({ records, keys, submitter }: CheckTask): Pr
   for (const { text, key } of records) {
     try {
       const value = parseJson(text);
-      // The compiled test is faster, and `parseRecord` names the fault.
-      const record = isRecord(value) ? value : parseRecord(value);
+      // The compiled test is faster, and `parseSignedRecord` names the fault.
+      const record = isRecord(value) ? value : parseSignedRecord(value);
+      if (record.type === 'reservation')
+        throw new Refusal('TYPE_NOT_SUPPORTED', 'a reservation is taken only by POST /v1/reservations');
       const forms = canonicalForms(record);
       await checkSignature(record, key === undefined ? undefined : keys[key], verifySignature, forms);
       results.push(prepare(forms.json, submitter));

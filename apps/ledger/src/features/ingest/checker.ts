@@ -3,7 +3,7 @@ import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Piscina } from 'piscina';
 import { shuttingDown } from '#api';
-import { claimedProof, decodeUtf8, isObject, Refusal, type HacpRecord } from '#hacp';
+import { claimedProof, decodeUtf8, isObject, Refusal, type SignedRecord } from '#hacp';
 import { contentOf, unique, type KeyRecord } from '#rules';
 import { builtFile } from '#service';
 import { CONFIG, serves, type Config } from '../../config/config.js';
@@ -85,7 +85,7 @@ export class Checker implements OnApplicationShutdown {
       if (record instanceof Refusal) return record;
       const result = results.next().value as CheckResult;
       if ('code' in result) return new Refusal(result.code, result.message);
-      return Object.assign(result, { content: contentOf(record.value as HacpRecord) });
+      return Object.assign(result, { content: contentOf(record.value as SignedRecord) });
     });
   }
 

@@ -1,0 +1,125 @@
+import { z } from 'zod';
+import {
+  formatAmount,
+  formatCount,
+  isCountable,
+  limitOfTotal,
+  MoneyValue,
+  shareOfTotal,
+  TOTALS,
+  totalsIn,
+  type ActionEnvelope,
+  type ActionOutcome,
+  type Amount,
+  type TotalName,
+} from '#hacp';
+import { amountOf, moneyOf } from './action-summary.js';
+
+// The arithmetic of totals. The sequencer, the audit and every page that shows a budget call it.
+
+type Constraints = Record<string, unknown>;
+
+/** Sums under one Decision or Mandate, by the total that bounds each. The amount is in the currency of its `maxTotalAmount`. */
+export type Tally = Readonly<Record<TotalName, Amount>>;
+
+const tallyOf = (valueOf: (name: TotalName) => Amount): Tally => ({
+  maxTotalAmount: valueOf('maxTotalAmount'),
+  maxTotalQuantity: valueOf('maxTotalQuantity'),
+  maxUses: valueOf('maxUses'),
+});
+
+export const EMPTY_TALLY = tallyOf(() => 0n);
+export const addTally = (a: Tally, b: Tally): Tally => tallyOf((name) => a[name] + b[name]);
+export const subtractTally = (a: Tally, b: Tally): Tally => tallyOf((name) => a[name] - b[name]);
+
+export const hasTotals = ({ constraints }: { constraints: Constraints }): boolean =>
+  totalsIn(constraints).length > 0;
+
+/** The totals among these constraints against which the action cannot be counted. Any such total denies it. */
+export const uncountableTotals = (constraints: Constraints, { action }: ActionEnvelope): TotalName[] =>
+  totalsIn(constraints).filter((name) => !isCountable(name, constraints[name], action));
+
+/** What an action adds under a Decision or Mandate with these constraints. What cannot be counted adds nothing. */
+export const chargeOf = (constraints: Constraints, { action }: ActionEnvelope): Tally =>
+  tallyOf((name) =>
+    name === 'maxTotalAmount' && !isCountable(name, constraints[name], action)
+      ? 0n
+      : (shareOfTotal(name, action)?.value ?? 0n),
+  );
+
+/** The totals that these sums are over. Reaching a limit exactly is allowed. */
+export const passedTotals = (constraints: Constraints, used: Tally): TotalName[] =>
+  totalsIn(constraints).filter((name) => {
+    const limit = limitOfTotal(name, constraints[name]);
+    return limit !== undefined && used[name] > limit.value;
+  });
+
+/** Whether an outcome ends the question. Only a verifier's first such outcome for an envelope counts. */
+export const settles = ({ result }: Pick<ActionOutcome, 'result'>): boolean => result !== 'UNKNOWN';
+
+/** Whether an outcome's final amount, if it has one, is in the envelope's currency and no higher than its amount. */
+export function isFinalAmountValid(
+  envelope: ActionEnvelope,
+  outcome: Pick<ActionOutcome, 'amount'>,
+): boolean {
+  if (outcome.amount === undefined) return true;
+  const [asked, final] = [amountOf(envelope), moneyOf(outcome.amount)];
+  return !!asked && !!final && asked.currency === final.currency && final.value <= asked.value;
+}
+
+/** What an outcome gives back of `chargeOf`: all if it failed, the difference if it cost less, and otherwise nothing. */
+export function refundOf(
+  constraints: Constraints,
+  envelope: ActionEnvelope,
+  outcome: Pick<ActionOutcome, 'result' | 'amount'>,
+): Tally {
+  const charge = chargeOf(constraints, envelope);
+  if (outcome.result === 'FAILED') return charge;
+  const final =
+    outcome.result === 'SUCCEEDED' && isFinalAmountValid(envelope, outcome) && moneyOf(outcome.amount);
+  if (!final || charge.maxTotalAmount === 0n) return EMPTY_TALLY;
+  return { ...EMPTY_TALLY, maxTotalAmount: charge.maxTotalAmount - final.value };
+}
+
+const ExactNumber = z
+  .union([z.number(), z.string()])
+  .describe('A number, or decimal text if a number cannot hold it exactly');
+const Sums = z.object({ amount: MoneyValue, quantity: ExactNumber, uses: ExactNumber });
+
+/** How much of a Decision's or Mandate's totals is used. */
+export const Usage = z.object({
+  limits: z.partialRecord(z.enum(TOTALS), z.unknown()).describe('Its totals, as they were signed'),
+  used: Sums.partial({ amount: true }).describe('`amount` is there if it has a `maxTotalAmount`'),
+  left: Sums.partial().describe('For each limit. A total further up the chain may leave less'),
+});
+export type Usage = z.infer<typeof Usage>;
+
+/** Sums as people and programs are shown them. A limit that is passed, or cannot be read, leaves nothing. */
+export function usageOf(constraints: Constraints, used: Tally): Usage {
+  const names = totalsIn(constraints);
+  const { currency } = limitOfTotal('maxTotalAmount', constraints.maxTotalAmount) ?? {};
+  const money = (value: Amount) =>
+    currency === undefined ? {} : { amount: { currency, value: formatAmount(value) } };
+  const left = tallyOf((name) => {
+    const limit = limitOfTotal(name, constraints[name])?.value ?? 0n;
+    return limit > used[name] ? limit - used[name] : 0n;
+  });
+  return {
+    limits: Object.fromEntries(names.map((name) => [name, constraints[name]])),
+    used: {
+      ...money(used.maxTotalAmount),
+      quantity: exactNumber(used.maxTotalQuantity),
+      uses: exactNumber(used.maxUses),
+    },
+    left: {
+      ...money(left.maxTotalAmount),
+      ...(names.includes('maxTotalQuantity') && { quantity: exactNumber(left.maxTotalQuantity) }),
+      ...(names.includes('maxUses') && { uses: exactNumber(left.maxUses) }),
+    },
+  };
+}
+
+function exactNumber(count: Amount): number | string {
+  const text = formatCount(count);
+  return String(Number(text)) === text ? Number(text) : text;
+}
