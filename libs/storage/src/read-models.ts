@@ -41,7 +41,7 @@ interface CoreTables {
     signer: LookupKey | null;
     /** The Decision or Mandate that the entry is, or names. */
     ref: LookupKey | null;
-    /** A Receipt's `actionDigest`. */
+    /** The `actionDigest` of a Receipt or an extension record. */
     action: LookupKey | null;
     verdict: string | null;
     /** An envelope's `action.type`, and its agent's nonce. */

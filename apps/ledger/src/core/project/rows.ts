@@ -50,7 +50,7 @@ class RowBuilder implements CoreRows {
   add({ entry, recordJson, recordDigest, header, leaf }: ProjectedEvent, completedNodes: Hash[]): void {
     const idx = entry.index;
     const definition = definitionOf(entry);
-    const { request, answer, mentions = [], supersedes = [], key } = definition.indexed(entry.record);
+    const { request, answer, about, mentions = [], supersedes = [], key } = definition.indexed(entry.record);
     const signer = this.keyOrNull(partyOf(entry));
     this.entries.push({
       idx,
@@ -59,7 +59,7 @@ class RowBuilder implements CoreRows {
       digest: lookupKey(header.coop?.fingerprint ?? recordDigest ?? digestOfBytes(recordJson)),
       signer,
       ref: this.keyOrNull(chainRefOf(entry)),
-      action: answer ? lookupKey(answer.actionDigest) : null,
+      action: this.keyOrNull((answer ?? about)?.actionDigest),
       verdict: answer?.verdict ?? null,
       action_type: this.keyOrNull(request?.type),
       nonce: request ? lookupKey(request.nonce) : null,
