@@ -1,3 +1,12 @@
+export type {
+  ActionCall,
+  Allowed,
+  OutcomeReport,
+  PerformAction,
+  Performed,
+  RunAnswer,
+  UnsettledAction,
+} from './call.js';
 export { LedgerResolver, type ProofContext, type ResolverOptions } from './ledger-resolver.js';
 export { expressHandler, nestHandler, originalRequestOf } from './node-handler.js';
 export type { ReceiverOptions } from './options.js';

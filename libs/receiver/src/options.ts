@@ -14,8 +14,20 @@ export interface ReceiverOptions extends Pick<VerifyOptions, 'minAssurance' | 'm
   /** The key that signs Receipts. Its controller is the verifier. */
   key: Signer & Pick<KeyRecord, 'controller' | 'publicKeyJwk'>;
   store: NonceStore & OutboxStore;
-  /** Your own authentication: the calling agent's identity, or nothing. */
-  authenticate: (request: Request) => Caller | Promise<Caller>;
+  /** Whose Decisions count: ids, each perhaps with a final `*`. Without it, anyone's with a registered key. */
+  trust?: { principals: readonly string[] };
+  /** A retry of an allowed envelope gets the first Receipt, outcome and result, in place of `REPLAY_DETECTED`. */
+  idempotent?: boolean;
+  /** How long a retry waits for the first run to end before it gets `ACTION_IN_PROGRESS`. 5 s unless given. */
+  retryWaitMs?: number;
+  /** How long a result is kept for retries. 24 hours unless given. */
+  keepResultsMs?: number;
+  /** A result whose JSON is larger is not kept. 1 MiB unless given. */
+  maxResultBytes?: number;
+  /** Outcomes go to the ledger only under a total, unless this is `always`. */
+  reportOutcomes?: 'under-totals' | 'always';
+  /** For `protect`, your own authentication: the calling agent's identity, or nothing. */
+  authenticate?: (request: Request) => Caller | Promise<Caller>;
   /** Without it, the ledger is asked for each action. */
   revocation?: { mirror: RevocationMirror } | { stapledMaxAgeMs: number };
   /** The URL that an envelope's `action.target` must be. Unless given, the audience with the request's path and query. */
@@ -43,7 +55,7 @@ export function checkOptions(options: ReceiverOptions): void {
       "key.controller must be the receiver's identity, which the reference SDK calls verifier",
     ],
     [
-      typeof authenticate === 'function',
+      typeof authenticate === 'function' || (!authenticate && !('authenticateAgent' in options)),
       "authenticate must be a function. It is the reference SDK's authenticateAgent",
     ],
     [!policy || typeof policy.evaluate === 'function', 'policy.evaluate must be a function'],

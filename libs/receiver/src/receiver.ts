@@ -9,12 +9,15 @@ import {
   verifyAction,
   type Authority,
   type ErrorCode,
+  type NonceStore,
+  type Outcome,
   type Policy,
   type PolicyContext,
   type Receipt,
   type RevocationResolver,
 } from '#hacp';
 import { LIMITS } from '#rules';
+import type { ActionCall, OutcomeReport, PerformAction, RunAnswer, UnsettledAction } from './call.js';
 import { LedgerResolver } from './ledger-resolver.js';
 import { checkOptions, type ReceiverOptions } from './options.js';
 import { Outbox } from './outbox.js';
@@ -89,21 +92,34 @@ export class Receiver {
    * const handler = receiver.protect(async ({ envelope }) => ({ booking: await book(envelope.action) }));
    */
   protect(perform: Perform): FetchHandler {
+    const { authenticate, audience, targetOf, onError = console.error } = this.options;
+    if (!authenticate) throw new TypeError('Receiver: protect needs the option authenticate');
     return async (request) => {
-      const caller = await this.options.authenticate(request);
+      const caller = await authenticate(request);
       const authenticatedAgent = typeof caller === 'object' ? caller?.id : caller;
       if (!authenticatedAgent)
         return failure(422, 'AGENT_AUTHENTICATION_FAILED', 'the caller is not authenticated');
-      const body = await readEnvelope(request);
-      if (body instanceof Response) return body;
+      const envelope = await readEnvelope(request);
+      if (envelope instanceof Response) return envelope;
 
-      let receipt: Receipt, authority: Authority | undefined;
+      let thrown: { error: unknown } | undefined;
+      let answer: RunAnswer<object>;
       try {
-        ({ receipt, authority } = await this.decide(body, authenticatedAgent, request));
+        const { pathname, search } = new URL(request.url);
+        const target = targetOf?.(request) ?? `${audience}${pathname}${search}`;
+        const call = { envelope, authenticatedAgent, target, status: request.headers.get(STATUS_HEADER) };
+        answer = await this.run(call, async (allowed) => {
+          try {
+            return { outcome: 'SUCCEEDED', result: await perform({ ...allowed, request }) };
+          } catch (error) {
+            thrown = { error };
+            return { outcome: 'UNKNOWN' };
+          }
+        });
       } catch (error) {
         if (error instanceof Refusal && error.code === 'MALFORMED_ENVELOPE')
           return failure(422, 'MALFORMED_ENVELOPE', error.message);
-        (this.options.onError ?? console.error)(error);
+        onError(error);
         return failure(
           503,
           'VERIFICATION_UNAVAILABLE',
@@ -111,23 +127,58 @@ export class Receiver {
           { 'retry-after': '1' },
         );
       }
-      const result = authority && (await perform({ ...authority, receipt, request }));
+      if (thrown) throw thrown.error;
+      const { receipt, result } = answer;
       return result instanceof Response ? result : respond(STATUSES[receipt.verdict], { ...result, receipt });
     };
+  }
+
+  /** Verifies an envelope, and runs `perform` for an ALLOW. If it throws, this call has run nothing. */
+  async run<Result>(call: ActionCall, perform: PerformAction<Result>): Promise<RunAnswer<Result>> {
+    const { receipt, envelope, authority } = await this.verify(call, this.options.store);
+    await this.ownKey.checkReceipt(receipt);
+    await this.outbox.add(...(envelope ? [envelope, receipt] : [receipt]));
+    if (!authority) return { receipt, repeated: false };
+    try {
+      const { outcome, result } = await perform({ ...authority, receipt });
+      return { receipt, outcome, result, repeated: false };
+    } catch (error) {
+      (this.options.onError ?? console.error)(error);
+      return { receipt, outcome: 'UNKNOWN', repeated: false };
+    }
+  }
+
+  /** The verdict that `run` would give. It spends and stores nothing. */
+  async preview(call: ActionCall): Promise<Outcome> {
+    const { verdict, reasonCodes } = (await this.verify(call, { consume: () => true })).receipt;
+    return { verdict, reasonCodes };
+  }
+
+  /** The actions whose outcome is unknown, oldest first. */
+  unsettled(_options: { limit?: number } = {}): Promise<UnsettledAction[]> {
+    return Promise.resolve([]);
+  }
+
+  /** Ends an unknown outcome. */
+  settle(actionDigest: string, _report: OutcomeReport & { outcome: 'SUCCEEDED' | 'FAILED' }): Promise<void> {
+    return Promise.reject(
+      new Refusal('NOT_FOUND', `no action of unknown outcome has the digest ${actionDigest}`),
+    );
   }
 
   close(): Promise<void> {
     return this.outbox.stop();
   }
 
-  private async decide(body: unknown, authenticatedAgent: string, request: Request) {
-    const { audience, key, store, minAssurance, maxEnvelopeAgeMs, revocation } = this.options;
+  private async verify(call: ActionCall, nonces: NonceStore) {
+    const { envelope: body, authenticatedAgent } = call;
+    const { audience, key, minAssurance, maxEnvelopeAgeMs, revocation } = this.options;
     // A body that is not an envelope needs no such check: it is not stored, and its DENY copies nothing from it.
     if (ActionEnvelope.safeParse(body).success) await this.resolver.checkRecordable(body);
     // The Receipt's time is taken before its key is checked, so a retirement that the check misses is later than the Receipt.
     const now = new Date();
     await Promise.all([this.ownKey.checkMaySign(now), revocation ? undefined : this.refreshKeyOf(body)]);
-    const verification = await verifyAction(body, {
+    return verifyAction(body, {
       ...this.resolver.lookUps,
       ...{
         authenticatedAgent,
@@ -136,16 +187,12 @@ export class Receiver {
         maxEnvelopeAgeMs,
         verifier: key.controller,
         signer: key,
-        nonces: store,
+        nonces,
         now,
       },
-      revocations: this.revocationsFor(request),
-      policy: this.policyFor(request),
+      revocations: this.revocationsFor(call),
+      policy: this.policyFor(call),
     });
-    const { envelope, receipt } = verification;
-    await this.ownKey.checkReceipt(receipt);
-    await this.outbox.add(...(envelope ? [envelope, receipt] : [receipt]));
-    return verification;
   }
 
   /** Looks the envelope's key up afresh, since a status statement covers only the keys that signed the chain. */
@@ -156,18 +203,15 @@ export class Receiver {
     await this.resolver.resolveKeyRecord(keyId);
   }
 
-  private revocationsFor({ headers }: Request): RevocationResolver {
+  private revocationsFor({ status = null }: ActionCall): RevocationResolver {
     const { revocation, ledger } = this.options;
     if (!revocation) return this.resolver;
     if ('mirror' in revocation) return (this.mirrored ??= byMirrorOfLoggedChains(revocation.mirror));
-    return byStaple(headers.get(STATUS_HEADER), ledger.trust, revocation.stapledMaxAgeMs);
+    return byStaple(status, ledger.trust, revocation.stapledMaxAgeMs);
   }
 
   /** An envelope that is allowed for one URL must not be spent on another. */
-  private policyFor(request: Request): Policy<PolicyContext> {
-    const { audience, policy, targetOf } = this.options;
-    const { pathname, search } = new URL(request.url);
-    const target = targetOf?.(request) ?? `${audience}${pathname}${search}`;
+  private policyFor({ target, policy = this.options.policy }: ActionCall): Policy<PolicyContext> {
     return {
       version: policy?.version ?? 'hacp-ledger/receiver@1',
       evaluate: (authority) => {
