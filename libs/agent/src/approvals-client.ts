@@ -3,9 +3,11 @@ import {
   APPROVALS_SERVER,
   Proposal,
   Question,
+  RequestedReview,
   type AgentRequests,
   type ProposalRequest,
   type QuestionRequest,
+  type ReviewRequest,
   type SendOptions,
   type WaitOptions,
 } from '#approvals';
@@ -51,6 +53,19 @@ export class ApprovalsClient implements AgentRequests {
 
   cancelQuestion(id: string): Promise<Question> {
     return this.call(Question, `v1/questions/${encodeURIComponent(id)}`, { method: 'DELETE' });
+  }
+
+  /** Asks the Decision's principal about a REVIEW. The same Receipt gives the same request, unless that expired or was cancelled. */
+  requestReview(request: ReviewRequest, options?: SendOptions): Promise<RequestedReview> {
+    return this.call(RequestedReview, 'v1/reviews', sending(request, options));
+  }
+
+  review(id: string, options?: WaitOptions): Promise<RequestedReview> {
+    return this.call(RequestedReview, `v1/reviews/${encodeURIComponent(id)}`, this.waiting(options));
+  }
+
+  cancelReview(id: string): Promise<RequestedReview> {
+    return this.call(RequestedReview, `v1/reviews/${encodeURIComponent(id)}`, { method: 'DELETE' });
   }
 
   private waiting({ wait, signal }: WaitOptions = {}): Call {

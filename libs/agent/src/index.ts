@@ -7,6 +7,6 @@ export { loadKey, type Identity, type KeyOptions } from './identity.js';
 export type { AnswerOutcome, QuestionOptions } from './question.js';
 export { OutcomeUnknown, type ActionResult, type ActOptions } from './send.js';
 export type { Pending, WaitingOptions } from './waiting.js';
-export type { ChangedValue, ProposalRequest } from '#approvals';
+export type { ChangedValue, ProposalRequest, RequestedReview, ReviewRequest } from '#approvals';
 export { isOutage, Refusal } from '#hacp';
 export { shapes } from '#hcp';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Decimal, Session } from '#api';
-import { Decision, Id, Mandate, Time } from '#hacp';
+import { ActionEnvelope, Decision, Id, Mandate, Receipt, Review, Time } from '#hacp';
 import { Terms } from '#rules';
 import { APPROVAL_LIMITS as LIMITS } from './limits.js';
 
@@ -26,13 +26,15 @@ const expiresInSeconds = z
   .optional()
   .describe('How long the person has to answer; a day unless given');
 
+const rationale = z.string().max(LIMITS.rationaleCharacters).describe('Why the agent asks');
+
 export const ProposalRequest = z.strictObject({
   principal: Terms.shape.principal,
   communication: z
     .string()
     .max(LIMITS.communicationCharacters)
     .describe('What the person said, word for word'),
-  rationale: z.string().max(LIMITS.rationaleCharacters).describe('Why the agent asks'),
+  rationale,
   intent: Terms.shape.intent,
   constraints: Terms.shape.constraints.optional().describe('Read from `communication` unless given'),
   supersedes: Terms.shape.supersedes,
@@ -49,6 +51,17 @@ export const QuestionRequest = z.strictObject({
   expiresInSeconds,
 });
 export type QuestionRequest = z.infer<typeof QuestionRequest>;
+
+export const ReviewRequest = z.strictObject({
+  envelope: ActionEnvelope.describe("The caller's own, exactly as it was sent to the receiver"),
+  receipt: Receipt.describe("The receiver's REVIEW of that envelope"),
+  rationale,
+  expiresInSeconds,
+});
+export interface ReviewRequest extends Omit<z.infer<typeof ReviewRequest>, 'envelope' | 'receipt'> {
+  envelope: ActionEnvelope;
+  receipt: Receipt;
+}
 
 export const WaitQuery = z.strictObject({
   wait: Decimal.pipe(z.number().max(LIMITS.waitSeconds))
@@ -109,6 +122,21 @@ export const Question = z.object({
 });
 export type Question = z.infer<typeof Question>;
 
+/** `APPROVED` and `REFUSED` are said only once the ledger has the review. */
+export const ReviewState = z.enum(['PENDING', 'APPROVED', 'REFUSED', 'EXPIRED', 'CANCELLED']);
+export type ReviewState = z.infer<typeof ReviewState>;
+
+export const RequestedReview = z
+  .object({
+    ...request,
+    state: ReviewState,
+    review: Review.optional().describe('What the person signed. An approval holds until its `notAfter`'),
+  })
+  .omit({ coopSession: true, erased: true });
+export interface RequestedReview extends Omit<z.infer<typeof RequestedReview>, 'review'> {
+  review?: Review;
+}
+
 export interface SendOptions {
   /** The same key gives the same request for good. With none, a repeat does so only while the first is pending. */
   idempotencyKey?: string;
@@ -132,4 +160,4 @@ export interface AgentRequests {
 }
 
 /** Each request's id starts with one of these, so that an id alone says which route has it. */
-export const REQUEST_ID_PREFIXES = { proposal: 'prop_', question: 'ques_' } as const;
+export const REQUEST_ID_PREFIXES = { proposal: 'prop_', question: 'ques_', review: 'revw_' } as const;
