@@ -1,3 +1,3 @@
 export { AccessModule } from './access.module.js';
 export { hidesSuperseders, Reader, type Leads, type Search } from './reader.js';
-export { partiesSearching, requireReach } from './registrar.js';
+export { partiesReading, partiesSearching, requireReach } from './registrar.js';

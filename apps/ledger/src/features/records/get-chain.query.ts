@@ -2,7 +2,7 @@ import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { notFound, type ChainAnswer, type StatusOptions } from '#api';
 import { decisionIdOf, linksOf, type Link } from '#rules';
 import { hasRole, type Caller } from '#service';
-import { hidesSuperseders, Reader } from '../../access/index.js';
+import { hidesSuperseders, partiesReading, Reader } from '../../access/index.js';
 import { Ledger } from '../../core/index.js';
 import { Statuses } from '../status/index.js';
 
@@ -26,7 +26,7 @@ export class GetChainHandler implements IQueryHandler<GetChain> {
   execute({ id, options, caller }: GetChain): Promise<ChainAnswer> {
     return this.ledger.read(async (view) => {
       const { snapshot } = view;
-      const reader = await Reader.of(snapshot, caller.parties);
+      const reader = await Reader.of(snapshot, await partiesReading(snapshot, caller, id));
       const chain = (await reader.chains([id]))(id);
       const links = linksOf(chain);
       const leaf = links.find((link) => link.id === id);
