@@ -1,7 +1,7 @@
 import { toBase64 } from '#bytes';
 import { trustIn } from '#client';
 import { signStatement, verifyBundle, writeBundle } from '#evidence';
-import { canonicalJson, digestOf } from '#hacp';
+import { canonicalJson, digestOf, EXTENSION_TYPES } from '#hacp';
 import { keyPair } from '#key-pair';
 import { chainDigestOf, contentOf, cutoffOf, groupBy, judge, linkOf, targetOf, walkChain } from '#rules';
 import { Frontier, leafHash, signCheckpoint, StoredTree, verifierKey } from '#tlog';
@@ -17,7 +17,7 @@ export const LEDGER = {
   record: { origin: signer.key.name, verifierKey: signer.key.text, freshnessWindowSeconds: 30 },
 };
 
-/** An entry from an HACP record, from a party of `cast.ts`, or from `{ kind, record }`. */
+/** An entry from a signed record, from a party of `cast.ts`, or from `{ kind, record }`. */
 export const entryOf = (item, more) => ({
   ...(item.kind ? item : item.key ? { kind: 'key', record: item.key } : contentOf(item)),
   ...more,
@@ -76,9 +76,9 @@ export async function wholeLog(items, { asOf = new Date().toISOString() } = {}) 
       },
     });
   });
-  const actions = [...of('action-envelope'), ...of('receipt')];
+  const actions = [...of('action-envelope'), ...of(...EXTENSION_TYPES), ...of('receipt')];
   const byEnvelope = groupBy(actions, ({ kind, record }) =>
-    kind === 'receipt' ? record.actionDigest : digestOf(record),
+    kind === 'action-envelope' ? digestOf(record) : record.actionDigest,
   );
   const lines = [
     { type: 'checkpoint', checkpoint: note },

@@ -16,7 +16,7 @@ export interface ActionCounts {
   receiptNotSelected: number;
 }
 
-/** Counts a bundle's actions. Call `see` with each envelope, and then with its Receipts. */
+/** Counts a bundle's actions. Call `see` with each envelope, and then with its other entries. */
 export class ActionCounter {
   private receipts = 0;
   private readonly envelopes = { withoutReceipt: 0, receiptNotSelected: 0 };
@@ -32,6 +32,8 @@ export class ActionCounter {
     if (!envelope) this.closeEnvelope();
     if (entry.kind === 'action-envelope') {
       this.open = selected ? 'withoutReceipt' : undefined;
+    } else if (entry.kind !== 'receipt') {
+      return;
     } else if (
       this.open &&
       envelope?.entry.kind === 'action-envelope' &&

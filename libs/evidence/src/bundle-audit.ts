@@ -1,18 +1,29 @@
 import { defaultGraceMs } from '#audit';
-import { digestOf, keyStandingFault, proofOf, quote, Refusal, speaksFor, type HacpRecord } from '#hacp';
+import {
+  digestOf,
+  extensionKeyFault,
+  keyStandingFault,
+  proofOf,
+  quote,
+  Refusal,
+  speaksFor,
+  type SignedRecord,
+} from '#hacp';
 import {
   Auditor,
   checkSignature,
   checkVoucherSignature,
   contentOf,
   evidenceFindings,
-  isHacp,
+  isExtension,
+  isSigned,
   objectsActedOn,
   parseContent,
   personalUseFault,
   voucherFault,
   type Entry,
   type Finding,
+  type SignedContent,
 } from '#rules';
 import type { VerifySignature } from '#signature';
 import type { Checkpoint } from '#tlog';
@@ -32,7 +43,7 @@ import type { StatusStatement } from './status-statement.js';
 /** Is told more than an observer: each entry's line, withheld or not, and at the end what the audit went by. */
 export interface BundleListener {
   line(line: EntryLine): void;
-  /** Any entry with a body, but an envelope or a Receipt. */
+  /** Any entry with a body, but those of actions. */
   entry?(entry: Entry): void;
   action(line: ActionLine, envelope?: ActionLine): void;
   end(facts: BundleFacts, checkpoint: Checkpoint): void;
@@ -42,7 +53,7 @@ export interface BundleListener {
 export class BundleAudit {
   private readonly facts: BundleFacts;
   private readonly order = new BundleOrder((line, envelope) => {
-    this.auditor().see(line.entry, line.selected, line.actionDigest);
+    if (!isExtension(line.entry)) this.auditor().see(line.entry, line.selected, line.actionDigest);
     this.scope.action(line, envelope);
     this.actions.see(line, envelope);
     this.listener?.action(line, envelope);
@@ -51,8 +62,8 @@ export class BundleAudit {
   private readonly scope = new BundleScope();
   private readonly actions = new ActionCounter(() => this.facts);
   /** What personal keys signed about other records, which may stand anywhere in the bundle. */
-  private readonly personalUses: HacpRecord[] = [];
-  /** Created at the first envelope or Receipt. By then every key, Mandate and revocation has been read. */
+  private readonly personalUses: SignedRecord[] = [];
+  /** Created at the first action. By then every key, Mandate and revocation has been read. */
   private started?: Auditor;
 
   constructor(
@@ -72,10 +83,12 @@ export class BundleAudit {
     this.listener?.line(line);
     if (!body) return;
 
-    const content = prechecked ? contentOf(body.record as HacpRecord) : parseContent(leaf.kind, body.record);
+    const content = prechecked
+      ? contentOf(body.record as SignedRecord)
+      : parseContent(leaf.kind, body.record);
     const entry: Entry = Object.assign(content, { index, recordedAt: leaf.recordedAt });
-    if (isHacp(entry)) this.checkAuthentic(entry.record, index, prechecked?.signedBy);
-    if (entry.kind === 'receipt')
+    if (isSigned(entry)) this.checkAuthentic(entry, prechecked?.signedBy);
+    if (entry.kind === 'receipt' || isExtension(entry))
       return this.order.action({ entry, selected, actionDigest: entry.record.actionDigest });
     if (entry.kind === 'action-envelope') {
       const actionDigest = prechecked?.envelopeDigest ?? digestOf(entry.record);
@@ -149,12 +162,17 @@ export class BundleAudit {
     return { findings, summary };
   }
 
-  private checkAuthentic(record: HacpRecord, index: number, signedBy?: string): void {
+  private checkAuthentic(entry: Entry & SignedContent, signedBy?: string): void {
+    const { record, index, recordedAt } = entry;
     const keyId = proofOf(record).verificationMethod;
     const key = this.facts.key(keyId, index);
     if (!key && this.options.partyKeys)
       throw new Refusal('KEY_NOT_PINNED', `the key ${quote(keyId)} is not among those that you trust`);
-    const fault = key && keyStandingFault(record, key);
+    const fault =
+      key &&
+      (isExtension(entry)
+        ? extensionKeyFault(record, key, Date.parse(recordedAt))
+        : keyStandingFault(record, key));
     if (fault) throw fault;
     if (key?.personal && objectsActedOn(record).length > 0) this.personalUses.push(record);
     // The precheck only guessed the key, so its result counts only if it guessed this one.

@@ -28,7 +28,9 @@ export class BundleHoldings implements BundleListener {
     if (!selected || entry.kind !== 'receipt' || entry.record.verdict !== 'ALLOW') return;
     this.lastAllow.index = Math.max(this.lastAllow.index, entry.index);
     this.lastAllow.time = Math.max(this.lastAllow.time, Date.parse(entry.record.evaluatedAt));
-    this.allowedUnder.add((envelope?.entry ?? entry).record.mandateRef);
+    this.allowedUnder.add(
+      (envelope?.entry.kind === 'action-envelope' ? envelope.entry : entry).record.mandateRef,
+    );
   }
 
   end(facts: BundleFacts, { root }: Checkpoint): void {

@@ -1,25 +1,29 @@
-import { Refusal } from '#hacp';
-import { isAction, KeyIndex, type Entry } from '#rules';
+import { Refusal, type ExtensionType } from '#hacp';
+import { isAction, isExtension, KeyIndex, type Entry } from '#rules';
 import type { EntryLine } from './bundle-format.js';
 
 /** How much JSON text of one action's Receipts may wait for its envelope. */
 const MAX_WAITING = 16 * 1024 * 1024;
 
+export type ActionEntry = Entry & { kind: 'action-envelope' | 'receipt' | ExtensionType };
+
 export interface ActionLine {
-  entry: Entry & { kind: 'action-envelope' | 'receipt' };
+  entry: ActionEntry;
   selected: boolean;
-  /** The envelope's digest, or the one that the Receipt names. */
+  /** The envelope's digest, or the one that the record names. */
   actionDigest: string;
   /** Set on a Receipt whose signature an earlier entry has too. */
   isCopy?: boolean;
 }
 
-/** The lines of one envelope and its Receipts. */
+/** The lines of one envelope, its extension records and its Receipts. */
 interface Action {
   digest: string;
   envelope?: ActionLine;
   waiting: ActionLine[];
   waited: number;
+  /** The log index of the last extension record. */
+  lastExtension?: number;
   /** The first Receipt's signature. Most actions have no other, and so need no table. */
   firstSignature?: string;
   /** The log index of the first Receipt, and then of each in `laterSignatures`. */
@@ -40,7 +44,7 @@ export class BundleOrder {
   private readonly laterSignatures = new KeyIndex();
   private current?: Action;
 
-  /** `audit` is given each envelope, and then each of its Receipts together with it. */
+  /** `audit` is given each envelope, and then, together with it, its extension records in log order and its Receipts. */
   constructor(private readonly audit: (line: ActionLine, envelope?: ActionLine) => void) {}
 
   entry({ index, leaf: { kind }, body }: EntryLine): void {
@@ -54,15 +58,18 @@ export class BundleOrder {
   }
 
   expectNoActionYet(): void {
-    if (this.hasActions) throw outOfOrder('only envelopes and Receipts may follow the first of them');
+    if (this.hasActions) throw outOfOrder('only the entries of actions may follow the first of them');
   }
 
-  /** Within one action, lines may come in any order: the first release could put a Receipt ahead of its envelope. */
+  /** An envelope and its Receipts may come in any order: the first release could put a Receipt ahead of its envelope. */
   action(line: ActionLine): void {
-    const { kind, record, index } = line.entry;
-    const action = this.actionOf(line.actionDigest, index);
+    const { entry } = line;
+    const action = this.actionOf(line.actionDigest, entry.index);
+    if (isExtension(entry)) return this.extension(line, action);
+    const { kind, record, index } = entry;
     if (kind === 'action-envelope') {
-      if (action.envelope || action.waited > MAX_WAITING) throw apart(index);
+      if (action.envelope || action.waited > MAX_WAITING || action.lastExtension !== undefined)
+        throw apart(index);
       action.envelope = line;
       this.audit(line);
       return this.flush();
@@ -77,6 +84,16 @@ export class BundleOrder {
   /** Passes on the Receipts that still wait for an envelope. Call it after the last line. */
   flush(): void {
     for (const line of this.current?.waiting.splice(0) ?? []) this.audit(line, this.current?.envelope);
+  }
+
+  /** Only the first outcome or review counts, and a review changes how a Receipt is judged, so their place is fixed. */
+  private extension(line: ActionLine, action: Action): void {
+    const { index } = line.entry;
+    if (action.receiptIndexes.length > 0) throw outOfOrder(`entry ${index} follows a Receipt of its action`);
+    if (index < (action.lastExtension ?? -1))
+      throw outOfOrder(`entry ${index} follows entry ${action.lastExtension}`);
+    action.lastExtension = index;
+    this.audit(line, action.envelope);
   }
 
   /** Numbers an action's distinct signatures from 0. */

@@ -7,7 +7,7 @@ import type { BundleStatement } from './bundle-format.js';
 import type { PrecheckBatch, PrecheckResults } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
-/** Is shown every other entry before the first envelope or Receipt, and each envelope just before its Receipts. */
+/** Is shown every other entry before the first action. Of each action it is shown the envelope, the extension records in log order, and the Receipts. */
 export interface BundleObserver {
   entry(entry: Entry, selected: boolean): void;
   status(statement: StatusStatement): void;

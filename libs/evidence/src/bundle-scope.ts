@@ -1,8 +1,9 @@
 import { quote, Refusal } from '#hacp';
 import {
   isAction,
-  isHacp,
+  isSigned,
   PackedJson,
+  receiversOf,
   selectableOf,
   selects,
   type ActionContext,
@@ -34,7 +35,7 @@ export class BundleScope {
   private judgesEveryAction = true;
   /** There may be one for each Receipt, so they are kept packed. */
   private readonly unselected = new PackedJson();
-  /** An unselected envelope whose Receipts are still being read. The filter `receiver` selects it by those. */
+  /** An unselected envelope whose other entries are still being read. The filter `receiver` selects it by those. */
   private pending?: { line: ActionLine; receivers: Set<string> };
 
   line({ index, leaf: { kind }, selected, body }: EntryLine): void {
@@ -50,8 +51,8 @@ export class BundleScope {
   action(line: ActionLine, envelope?: ActionLine): void {
     const { entry, selected } = line;
     if (!envelope) this.closeEnvelope();
-    if (entry.kind === 'receipt') {
-      this.pending?.receivers.add(entry.record.verifier);
+    if (entry.kind !== 'action-envelope') {
+      for (const receiver of receiversOf(entry)) this.pending?.receivers.add(receiver);
       const answered = envelope?.entry.kind === 'action-envelope' ? envelope.entry.record : undefined;
       if (!selected) this.notSelected(entry, { envelope: answered });
     } else if (!selected) {
@@ -60,7 +61,7 @@ export class BundleScope {
   }
 
   notSelected(entry: Entry, context?: ActionContext): void {
-    if (isHacp(entry)) this.unselected.push(pack(entry.index, selectableOf(entry, context)));
+    if (isSigned(entry)) this.unselected.push(pack(entry.index, selectableOf(entry, context)));
   }
 
   /** Whether every entry of the log is here and judged, so that nothing can have been left out. */

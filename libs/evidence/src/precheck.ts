@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import { fromBase64Url, toBase64, utf8 } from '#bytes';
-import { canonicalForms, canonicalJson, digestOfBytes, HacpRecord, proofOf, publicKeyOf } from '#hacp';
+import {
+  canonicalForms,
+  canonicalJson,
+  digestOfBytes,
+  ExtensionRecord,
+  HacpRecord,
+  proofOf,
+  publicKeyOf,
+} from '#hacp';
 import type { VerifySignature } from '#signature';
 import { leafHash, type TreeHead } from '#tlog';
 import { EntryLine } from './bundle-format.js';
@@ -21,7 +29,7 @@ export interface PrecheckBatch {
   publicKeys: (string | undefined)[];
 }
 
-/** Says that a line is a well-formed entry of the tree, whose body is the logged one and holds a well-formed HACP record. */
+/** Says that a line is a well-formed entry of the tree, whose body is the logged one and holds a well-formed signed record. */
 export interface Prechecked {
   /** The line's leaf hash in the bundle's digest, as base64. */
   lineHash: string;
@@ -73,6 +81,7 @@ export async function precheckValues(
 // A proof passes only if each hash is exactly the base64 of 32 bytes, so their pattern need not be tested as well.
 const isEntryLine = shapeTest(EntryLine.extend({ inclusion: z.array(z.string()).max(64) }));
 const isHacpRecord = shapeTest(HacpRecord);
+const isExtensionRecord = shapeTest(ExtensionRecord);
 
 /**
  * Canonical JSON is the largest cost after signatures. So the record and the leaf are each canonicalised once, and the
@@ -81,7 +90,8 @@ const isHacpRecord = shapeTest(HacpRecord);
 function prove(line: unknown, tree: TreeHead, checkLeaf: ReturnType<typeof leafProofChecker>) {
   if (!isEntryLine(line) || !line.body || !hasOnlyKnownMembers(line)) return undefined;
   const { record, submitter, salt } = line.body;
-  if (!isHacpRecord(record) || record.type !== line.leaf.kind) return undefined;
+  if (!(isHacpRecord(record) || isExtensionRecord(record)) || record.type !== line.leaf.kind)
+    return undefined;
   const { json, signingInput } = canonicalForms(record);
   const [leaf, body] = [canonicalJson(line.leaf), bodyJson(json, submitter, salt)];
   try {

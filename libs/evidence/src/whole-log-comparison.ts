@@ -49,7 +49,7 @@ export class WholeLogComparison implements BundleListener {
       this.open = { digest, receipts: [] };
     }
     if (entry.kind === 'receipt') this.open.receipts.push(entry);
-    else this.open.envelope = entry;
+    else if (entry.kind === 'action-envelope') this.open.envelope = entry;
   }
 
   end(facts: BundleFacts, tree: TreeHead): void {

@@ -70,4 +70,5 @@ export const claimedTimeOf = (entry: Entry): string =>
 export const chainRefOf = (entry: Entry): string | undefined => definitionOf(entry).chainRef?.(entry.record);
 
 /** Whether entries of this kind record what was done, and not who may do it. */
-export const isAction = (kind: string): boolean => kind === 'action-envelope' || kind === 'receipt';
+export const isAction = (kind: string): boolean =>
+  kind === 'action-envelope' || kind === 'receipt' || isExtensionType(kind);

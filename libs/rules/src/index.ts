@@ -111,6 +111,8 @@ export {
   isInPeriod,
   leadsTo,
   partyOf,
+  RECEIVER_KINDS,
+  receiversOf,
   selectableOf,
   selects,
   type ActionContext,

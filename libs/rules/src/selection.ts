@@ -1,7 +1,7 @@
 import { digestOf, MAX_CHAIN_LENGTH, type ActionEnvelope } from '#hacp';
 import { owners } from './authority.js';
 import { decisionIdOf, type Link } from './chain.js';
-import { chainRefOf, claimedTimeOf, idOf, type Content, type Entry } from './entry.js';
+import { chainRefOf, claimedTimeOf, idOf, isExtension, type Content, type Entry } from './entry.js';
 import { definitionOf } from './kinds/registry.js';
 
 /** The filters that follow references from one record to another. */
@@ -31,20 +31,20 @@ export interface Selectable {
   id: string;
   kind: string;
   verdict?: string;
-  /** The Decision or Mandate that it is or names and, for a Receipt, the one that its envelope names. */
+  /** The Decision or Mandate that it is or names and, for a Receipt or an extension record, the one that its envelope names. */
   refs: string[];
   parties: string[];
   recorded: number;
   claimed: number;
-  /** For an envelope or a Receipt. `agent` and `type` are the envelope's, and `receivers` have signed Receipts. */
+  /** For an entry of an action. `agent` and `type` are the envelope's. `receivers` signed the entry, or answered the envelope. */
   action?: { digest?: string; agent?: string; type?: string; receivers: readonly string[] };
 }
 
 /** The other records of an action, as far as they are at hand. */
 export interface ActionContext {
-  /** For a Receipt: the envelope that it answers. */
+  /** For a Receipt or an extension record: the envelope that it is about. */
   envelope?: ActionEnvelope;
-  /** For an envelope: its `digestOf`, to save the work, and the verifiers of its Receipts. */
+  /** For an envelope: its `digestOf`, to save the work, and the `receiversOf` its action's other entries. */
   digest?: string;
   receivers?: readonly string[];
 }
@@ -62,11 +62,19 @@ export const selectableOf = (entry: Entry, context: ActionContext = {}): Selecta
   action: actionOf(entry, context),
 });
 
-function actionOf({ kind, record }: Entry, context: ActionContext): Selectable['action'] {
-  if (kind === 'receipt') {
+/** The kinds of entry that a receiver signs. */
+export const RECEIVER_KINDS = ['receipt', 'reservation', 'outcome'] as const;
+
+/** The receiver that signed an entry, as a list of one or none. */
+export const receiversOf = (content: Content): string[] =>
+  RECEIVER_KINDS.some((kind) => kind === content.kind) ? listOf(partyOf(content)) : [];
+
+function actionOf(entry: Entry, context: ActionContext): Selectable['action'] {
+  if (entry.kind === 'receipt' || isExtension(entry)) {
     const { agent, action } = context.envelope ?? {};
-    return { digest: record.actionDigest, agent, type: action?.type, receivers: [record.verifier] };
+    return { digest: entry.record.actionDigest, agent, type: action?.type, receivers: receiversOf(entry) };
   }
+  const { kind, record } = entry;
   if (kind !== 'action-envelope') return undefined;
   const { digest = digestOf(record), receivers = [] } = context;
   return { digest, agent: record.agent, type: record.action.type, receivers };

@@ -1,17 +1,17 @@
 import { isValidlyDelegated } from '#hacp';
 import type { LinkEntry } from './audit/record.js';
 import { isWhole, linksOf, walkChain } from './chain.js';
-import type { Entry } from './entry.js';
+import { isExtension, type Entry } from './entry.js';
 import type { KeyRecord } from './keys.js';
 import { ACTOR_VALUES, partyOf, selectableOf, type ActionContext } from './selection.js';
 
-/** For a Receipt, `context` gives its envelope if the log holds it, whoever may see that envelope. */
+/** For a Receipt or an extension record, `context` gives its envelope if the log holds it, whoever may see that envelope. */
 export type MaySee = (entry: Entry, context?: ActionContext) => boolean;
 
 /**
  * What a reader that is limited to some parties may see of a log with these Decisions, Mandates and keys: what they
- * signed, everything under a Decision whose principal or organization they are, and the chain above a validly delegated
- * Mandate that names them. The ledger answers the same question from its indexes.
+ * signed, the extension records about their envelopes, everything under a Decision whose principal or organization they
+ * are, and the chain above a validly delegated Mandate that names them. The ledger answers the same question from its indexes.
  */
 export function viewOfParties(
   parties: readonly string[],
@@ -35,6 +35,7 @@ export function viewOfParties(
   return (entry, context) =>
     granted.has(entry.index) ||
     isParty(partyOf(entry)) ||
+    (isExtension(entry) && isParty(context?.envelope?.agent)) ||
     ACTOR_VALUES.principal(selectableOf(entry, context), find).some(isParty);
 }
 

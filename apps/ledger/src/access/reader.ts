@@ -5,6 +5,7 @@ import {
   groupBy,
   involves,
   leadsTo,
+  RECEIVER_KINDS,
   standingOf,
   unique,
   walkChain,
@@ -96,17 +97,17 @@ export class Reader {
     rows: EntryRow[],
     leads: Leads,
     names: readonly string[] = [],
-    withReceipts = false,
+    withReceivers = false,
   ): Promise<EntryRow[]> {
     const own = rows.filter(({ kind }) => kind === 'action-envelope');
     const envelopes = new Map(
       [...own, ...(await this.envelopesOf(rows)).visible].map((row) => [keyText(row.digest), row]),
     );
-    const { visible: receipts } = await this.lookUp(
+    const { visible: others } = await this.lookUp(
       'action',
-      withReceipts ? own.map(({ digest }) => digest) : [],
+      withReceivers ? own.map(({ digest }) => digest) : [],
     );
-    const receiptsOf = groupBy(receipts, ({ action }) => action && keyText(action));
+    const othersOf = groupBy(others, ({ action }) => action && keyText(action));
     const envelopeOf = ({ action, digest }: EntryRow) => envelopes.get(keyText(action ?? digest));
     const refsOf = (row: EntryRow) => [row.ref, envelopeOf(row)?.ref].flatMap((key) => key ?? []);
 
@@ -117,7 +118,7 @@ export class Reader {
 
     return rows.filter((row) => {
       const envelope = envelopeOf(row);
-      const answers = row.action ? [row] : receiptsOf.of(keyText(row.digest));
+      const answers = (row.action ? [row] : othersOf.of(keyText(row.digest))).filter(isByReceiver);
       const action = {
         digest: textOf(row.action ?? envelope?.digest),
         agent: textOf(envelope?.signer),
@@ -142,7 +143,7 @@ export class Reader {
     return links.filter(({ index }) => shown.has(index));
   }
 
-  /** The envelopes that these Receipts answer. A Receipt may give the digest of any record, and only an envelope counts. */
+  /** The envelopes that these Receipts and extension records are about. They may give the digest of any record, and only an envelope counts. */
   async envelopesOf(rows: readonly EntryRow[]): Promise<{ visible: EntryRow[]; hidden: EntryRow[] }> {
     const { visible, hidden } = await this.lookUp(
       'digest',
@@ -192,6 +193,8 @@ export class Reader {
     });
   }
 }
+
+const isByReceiver = (row: EntryRow): boolean => RECEIVER_KINDS.some((kind) => kind === row.kind);
 
 /** Whether a status must name no superseding Decision, given as much of its chain as the reader can follow. */
 export const hidesSuperseders = (reader: Reader, chain: Chain): boolean =>

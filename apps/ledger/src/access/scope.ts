@@ -1,7 +1,9 @@
-import { decisionIdOf, groupBy, owners } from '#rules';
+import { isExtensionType } from '#hacp';
+import { decisionIdOf, groupBy, owners, unique } from '#rules';
 import type { LookupKey } from '#storage';
 import {
   Delegations,
+  keyFromText,
   keyText,
   lookupText,
   possiblyVisibleTo,
@@ -26,8 +28,9 @@ export async function scopeOf(snapshot: Snapshot, parties?: readonly string[]): 
 }
 
 /**
- * Parties read what they signed, everything under a Decision whose principal or organization they are, and the
- * chain above a validly delegated Mandate that names them. Nothing that they write themselves widens this.
+ * Parties read what they signed, the extension records about their envelopes, everything under a Decision whose
+ * principal or organization they are, and the chain above a validly delegated Mandate that names them. Nothing that they
+ * write themselves widens this.
  */
 class PartyScope implements Scope {
   readonly candidates: Filter[];
@@ -49,8 +52,9 @@ class PartyScope implements Scope {
     const receipts = rows.filter(({ kind }) => kind === 'receipt').map(({ idx }) => idx);
     const aliases = receipts.length > 0 ? await (await this.snapshot.search()).aliasesOf(receipts) : [];
     const aliasesOf = groupBy(aliases, ({ receipt }) => receipt);
+    const envelopeOf = await this.envelopesOfExtensions(rows);
     const refsOf = (row: EntryRow) =>
-      [row, ...aliasesOf.of(row.idx)].flatMap(({ ref }) => (ref ? [ref] : []));
+      [row, ...envelopeOf(row), ...aliasesOf.of(row.idx)].flatMap(({ ref }) => (ref ? [ref] : []));
     const named = await facts.linksBy('id', rows.flatMap(refsOf));
     const links = new Map(named.map((link) => [lookupText(link.id), link]));
     const decisions = await facts.links(named.map(decisionIdOf));
@@ -60,11 +64,25 @@ class PartyScope implements Scope {
       const decision = link && decisions.get(decisionIdOf(link));
       return decision?.kind === 'decision' && owners(decision).some((owner) => this.parties.includes(owner));
     };
+    const isSigned = ({ signer }: EntryRow) => signer !== null && this.signers.has(keyText(signer));
     const isTheirs = (row: EntryRow) =>
-      (row.signer !== null && this.signers.has(keyText(row.signer))) || refsOf(row).some(isOwned);
+      isSigned(row) || envelopeOf(row).some(isSigned) || refsOf(row).some(isOwned);
     const others = new Set(rows.filter((row) => !isTheirs(row)).map(({ idx }) => idx));
     await this.findGrants(named.filter(({ index }) => others.has(index) && !this.granted.has(index)));
     return rows.filter(({ idx }) => !others.has(idx) || this.granted.has(idx));
+  }
+
+  /** Gives a function from an extension record to its envelope, as a list of one or none. */
+  private async envelopesOfExtensions(rows: readonly EntryRow[]): Promise<(row: EntryRow) => EntryRow[]> {
+    const digestsIn = ({ kind, action }: EntryRow) =>
+      action && isExtensionType(kind) ? [keyText(action)] : [];
+    const digests = unique(rows.flatMap(digestsIn)).map(keyFromText);
+    const named = digests.length > 0 ? await (await this.snapshot.search()).lookUp('digest', digests) : [];
+    const envelopes = groupBy(
+      named.filter(({ kind }) => kind === 'action-envelope'),
+      ({ digest }) => keyText(digest),
+    );
+    return (row) => digestsIn(row).flatMap((digest) => envelopes.of(digest));
   }
 
   private async findGrants(links: readonly IndexedLink[]): Promise<void> {

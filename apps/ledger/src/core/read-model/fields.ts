@@ -5,7 +5,7 @@ export const SEARCH = 'search';
 export const FIELDS = {
   digest: 0,
   id: 1,
-  /** A Receipt's `actionDigest`. */
+  /** The `actionDigest` of a Receipt or an extension record. */
   action: 2,
   signer: 3,
   /** The Decision or Mandate that the entry is, or names. */
@@ -16,7 +16,7 @@ export const FIELDS = {
   verdict: 7,
   /** The principal or organization of the Decision that the entry is under. */
   owner: 8,
-  /** The same, for a Receipt that is under that Decision only by way of its envelope. */
+  /** The same, for an entry that is under that Decision only by way of its envelope. */
   envelopeOwner: 9,
   /** The subject of a validly delegated Mandate whose chain holds the entry. */
   subject: 10,
@@ -28,6 +28,9 @@ export const FIELDS = {
   actionType: 14,
   /** An envelope's agent and nonce. */
   nonce: 15,
+  /** For an extension record: the Mandate that its envelope names, and that envelope's agent. */
+  envelopeRef: 16,
+  envelopeAgent: 17,
 } as const;
 
 export type Field = keyof typeof FIELDS;
@@ -41,6 +44,8 @@ export const LATE_FIELDS: readonly Field[] = [
   'agent',
   'receiver',
   'actionType',
+  'envelopeRef',
+  'envelopeAgent',
 ];
 
 /** Entries in each row of `periods`. */

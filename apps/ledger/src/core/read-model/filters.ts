@@ -54,7 +54,7 @@ export function filtersOf(query: RecordQuery): Filter[] {
     mandate: (id) => anyOf(referringTo(named(id))),
     under: (id) => anyOf(referringTo(withDescendants(named(id)))),
     principal: (party) => anyOf(withTerm('owner', named(party)), withTerm('envelopeOwner', named(party))),
-    agent: (party) => anyOf(withTerm('agent', named(party))),
+    agent: (party) => anyOf(withTerm('agent', named(party)), withTerm('envelopeAgent', named(party))),
     receiver: (party) => anyOf(withTerm('receiver', named(party))),
     action: (type) => anyOf(withTerm('actionType', named(type))),
     actionDigest: (digest) =>
@@ -75,7 +75,7 @@ export const inClear: Filter = { condition: sql`kind <> 'coop'` };
 /** Every entry that these parties may see, and perhaps some more. */
 export const possiblyVisibleTo = (parties: readonly string[], audiences: readonly string[]): Filter =>
   anyOf(
-    ...(['signer', 'owner', 'envelopeOwner', 'subject'] as const).map((field) =>
+    ...(['signer', 'owner', 'envelopeOwner', 'envelopeAgent', 'subject'] as const).map((field) =>
       withTerm(field, named(...parties)),
     ),
     withTerm('audience', named(...audiences)),

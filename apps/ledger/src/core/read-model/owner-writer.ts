@@ -1,8 +1,11 @@
 import { sql, type RawBuilder } from 'kysely';
+import { EXTENSION_TYPES } from '#hacp';
 import { isSqlite, lookUpJoin, slices } from '#sql';
 import type { LookupKey } from '#storage';
 import { FIELDS, type Field } from './fields.js';
+import { pairsIn } from './pair-writer.js';
 import { partsOf, type IndexRange } from './range.js';
+import { SearchIndex } from './search-index.js';
 import { keyList } from './subqueries.js';
 import { stepOf, type Writing } from './term-writer.js';
 
@@ -15,6 +18,8 @@ const LATE_WINDOW = 65_536;
  */
 export async function writeOwners(writing: Writing): Promise<void> {
   const { db, pause } = writing;
+  // Pairing entries again takes time, which a log with no extension record need not spend.
+  const hasExtensions = await new SearchIndex(db, writing.end).hasKind(EXTENSION_TYPES);
   for (const { start, end } of partsOf(writing, stepOf(db) / 2)) {
     const range = sql`idx >= ${start} and idx < ${end}`;
     await insertOwners(writing, 'owner', sql`select idx, ref, idx as since from entries where ${range}`);
@@ -23,6 +28,12 @@ export async function writeOwners(writing: Writing): Promise<void> {
       'envelopeOwner',
       sql`select receipt as idx, ref, idx as since from aliases where ${range}`,
     );
+    if (hasExtensions)
+      await insertOwners(
+        writing,
+        'envelopeOwner',
+        sql`select other as idx, ref, since from (${pairsIn(isSqlite(db), { start, end })}) pairs where kind <> 'receipt'`,
+      );
     await insertAgents(
       writing,
       sql`select idx, ref from entries where ${range} and kind in ('mandate', 'revocation')`,
@@ -43,16 +54,23 @@ async function writeLateOwners(writing: Writing, ids: LookupKey[]): Promise<void
     sql`select a.receipt as idx, a.ref, a.idx as since from ${wanted} ${aliases}`,
   );
   for (const { start, end } of partsOf({ start: 0, end: writing.start }, LATE_WINDOW)) {
-    const terms = lookUpJoin(
-      sqlite,
-      'terms',
-      't',
-      sql`t.field = ${sql.lit(FIELDS.ref)} and t.term = wanted.k and t.idx >= ${start} and t.idx < ${end}`,
-    );
+    const termsIn = (field: Field) =>
+      lookUpJoin(
+        sqlite,
+        'terms',
+        't',
+        sql`t.field = ${sql.lit(FIELDS[field])} and t.term = wanted.k and t.idx >= ${start} and t.idx < ${end}`,
+      );
+    const terms = termsIn('ref');
     await insertOwners(
       writing,
       'owner',
       sql`select t.idx, t.term as ref, t.idx as since from ${wanted} ${terms}`,
+    );
+    await insertOwners(
+      writing,
+      'envelopeOwner',
+      sql`select t.idx, t.term as ref, t.since from ${wanted} ${termsIn('envelopeRef')}`,
     );
     const entries = lookUpJoin(sqlite, 'entries', 'named', sql`named.idx = t.idx`);
     await insertAgents(

@@ -69,6 +69,14 @@ export class SearchIndex {
     return selectIn(this.db, text, terms, [this.size]);
   }
 
+  /** Whether the log has an entry of one of these kinds. */
+  async hasKind(kinds: readonly string[]): Promise<boolean> {
+    const text = (list: string) =>
+      `select idx from terms where idx < $1 and field = ${FIELDS.kind} and term in ${list} limit 1`;
+    const terms = kinds.map((kind) => Buffer.from(kind));
+    return (await selectIn(this.db, text, terms, [this.size])).length > 0;
+  }
+
   /** For those of these Receipts whose envelope names another Mandate than they do: that Mandate. */
   aliasesOf(receipts: readonly number[]): Promise<{ receipt: number; ref: LookupKey }[]> {
     return selectIn(

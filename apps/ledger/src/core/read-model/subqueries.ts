@@ -77,10 +77,11 @@ export const withTerm = (field: Field, terms: Subquery): Subquery =>
     return LATE_FIELDS.includes(field) ? sql`${inWindow} and coalesce(since, 0) < ${size}` : inWindow;
   });
 
-/** Entries that are, or name, one of these objects. A Receipt counts through its envelope too. */
+/** Entries that are, or name, one of these objects. Receipts and extension records count through their envelope too. */
 export const referringTo = (objects: Subquery): Subquery =>
   union(
     withTerm('ref', objects),
+    withTerm('envelopeRef', objects),
     lookUp(
       objects,
       'aliases',

@@ -1,3 +1,4 @@
+import { RECEIVER_KINDS } from '#rules';
 import { isSqlite, run } from '#sql';
 import type { ReadModels } from '#storage';
 import { FIELDS, PERIOD_BLOCK, type Field } from './fields.js';
@@ -15,6 +16,9 @@ export const stepOf = (db: ReadModels): number => (isSqlite(db) ? 1024 : 16_384)
 
 /** Fields with so many terms that consecutive entries land all over the index. */
 const SCATTERED: Field[] = ['digest', 'id', 'action', 'ref', 'nonce'];
+
+/** The kinds that a receiver signs, as SQL. */
+export const RECEIVER_KIND_LIST = `('${RECEIVER_KINDS.join("', '")}')`;
 
 /** Rows in each statement that copies a sorted run. In a large index they touch a page for every few rows. */
 const SORTED_STEP = 1024;
@@ -37,7 +41,7 @@ function termsOfRow(sqlite: boolean): [Field, string][] {
     ['ref', 'ref'],
     ['issuer', "case when kind = 'mandate' then signer end"],
     ['agent', "case when kind in ('mandate', 'action-envelope') then signer end"],
-    ['receiver', "case when kind = 'receipt' then signer end"],
+    ['receiver', `case when kind in ${RECEIVER_KIND_LIST} then signer end`],
     ['actionType', 'action_type'],
     ['nonce', 'nonce'],
     ['kind', bytes('kind')],

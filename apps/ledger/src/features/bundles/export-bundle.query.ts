@@ -60,7 +60,7 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
     });
   }
 
-  /** In the order that lets a verifier stream: keys and chains, their status, then each envelope with its Receipts. */
+  /** In the order that lets a verifier stream: keys and chains, their status, then each action. */
   private async *lines(
     view: ConfirmedView,
     reader: Reader,
@@ -134,7 +134,7 @@ async function* inSteps(lines: BundleLine[], reader: Reader): AsyncGenerator<Bun
   }
 }
 
-/** These entries and all others about the same actions: each envelope, followed by its Receipts. */
+/** These entries and all others about the same actions: each envelope, followed by its extension records and then its Receipts. */
 async function byAction(snapshot: Snapshot, indexes: number[]): Promise<number[]> {
   const search = await snapshot.search();
   const actionOf = ({ action, digest }: EntryRow) => keyText(action ?? digest);
@@ -143,8 +143,10 @@ async function byAction(snapshot: Snapshot, indexes: number[]): Promise<number[]
   const envelopes = (await search.lookUp('digest', actions.map(keyFromText))).filter(
     ({ kind }) => kind === 'action-envelope',
   );
+  const others = inOrder(await search.lookUp('action', actions.map(keyFromText)));
+  const byKind = groupBy(others, ({ kind }) => (kind === 'receipt' ? 'receipt' : 'extension'));
   const groups = groupBy(
-    [...inOrder(envelopes), ...inOrder(await search.lookUp('action', actions.map(keyFromText)))],
+    [...inOrder(envelopes), ...byKind.of('extension'), ...byKind.of('receipt')],
     actionOf,
   );
   return actions.flatMap((action) => groups.of(action).map(({ idx }) => idx));
