@@ -100,7 +100,7 @@ export class BundleReader {
       this.audit.entry(line, prechecked);
     } catch (error) {
       if (!(error instanceof Refusal && error.code === 'VERSION_NOT_SUPPORTED')) throw error;
-      this.unknown = `entry ${line.index}, in another version of HACP`;
+      this.unknown = `entry ${line.index}, whose record is of another version`;
     }
   }
 
