@@ -19,6 +19,7 @@ const LAYERS = {
   extract: ['hacp', 'rules', 'approvals'],
   inbox: ['crypto', 'hacp', 'hcp', 'tlog', 'rules', 'evidence', 'api', 'client', 'approvals', 'view'],
   agent: ['crypto', 'hacp', 'hcp', 'rules', 'evidence', 'api', 'client', 'approvals'],
+  mcp: ['hacp', 'evidence', 'api'],
   sql: [],
   storage: ['sql'],
 };

@@ -8,6 +8,7 @@ export { Collectors, METRICS_TYPE, shared, type Sample } from './collectors.js';
 export { ConcurrencyLimit } from './concurrency-limit.js';
 export { HttpServer } from './http-server.js';
 export { createLogger, LOGGER } from './logger.js';
+export { guardMcpOrigin, refuseMcpBatch } from './mcp-checks.js';
 export { fillPage, limitOf, PAGE_BYTES, toPage } from './page.js';
 export { HttpRefusal, isTransient, Problems } from './problem.js';
 export { ProblemsModule } from './problems.module.js';

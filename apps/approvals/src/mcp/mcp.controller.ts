@@ -1,7 +1,7 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { HttpRefusal, Problems, queryOf, Route, untilClosed, type Request } from '#service';
+import { Problems, queryOf, refuseMcpBatch, Route, untilClosed, type Request } from '#service';
 import { Agent, AgentBodies } from '../access/index.js';
 import { Addresses } from '../addresses.js';
 import { Agents } from '../agents/index.js';
@@ -33,13 +33,10 @@ export class McpController {
   async post(@Agent() agent: string, @Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const defaults = queryOf(request, Defaults);
     const response = await this.bodies.use(agent, request, MAX_MESSAGE_BYTES, async (message) => {
-      if (Array.isArray(message))
-        throw new HttpRefusal('BAD_REQUEST', 'send one message in each request, and no batch', {
-          status: 400,
-        });
+      refuseMcpBatch(message);
       // The SDK is slow to load, and many services never get a call here.
-      const { answerPost } = await import('./http.js');
-      return answerPost(
+      const { answer } = await import('./http.js');
+      return answer(
         { url: `${this.addresses.publicUrl}/mcp`, headers: request.headers, message },
         {
           agent,

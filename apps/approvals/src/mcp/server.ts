@@ -1,31 +1,25 @@
-import { createRequire } from 'node:module';
-import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import {
   CallToolRequestSchema,
   ListToolsRequestSchema,
   type CallToolResult,
 } from '@modelcontextprotocol/sdk/types.js';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { asRefusal } from '#approvals';
 import { quote, Refusal } from '#hacp';
 import { isHcpTool } from '#hcp';
+import { newServer } from '#mcp';
 import { declarations, INSTRUCTIONS } from './declarations.js';
 import { failure } from './results.js';
 import { ToolCall, type Caller } from './tool-call.js';
-
-const { version } = createRequire(import.meta.url)('#package') as { version: string };
-
-/** The SDK would otherwise build one for each server, and so for each HTTP request. */
-const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
 /** What a caller may be told of an error. */
 export type Explain = (error: unknown) => { code: string; detail: string };
 
 /** The four tools for one agent. It keeps no state that matters, so it may serve one request or many. */
 export function createServer(caller: Caller, explain: Explain): McpServer {
-  const mcp = new McpServer(
-    { name: 'hacp-approvals', title: 'HACP Approvals', version },
-    { instructions: INSTRUCTIONS, capabilities: { tools: {} }, jsonSchemaValidator },
+  const mcp = newServer(
+    { name: 'hacp-approvals', title: 'HACP Approvals' },
+    { instructions: INSTRUCTIONS, capabilities: { tools: {} } },
   );
   // Not `registerTool`, which would check HCP's arguments more strictly than HCP does, and word the errors its own way.
   mcp.server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: declarations(caller.defaults) }));
