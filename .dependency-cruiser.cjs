@@ -46,6 +46,16 @@ module.exports = {
       { path: '^(apps/(?!approvals/)|libs/(storage|kafka))' },
     ),
     forbid(
+      'gateway-is-a-client-of-the-ledger',
+      { path: '^apps/gateway/' },
+      { path: '^(apps/(?!gateway/)|libs/(storage|kafka))' },
+    ),
+    forbid(
+      'gateway-transports-are-apart',
+      { path: '^apps/gateway/src/(http|mcp)/' },
+      { path: '^apps/gateway/src/(http|mcp)/', pathNot: '^apps/gateway/src/$1/' },
+    ),
+    forbid(
       'inbox-imports-no-app',
       { path: '^apps/inbox/src/' },
       { path: '^(apps/(?!inbox/)|libs/(storage|kafka|service|sql))' },
@@ -58,7 +68,7 @@ module.exports = {
     forbid(
       'cli-loads-the-servers-lazily',
       { path: '^apps/cli/' },
-      { path: '^apps/(ledger|approvals)/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
+      { path: '^apps/(ledger|approvals|gateway)/', dependencyTypesNot: ['dynamic-import', 'type-only'] },
     ),
     forbid(
       'mcp-on-stdio-needs-no-nest',

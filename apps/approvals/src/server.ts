@@ -1,8 +1,7 @@
 import 'reflect-metadata';
 import { APPROVALS_SERVER } from '#approvals';
 import type { Extractor } from '#extract';
-import { createLogger, HttpServer } from '#service';
-import { Addresses } from './addresses.js';
+import { Addresses, createLogger, HttpServer } from '#service';
 import { AppModule } from './app.module.js';
 import { loadExtractor } from './extractor.js';
 import { Jobs } from './jobs.js';

@@ -1,16 +1,10 @@
 import { z } from 'zod';
 import { APPROVAL_LIMITS, DEFAULT_APPROVALS_PORT } from '#approvals';
 import { Refusal } from '#hacp';
-import { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from '#service';
+import { file, logLevel, parseSettings, postgresUrl, publicUrl, variableNamed, whole } from '#service';
 import { NOTIFY_SETTINGS } from './notify/settings.js';
 
 const PREFIX = 'LEDGER_APPROVALS_';
-
-const publicUrl = z
-  .url({ protocol: /^https?$/, error: 'expected an http(s) URL', abort: true })
-  .transform((text) => new URL(text))
-  .refine((url) => url.href === url.origin + url.pathname, 'expected no login, query or fragment')
-  .transform((url) => url.href.replace(/\/$/, ''));
 
 function isTimeZone(timeZone: string): boolean {
   try {

@@ -9,6 +9,7 @@ import { demo } from './commands/demo.js';
 import { exportBundle } from './commands/export.js';
 import { findings } from './commands/findings.js';
 import { fsck } from './commands/fsck.js';
+import { gateway } from './commands/gateway.js';
 import { inbox } from './commands/inbox.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
@@ -49,6 +50,7 @@ for (const register of [
   approvals,
   approvalsPeople,
   mcp,
+  gateway,
   rebuild,
   fsck,
   backup,

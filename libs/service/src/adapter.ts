@@ -1,7 +1,7 @@
-import { STATUS_CODES } from 'node:http';
+import { STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import Fastify, { type FastifyReply } from 'fastify';
+import Fastify, { type FastifyReply, type FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { HACP_VERSION } from '#hacp';
 import { noteConnection } from '#scheduling';
@@ -16,13 +16,25 @@ export interface TlsFiles {
   key?: string;
 }
 
+/** Sees each request before any route or check does. If it says true, it has taken the request and will answer it. */
+export type Front = (request: IncomingMessage, response: ServerResponse) => boolean;
+
 /** Fastify, set up so that bodies reach the routes unread and every error is a problem document. */
-export function createAdapter(tls: TlsFiles | undefined, logger: Logger, problems: Problems): FastifyAdapter {
+export function createAdapter(
+  tls: TlsFiles | undefined,
+  logger: Logger,
+  problems: Problems,
+  front: Front,
+): FastifyAdapter {
+  const isTaken = (request: FastifyRequest, reply: FastifyReply): boolean =>
+    front(request.raw, reply.raw) && Boolean(reply.hijack());
   const options = {
     routerOptions: { maxParamLength: MAX_HEADER_BYTES },
     requestTimeout: 15 * 60_000,
     return503OnClosing: false,
-    frameworkErrors: (error: Error, _: unknown, reply: FastifyReply) => problems.send(error, reply),
+    frameworkErrors: (error: Error, request: FastifyRequest, reply: FastifyReply) => {
+      if (!isTaken(request, reply)) problems.send(error, reply);
+    },
     clientErrorHandler: refuseMalformedHttp,
   };
   // Made here, because Nest would use the older Fastify that it pins wherever this package's `overrides` do not apply.
@@ -34,6 +46,7 @@ export function createAdapter(tls: TlsFiles | undefined, logger: Logger, problem
   fastify.decorateRequest('caller');
 
   fastify.addHook('onRequest', (request, reply, done) => {
+    if (isTaken(request, reply)) return done();
     reply.headers(DEFAULT_HEADERS);
     if ((request.headers['hacp-version'] ?? HACP_VERSION) === HACP_VERSION) return done();
     problems.send(

@@ -4,7 +4,7 @@ import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { FastifyAdapter, NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { Logger } from 'pino';
-import { createAdapter, type TlsFiles } from './adapter.js';
+import { createAdapter, type Front, type TlsFiles } from './adapter.js';
 import type { Problems } from './problem.js';
 
 const SHUTDOWN_GRACE_MS = 10_000;
@@ -26,6 +26,8 @@ interface Reporting {
 
 /** A Nest application on a port. A bad certificate is refused on construction, before a service opens its stores. */
 export class HttpServer {
+  /** For a proxy, whose requests must pass untouched. Set it before listening. */
+  front?: Front;
   private readonly adapter: FastifyAdapter;
   private app?: NestFastifyApplication;
 
@@ -33,7 +35,12 @@ export class HttpServer {
     private readonly address: Address,
     private readonly reporting: Reporting,
   ) {
-    this.adapter = createAdapter(this.tls(), reporting.logger, reporting.problems);
+    this.adapter = createAdapter(
+      this.tls(),
+      reporting.logger,
+      reporting.problems,
+      (request, response) => this.front?.(request, response) ?? false,
+    );
   }
 
   /** Gives the URL that it listens on. */

@@ -1,5 +1,7 @@
 // What the project's NestJS services share.
 
+export type { Front } from './adapter.js';
+export { Addresses } from './addresses.js';
 export { apiDescription } from './api-description.js';
 export { bodyOf, mediaTypeOf, NDJSON, readBody, readJson } from './body.js';
 export { CallerCounts } from './caller-counts.js';
@@ -27,6 +29,6 @@ export {
 } from './route.js';
 export { Authorizer, Routes, RoutesModule } from './routes.module.js';
 export { sendJson } from './send.js';
-export { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from './settings.js';
+export { file, logLevel, parseSettings, postgresUrl, publicUrl, variableNamed, whole } from './settings.js';
 export { sendEvents, sendStream, SSE, untilClosed } from './stream.js';
 export { builtFile } from './package-files.js';

@@ -25,6 +25,13 @@ export const logLevel = z.enum(['debug', 'info', 'warn', 'error', 'silent']).def
 
 export const postgresUrl = z.string().regex(/^postgres(ql)?:\/\//, 'expected a postgres:// URL');
 
+/** An http(s) URL that paths are added to. It comes out with no slash at its end. */
+export const publicUrl = z
+  .url({ protocol: /^https?$/, error: 'expected an http(s) URL', abort: true })
+  .transform((text) => new URL(text))
+  .refine((url) => url.href === url.origin + url.pathname, 'expected no login, query or fragment')
+  .transform((url) => url.href.replace(/\/$/, ''));
+
 /** A setting's variable: `dataDir` after `LEDGER_` is `LEDGER_DATA_DIR`. */
 export const variableNamed = (prefix: string, setting: string): string =>
   prefix + setting.replace(/[A-Z]/g, '_$&').toUpperCase();

@@ -6,8 +6,7 @@ import { LedgerClient, LedgerError } from '#client';
 import { verifySignature } from '#ed25519';
 import { keyUseFault, publicKeyOf, quote, type AnyErrorCode, type Refusal } from '#hacp';
 import { isOverlongId, type KeyState, type VouchedKey } from '#rules';
-import { ConcurrencyLimit, HttpRefusal } from '#service';
-import { Addresses } from '../addresses.js';
+import { Addresses, ConcurrencyLimit, HttpRefusal } from '#service';
 import { requireStorable } from '../store/identity.js';
 import { UnsignedBodies } from './unsigned-bodies.js';
 

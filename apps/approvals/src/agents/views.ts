@@ -9,7 +9,7 @@ import {
 } from '#approvals';
 import { LedgerClient } from '#client';
 import { withoutUndefined } from '#hacp';
-import { Addresses } from '../addresses.js';
+import { Addresses } from '#service';
 import type { StoredRequest } from '../lifecycle/index.js';
 import { isInLedger } from '../requests/index.js';
 import { DATABASE, type Database } from '../store/database.js';

@@ -1,9 +1,8 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { Problems, queryOf, refuseMcpBatch, Route, untilClosed, type Request } from '#service';
+import { Addresses, Problems, queryOf, refuseMcpBatch, Route, untilClosed, type Request } from '#service';
 import { Agent, AgentBodies } from '../access/index.js';
-import { Addresses } from '../addresses.js';
 import { Agents } from '../agents/index.js';
 import { Defaults, MAX_MESSAGE_BYTES } from './defaults.js';
 import { Repeats } from './repeats.js';

@@ -1,8 +1,7 @@
 import { Inject, Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance } from 'fastify';
-import { guardMcpOrigin, Problems } from '#service';
-import { Addresses } from '../addresses.js';
+import { Addresses, guardMcpOrigin, Problems } from '#service';
 import { SETTINGS, type Settings } from '../settings.js';
 
 @Injectable()

@@ -1,8 +1,7 @@
 import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { digestOf } from '#hacp';
-import { Collectors, LOGGER } from '#service';
-import { Addresses } from '../addresses.js';
+import { Addresses, Collectors, LOGGER } from '#service';
 import { Jobs } from '../jobs.js';
 import { SETTINGS, type Settings } from '../settings.js';
 import { DATABASE, type Database } from '../store/database.js';

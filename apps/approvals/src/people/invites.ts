@@ -3,7 +3,7 @@ import { inviteLink, type Invite, type InvitedPerson, type InviteRequest } from 
 import { Refusal } from '#hacp';
 import type { KeyState } from '#rules';
 import type { Caller } from '#service';
-import { Addresses } from '../addresses.js';
+import { Addresses } from '#service';
 import { DATABASE, type Database } from '../store/database.js';
 import { requireStorable } from '../store/identity.js';
 import { InviteStore, isEnrolled } from './invite-store.js';

@@ -7,8 +7,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { notFound } from '#api';
 import { INBOX_PATH } from '#approvals';
-import { builtFile, Route } from '#service';
-import { Addresses } from '../addresses.js';
+import { Addresses, builtFile, Route } from '#service';
 import { FILES } from './headers.js';
 
 interface Loaded {

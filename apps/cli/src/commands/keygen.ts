@@ -21,20 +21,14 @@ export function keygen(program: Command): void {
     .option('--ledger', "make a ledger's signing key instead: NAME.pem, for LEDGER_SIGNING_KEY_FILE")
     .option(...JSON_OPTION)
     .action((controller: string | undefined, options: Options) => {
-      const pair = keyPair();
       if (options.ledger) {
         const privateFile = `${options.out}.pem`;
-        writeNew({ [privateFile]: pair.privateKey.export({ type: 'pkcs8', format: 'pem' }).toString() });
+        writeNew({ [privateFile]: keyPair().privateKey.export({ type: 'pkcs8', format: 'pem' }).toString() });
         return print(options, { privateFile }, `Wrote ${privateFile}. Keep it secret, and keep a copy.`);
       }
       if (!controller) throw wrongCall('say whose key it is: hacp-ledger keygen IDENTITY --out NAME');
-      const key = publicPartOf(identityOf(controller, options.keyId, pair));
-      const [privateFile, publicFile] = [`${options.out}.key.json`, `${options.out}.pub.json`];
-      const pretty = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
-      writeNew({
-        [privateFile]: pretty({ ...key, privateKeyJwk: pair.privateKey.export({ format: 'jwk' }) }),
-        [publicFile]: pretty(key),
-      });
+      const { key, privateFile, publicFile, files } = newKeyFiles(controller, options.out, options.keyId);
+      writeNew(files);
       print(
         options,
         { ...key, privateFile, publicFile },
@@ -43,7 +37,21 @@ export function keygen(program: Command): void {
     });
 }
 
-function writeNew(files: Record<string, string>): void {
+/** A new key for a party, and the text of its two files. */
+export function newKeyFiles(controller: string, name: string, keyId?: string) {
+  const pair = keyPair();
+  const key = publicPartOf(identityOf(controller, keyId, pair));
+  const [privateFile, publicFile] = [`${name}.key.json`, `${name}.pub.json`];
+  const pretty = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
+  const files = {
+    [privateFile]: pretty({ ...key, privateKeyJwk: pair.privateKey.export({ format: 'jwk' }) }),
+    [publicFile]: pretty(key),
+  };
+  return { key, privateFile, publicFile, files };
+}
+
+/** Writes all of the files or, if one exists, none. */
+export function writeNew(files: Record<string, string>): void {
   const taken = Object.keys(files).find((file) => existsSync(file));
   if (taken) throw wrongCall(`${taken} exists, and a key is never overwritten`);
   for (const [file, text] of Object.entries(files)) {

@@ -1,0 +1,104 @@
+import type { Logger } from 'pino';
+import { RevocationMirror, type LedgerClient } from '#client';
+import { loadKey, type Identity } from '#identity';
+import { Receiver } from '#receiver';
+import { ReceiverStore } from '#receiver-store';
+import { Addresses, Collectors, ConcurrencyLimit, createLogger, Problems } from '#service';
+import { Authenticator } from '../access/authenticator.js';
+import { loadConfig, type Config } from '../config/load-config.js';
+import type { Path } from '../config/yaml.js';
+import { loadSettings, type GatewayOptions, type Settings } from '../settings.js';
+import { connectToLedger } from './ledger.js';
+import { Tally } from './tally.js';
+
+const MIRROR_WAIT_MS = 10_000;
+
+/** What both transports run on. Constructing it checks the settings and the config, and `open` does the rest. */
+export class Core {
+  readonly settings: Settings;
+  readonly config: Config;
+  readonly logger: Logger;
+  readonly problems: Problems;
+  readonly authenticator: Authenticator;
+  /** Hold it for the whole of a call. */
+  readonly calls: ConcurrencyLimit;
+  readonly collectors = new Collectors('hacp_gateway_');
+  /** Known once the server listens. */
+  readonly addresses = new Addresses();
+
+  ledger!: LedgerClient;
+  store!: ReceiverStore;
+  receiver!: Receiver;
+  tally!: Tally;
+  mirror?: RevocationMirror;
+
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly closers: (() => unknown)[] = [];
+
+  constructor(options: GatewayOptions) {
+    this.env = options.env ?? {};
+    this.settings = loadSettings(options);
+    this.config = loadConfig(this.settings.config, this.env);
+    this.logger = createLogger(this.settings.logLevel);
+    this.problems = new Problems(this.logger, 'the gateway');
+    this.authenticator = new Authenticator(this.config.authenticate);
+    this.calls = new ConcurrencyLimit(this.config.limits.concurrency, 'calls');
+  }
+
+  /** Call `close` even if it fails. */
+  async open(): Promise<void> {
+    const { config, settings, logger } = this;
+    const key = await this.loadKey(config.keyFile, ['keyFile']);
+    const { ledger, verifierKey, isUp } = await connectToLedger(settings, config, logger);
+    const onError = (error: unknown) => void this.problems.log(error);
+    this.ledger = ledger;
+    this.store = await ReceiverStore.open(config.store).catch((error: Error) => {
+      throw config.file.fault(['store'], `cannot open it (${error.message})`);
+    });
+    this.onClose(() => this.store.close());
+    if (config.revocation === 'mirror') {
+      this.mirror = new RevocationMirror({
+        url: settings.url,
+        token: settings.token,
+        verifierKey,
+        onError,
+      }).start();
+      this.onClose(() => this.mirror?.stop());
+      // Until it is ready, actions are refused and /readyz says why.
+      if (isUp) await this.mirror.ready(MIRROR_WAIT_MS).catch(onError);
+    }
+    this.receiver = new Receiver({
+      ledger,
+      key,
+      onError,
+      store: this.store,
+      audience: config.audience,
+      trust: { principals: config.trust.principals },
+      minAssurance: config.trust.minAssurance,
+      revocation: this.mirror && { mirror: this.mirror },
+      reportOutcomes: config.reportOutcomes,
+      idempotent: true,
+    });
+    this.onClose(() => this.receiver.close());
+    this.tally = new Tally(this.receiver, logger, this.collectors);
+  }
+
+  /** Reads the key file that the config names at `path`. */
+  loadKey(name: string, path: Path): Promise<Identity> {
+    const { file } = this.config;
+    return loadKey(file.resolve(name), { passphrase: this.env.LEDGER_KEY_PASSPHRASE }).catch(
+      (error: Error) => {
+        throw file.fault(path, error.message);
+      },
+    );
+  }
+
+  /** What was opened last is closed first, after the server has stopped taking requests. */
+  onClose(close: () => unknown): void {
+    this.closers.unshift(close);
+  }
+
+  async close(): Promise<void> {
+    for (const close of this.closers.splice(0)) await close();
+  }
+}

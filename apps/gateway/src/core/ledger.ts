@@ -1,0 +1,46 @@
+import type { Logger } from 'pino';
+import type { Role } from '#api';
+import { describeLedger, LedgerClient, LedgerError } from '#client';
+import { isOutage } from '#hacp';
+import type { Config } from '../config/load-config.js';
+import { badSetting, type Settings } from '../settings.js';
+
+const LEDGER_TIMEOUT_MS = 5000;
+
+export const rolesNeeded = (revocation: Config['revocation']): Role[] =>
+  revocation === 'mirror' ? ['reader', 'status', 'writer', 'feed'] : ['reader', 'status', 'writer'];
+
+/** Refuses a token or key that cannot work. With the ledger's key given, it starts while the ledger is down. */
+export async function connectToLedger({ url, token, key }: Settings, config: Config, logger: Logger) {
+  const verifierKey = key ?? (await keyOfLedgerAt(url));
+  const ledger = new LedgerClient({ url, token, verifierKey, retries: 1, timeoutMs: LEDGER_TIMEOUT_MS });
+  try {
+    const { roles } = await ledger.me();
+    const needed = rolesNeeded(config.revocation);
+    const missing = roles.includes('admin') ? [] : needed.filter((role) => !roles.includes(role));
+    if (missing.length > 0)
+      throw badSetting(
+        'token',
+        `the token needs the roles ${needed.join(', ')}, and lacks ${missing.join(', ')}`,
+      );
+    await ledger.checkpoint();
+    return { ledger, verifierKey, isUp: true };
+  } catch (error) {
+    if (error instanceof LedgerError && error.status === 401)
+      throw badSetting('token', 'the ledger does not accept this token');
+    if (error instanceof LedgerError && error.status === 404)
+      throw badSetting('url', 'no ledger is there, or one too old for the gateway');
+    if (!isOutage(error)) throw error;
+    logger.warn({ error }, 'starting without the ledger');
+    return { ledger, verifierKey, isUp: false };
+  }
+}
+
+async function keyOfLedgerAt(url: string): Promise<string> {
+  try {
+    return (await describeLedger({ url, timeoutMs: LEDGER_TIMEOUT_MS })).verifierKey;
+  } catch (error) {
+    if (!isOutage(error)) throw error;
+    throw badSetting('key', `give it, to start while the ledger is down (${(error as Error).message})`);
+  }
+}

@@ -1,0 +1,4 @@
+export { serveStdio } from './mcp/stdio.js';
+export { startGateway, type RunningGateway } from './server.js';
+export type { GatewayOptions } from './settings.js';
+export { withCore } from './with-core.js';
