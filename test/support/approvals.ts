@@ -2,7 +2,7 @@ import { ApprovalsClient } from '#agent';
 import { readConfirmation, signCall } from '#approvals';
 import { startApprovals } from '#approvals-service';
 import { trustIn } from '#client';
-import { InboxClient } from '#inbox';
+import { InboxClient, readAction } from '#inbox';
 import { AUDIENCE, fromNow, HOUR, party, usd } from './cast.js';
 import { start } from './in-process.js';
 import { handleOf, newPlace } from './ledger.js';
@@ -55,15 +55,20 @@ export async function startService({ ledger, backend = globalThis.BACKEND, ...gi
       return { ...agent, token, approvals: clientOf({ token }) };
     },
 
-    /** A signer with a registered key, its `inbox` client, and `shown`, which gives a proposal's confirmation. */
+    /** A signer with a registered key, its `inbox` client, `shown`, which gives a proposal's confirmation, and `review`. */
     async person(name = 'alice') {
       const person = party(name);
       await ledger.register([person]);
       const inbox = inboxOf(person);
-      return { ...person, inbox, shown: async (id) => readConfirmation((await inbox.item(id)).message) };
+      const shown = async (id) => readConfirmation((await inbox.item(id)).message);
+      return { ...person, inbox, shown, review: (...args) => answerReview({ ...person, inbox }, ...args) };
     },
   };
 }
+
+/** Opens a review in a person's inbox, and signs `answer`. */
+export const answerReview = async ({ id: person, inbox }, id, answer = 'APPROVED', options = {}) =>
+  inbox.review(id, readAction(await inbox.item(id), person), answer, options);
 
 const NOT_AFTER = fromNow(48 * HOUR);
 

@@ -157,6 +157,9 @@ export interface AgentRequests {
   ask(request: QuestionRequest, options?: SendOptions): Promise<Question>;
   question(id: string, options?: WaitOptions): Promise<Question>;
   cancelQuestion(id: string): Promise<Question>;
+  requestReview(request: ReviewRequest, options?: SendOptions): Promise<RequestedReview>;
+  review(id: string, options?: WaitOptions): Promise<RequestedReview>;
+  cancelReview(id: string): Promise<RequestedReview>;
 }
 
 /** Each request's id starts with one of these, so that an id alone says which route has it. */

@@ -52,9 +52,20 @@ export {
   InviteCheck,
   InvitedPerson,
   InviteRequest,
+  ReviewedItem,
   RevocationRequest,
+  SHOWS_REVIEWS,
   Signatures,
+  SignedReview,
 } from './person-api.js';
+export {
+  deniedWhateverTheAnswer,
+  endOfAuthority,
+  requireChainOf,
+  requireReviewOf,
+  ReviewedAction,
+  totalsWithoutRoom,
+} from './reviewed-action.js';
 export {
   CALL_SKEW_MS,
   credentialsOf,

@@ -22,6 +22,10 @@ export const APPROVAL_LIMITS = {
   /** Parameters, constraints and audiences in one proposal, together. */
   termsValues: 64,
   fieldSources: 128,
+  /** An envelope under review, all of which is shown, and its Receipt. */
+  reviewedBytes: 64 * KIB,
+  /** How long an approval lets its action run, unless the person chooses otherwise. */
+  defaultApprovalSeconds: 15 * 60,
   waitSeconds: 25,
   /** How long a request stays open, unless the agent asks for less or more, and the most that it may ask for. */
   defaultExpirySeconds: 24 * 3600,

@@ -1,11 +1,12 @@
 import { z } from 'zod';
-import { CoopAcknowledgement, Paging, Session } from '#api';
-import { Decision, Digest, Id, Mandate, Proof, Revocation, Time, Verdict } from '#hacp';
+import { Acknowledgement, CoopAcknowledgement, Paging, Session } from '#api';
+import { Decision, Digest, Id, Mandate, Proof, Review, Revocation, Time, Verdict } from '#hacp';
 import { LogEntry } from '#hcp';
 import { KeyState, Status, VouchedKey } from '#rules';
-import { ProposalState, QuestionState, WaitQuery } from './agent-api.js';
+import { ProposalState, QuestionState, ReviewState, WaitQuery } from './agent-api.js';
 import { LimitChanges } from './changes.js';
 import { APPROVAL_LIMITS as LIMITS } from './limits.js';
+import { ReviewedAction } from './reviewed-action.js';
 
 // What a person's client sends to the approvals service, and what it gets back. Each call is signed: see `signCall`.
 
@@ -19,7 +20,7 @@ const summary = {
   expiresAt: Time,
 };
 
-export const InboxSummary = z.object({ ...summary, type: z.enum(['proposal', 'question', 'notification']) });
+export const InboxSummary = z.object({ ...summary, type: z.enum(['proposal', 'question', 'notification', 'review']) });
 export type InboxSummary = z.infer<typeof InboxSummary>;
 
 /** `GET /v1/inbox`. With `since` and `wait`, the answer waits until the inbox's `version` is another. */
@@ -29,6 +30,9 @@ export const InboxQuery = z.strictObject({
   cursor: z.string().max(200).optional(),
   limit: Paging.shape.limit,
 });
+
+/** Reviews are listed only for a client that sends this header, since an older one would refuse the whole list. */
+export const SHOWS_REVIEWS = { name: 'hacp-inbox', value: 'reviews' } as const;
 
 /** What waits for the person, newest first. */
 export const InboxPage = z.object({
@@ -42,13 +46,22 @@ export type InboxPage = z.infer<typeof InboxPage>;
 /** `GET /v1/inbox/requests/{id}`, and the answer to each `POST` below it but `approval`. */
 export const InboxItem = z.object({
   ...InboxSummary.shape,
-  state: z.union([ProposalState, QuestionState]),
+  state: z.union([ProposalState, QuestionState, ReviewState]),
   message: z
     .record(z.string(), z.unknown())
     .optional()
     .describe('The HCP message; for a proposal, its latest confirmation. Absent once erased'),
+  action: ReviewedAction.optional().describe('For a review, while it waits for an answer'),
+  review: Review.optional().describe('For a review, the logged answer that counts'),
 });
 export type InboxItem = z.infer<typeof InboxItem>;
+
+/** `POST /v1/inbox/requests/{id}/review`. */
+export const SignedReview = z.strictObject({ review: Review });
+
+/** Its answer, with the ledger's proof that the review is logged. */
+export const ReviewedItem = InboxItem.extend({ logged: Acknowledgement });
+export type ReviewedItem = z.infer<typeof ReviewedItem>;
 
 /** `POST /v1/inbox/requests/{id}/answer`. A proposal takes only `text`, which rejects it. */
 export const Answer = z.union([

@@ -11,15 +11,19 @@ import {
   InboxPage,
   Invite,
   InvitedPerson,
+  ReviewedItem,
+  SHOWS_REVIEWS,
   signCall,
   type Answer,
   type Confirmation,
   type EnrolmentRequest,
   type LimitChanges,
+  type ReviewedAction,
 } from '#approvals';
 import { Transport, type Call, type PageOptions } from '#client';
-import { checkAs, createRevocation, Refusal, type Signer } from '#hacp';
+import { checkAs, createRevocation, Refusal, type ReviewAnswer, type Signer } from '#hacp';
 import { vouchFor, type VouchedKey } from '#rules';
+import { signReview, type ReviewOptions } from './shown-action.js';
 import { checkEvidence, checkLogged, signTerms } from './sign-terms.js';
 import type { Trust } from '#evidence';
 
@@ -60,7 +64,8 @@ export class InboxClient {
 
   list({ signal, ...query }: ListOptions = {}): Promise<InboxPage> {
     const timeoutMs = TIMEOUT_MS + (query.wait ?? 0) * 1000;
-    return this.call(InboxPage, 'v1/inbox', { query, signal, timeoutMs });
+    const headers = { [SHOWS_REVIEWS.name]: SHOWS_REVIEWS.value };
+    return this.call(InboxPage, 'v1/inbox', { query, signal, timeoutMs, headers });
   }
 
   item(id: string): Promise<InboxItem> {
@@ -88,6 +93,17 @@ export class InboxClient {
     return this.call(InboxItem, `${pathOf(id)}/signatures`, {
       json: await signTerms(shown, evidence, signer),
     });
+  }
+
+  /** Signs a review of `shown`, the very action that the person saw. With `trust`, it is proved to be in the log. */
+  async review(id: string, shown: ReviewedAction, answer: ReviewAnswer, options?: ReviewOptions): Promise<InboxItem> {
+    const { person, signer, trust } = this.options;
+    if (shown.decision.principal.id !== person)
+      throw new Refusal('TERMS_DIFFER', "this action is in another person's name");
+    const review = await signReview(shown, answer, signer, options);
+    const { logged, ...item } = await this.call(ReviewedItem, `${pathOf(id)}/review`, { json: { review } });
+    await checkLogged({ ...logged, record: review }, trust);
+    return { ...item, review: { ...review } };
   }
 
   authority(query: PageOptions = {}): Promise<Page<Authority>> {
@@ -137,7 +153,7 @@ export class InboxClient {
       { method: call.json === undefined ? 'GET' : 'POST', target: `/${target}`, json: call.json },
       this.options.signer,
     );
-    const answer = await this.transport.json(target, { ...call, headers: { authorization } });
+    const answer = await this.transport.json(target, { ...call, headers: { ...call.headers, authorization } });
     return checkAs(schema, answer, 'UNEXPECTED_ANSWER');
   }
 }

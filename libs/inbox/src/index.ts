@@ -1,6 +1,7 @@
 // The person's side of approvals, which the web inbox and the terminal client share.
 
 export { checkInvite, InboxClient, type InboxOptions, type ListOptions } from './inbox-client.js';
+export { readAction, type ReviewOptions, type ShownAction } from './shown-action.js';
 export {
   confirmationInWords,
   gapsIn,

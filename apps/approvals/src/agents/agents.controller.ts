@@ -1,5 +1,5 @@
 import { Controller, Req } from '@nestjs/common';
-import { APPROVAL_LIMITS, Proposal, ProposalRequest, Question, QuestionRequest, WaitQuery } from '#approvals';
+import { APPROVAL_LIMITS, Proposal, ProposalRequest, Question, QuestionRequest, RequestedReview, ReviewRequest, WaitQuery } from '#approvals';
 import { Closed, PathId, queryOf, Route, type Request } from '#service';
 import { Agent, AgentBodies } from '../access/index.js';
 import { Agents } from './agents.js';
@@ -98,5 +98,47 @@ export class AgentsController {
   })
   cancelQuestion(@Agent() agent: string, @PathId() id: string): Promise<Question> {
     return this.agents.for(agent).cancelQuestion(id);
+  }
+
+  @Route({
+    method: 'POST',
+    path: 'v1/reviews',
+    role: 'agent',
+    summary: "Ask the Decision's principal about a REVIEW. Takes an Idempotency-Key header",
+    body: ReviewRequest,
+    answers: [[201, RequestedReview]],
+  })
+  requestReview(@Agent() agent: string, @Req() request: Request): Promise<RequestedReview> {
+    return this.bodies.use(agent, request, BODY_BYTES, (body) =>
+      this.agents.for(agent).requestReview(body as ReviewRequest, keyOf(request)),
+    );
+  }
+
+  @Route({
+    method: 'GET',
+    path: 'v1/reviews/:id',
+    role: 'agent',
+    summary: 'A request for a review, and what became of it',
+    query: WaitQuery,
+    answers: [[200, RequestedReview]],
+  })
+  review(
+    @Agent() agent: string,
+    @PathId() id: string,
+    @Req() request: Request,
+    @Closed() signal: AbortSignal,
+  ): Promise<RequestedReview> {
+    return this.agents.for(agent).review(id, { ...queryOf(request, WaitQuery), signal });
+  }
+
+  @Route({
+    method: 'DELETE',
+    path: 'v1/reviews/:id',
+    role: 'agent',
+    summary: 'Cancel a request for a review. One that has ended stays as it is',
+    answers: [[200, RequestedReview]],
+  })
+  cancelReview(@Agent() agent: string, @PathId() id: string): Promise<RequestedReview> {
+    return this.agents.for(agent).cancelReview(id);
   }
 }

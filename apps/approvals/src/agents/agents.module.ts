@@ -9,12 +9,14 @@ import { Intake } from './intake.js';
 import { Proposals } from './proposals.js';
 import { Questions } from './questions.js';
 import { Quotas } from './quotas.js';
+import { Reviewable } from './reviewable.js';
+import { Reviews } from './reviews.js';
 import { Views } from './views.js';
 
 @Module({
   imports: [RequestsModule, CoopModule, PeopleModule],
   controllers: [AgentsController],
-  providers: [Agents, Proposals, Questions, Intake, Quotas, Extraction, Views],
+  providers: [Agents, Proposals, Questions, Reviews, Reviewable, Intake, Quotas, Extraction, Views],
   exports: [Agents],
 })
 export class AgentsModule {}

@@ -5,15 +5,17 @@ import {
   ProposalRequest,
   QuestionRequest,
   REQUEST_ID_PREFIXES,
+  ReviewRequest,
   type AgentRequests,
   type WaitOptions,
 } from '#approvals';
 import { checkAs, parseJson } from '#hacp';
 import { cancel, type StoredRequest } from '../lifecycle/index.js';
-import { Recorder, Requests, Waiters } from '../requests/index.js';
+import { Recorder, Requests, ReviewRecorder, Waiters } from '../requests/index.js';
 import { requireStorable } from '../store/identity.js';
 import { Proposals } from './proposals.js';
 import { Questions } from './questions.js';
+import { Reviews } from './reviews.js';
 import { Views } from './views.js';
 
 type Kind = keyof typeof REQUEST_ID_PREFIXES;
@@ -24,16 +26,18 @@ export class Agents {
   constructor(
     private readonly proposals: Proposals,
     private readonly questions: Questions,
+    private readonly reviews: Reviews,
     private readonly requests: Requests,
     private readonly waiters: Waiters,
     private readonly recorder: Recorder,
+    private readonly reviewRecorder: ReviewRecorder,
     private readonly views: Views,
   ) {}
 
   /** `agent` is an identity that has been authenticated. */
   for(agent: string): AgentRequests {
     requireStorable(agent, "the token's party", 'FORBIDDEN');
-    const { proposals, questions, views } = this;
+    const { proposals, questions, reviews, views } = this;
     return {
       propose: async (given, { idempotencyKey } = {}) => {
         const body = checkAs(ProposalRequest, asJson(given), 'MALFORMED_PROPOSAL');
@@ -47,6 +51,15 @@ export class Agents {
       },
       question: async (id, options) => views.question(await this.wait(agent, 'question', id, options)),
       cancelQuestion: async (id) => views.question(await this.cancel(agent, 'question', id)),
+      requestReview: async (given, { idempotencyKey } = {}) => {
+        const body = checkAs(ReviewRequest, asJson(given), 'BAD_BODY');
+        return views.review(await reviews.ask(agent, body, idempotencyKey));
+      },
+      review: async (id, options) => {
+        await this.catchUp(agent, id);
+        return views.review(await this.wait(agent, 'review', id, options));
+      },
+      cancelReview: async (id) => views.review(await this.cancelReview(agent, id)),
     };
   }
 
@@ -80,6 +93,18 @@ export class Agents {
     if (!request.unrecorded) return request;
     await this.recorder.record(request);
     return this.cancel(agent, kind, id);
+  }
+
+  /** The person may have answered already, here or at the ledger itself, and a cancel does not undo that. */
+  private async cancelReview(agent: string, id: string): Promise<StoredRequest> {
+    await this.catchUp(agent, id);
+    if ((await this.cancel(agent, 'review', id)).state === 'PENDING') await this.catchUp(agent, id);
+    // If the ledger has just refused what was signed, the request is open again.
+    return this.cancel(agent, 'review', id);
+  }
+
+  private async catchUp(agent: string, id: string): Promise<void> {
+    await this.reviewRecorder.catchUp(await this.find(agent, 'review', id));
   }
 }
 

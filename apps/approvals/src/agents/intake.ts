@@ -22,11 +22,14 @@ export interface Sending {
   repeatDigest: string;
 }
 
+/** The same, before it is known whom it asks. */
+type Call = Omit<Sending, 'person'> & { person?: string };
+
 /** Whether a request is still with the person, or on its way to the ledger. */
 export const isOpen = (request: StoredRequest): boolean =>
   request.listed === 1 || request.state === 'PENDING';
 
-/** What proposals and questions share on their way in: idempotency keys, repeats and the agent's lock. */
+/** What all requests share on their way in: idempotency keys, repeats and the agent's lock. */
 @Injectable()
 export class Intake {
   constructor(
@@ -61,17 +64,18 @@ export class Intake {
     return request && isDue(request, Date.now()) ? this.requests.find(request.id, {}) : request;
   }
 
-  /** A look with no lock, which spares a repeat the work of a new request. */
-  async isRepeat(sending: Sending): Promise<boolean> {
-    if (await byKey(this.db, sending)) return true;
-    const latest = await latestLike(this.db, sending);
-    return latest !== undefined && isOpen(latest) && !isDue(latest, Date.now());
+  /** The request that a call repeats, if it still `stands`. It takes no lock, and spares a repeat the work of a new request. */
+  async earlier(call: Call, stands: (latest: StoredRequest) => boolean): Promise<StoredRequest | undefined> {
+    const keyed = await byKey(this.db, call);
+    if (keyed) return keyed;
+    const latest = await latestLike(this.db, call);
+    return latest && stands(latest) && !isDue(latest, Date.now()) ? latest : undefined;
   }
 }
 
-const keyDigestOf = ({ agent, idempotencyKey }: Sending): string => digestOf([agent, idempotencyKey]);
+const keyDigestOf = ({ agent, idempotencyKey }: Call): string => digestOf([agent, idempotencyKey]);
 
-async function byKey(db: Database, sending: Sending): Promise<StoredRequest | undefined> {
+async function byKey(db: Database, sending: Call): Promise<StoredRequest | undefined> {
   if (sending.idempotencyKey === undefined) return undefined;
   if (!/^[\x20-\x7e]{1,255}$/.test(sending.idempotencyKey))
     throw new Refusal('BAD_REQUEST', 'Idempotency-Key: expected 1 to 255 printable ASCII characters');
@@ -83,12 +87,12 @@ async function byKey(db: Database, sending: Sending): Promise<StoredRequest | un
   const isSame =
     (row.body_digest ?? sending.bodyDigest) === sending.bodyDigest &&
     request.id.startsWith(REQUEST_ID_PREFIXES[sending.kind]) &&
-    request.person === sending.person;
+    request.person === (sending.person ?? request.person);
   if (!isSame) throw new Refusal('IDEMPOTENCY_CONFLICT', 'this Idempotency-Key was used for another request');
   return request;
 }
 
-async function latestLike(db: Database, { repeatDigest }: Sending): Promise<StoredRequest | undefined> {
+async function latestLike(db: Database, { repeatDigest }: Call): Promise<StoredRequest | undefined> {
   const query = 'select * from requests where repeat_digest = $1 order by position desc limit 1';
   const [row] = (await run<RequestRow>(db, query, repeatDigest)).rows;
   return row && fromRow(row);

@@ -5,12 +5,13 @@ import {
   requestLink,
   type Proposal,
   type Question,
+  type RequestedReview,
   type Signatures,
 } from '#approvals';
 import { LedgerClient } from '#client';
 import { withoutUndefined } from '#hacp';
 import { Addresses } from '#service';
-import type { StoredRequest } from '../lifecycle/index.js';
+import { loggedReviewOf, type StoredRequest } from '../lifecycle/index.js';
 import { isInLedger } from '../requests/index.js';
 import { DATABASE, type Database } from '../store/database.js';
 
@@ -26,6 +27,11 @@ export class Views {
   async question(request: StoredRequest): Promise<Question> {
     const head = await this.headOf(request);
     return withoutUndefined({ ...head, response: request.content?.response }) as Question;
+  }
+
+  async review(request: StoredRequest): Promise<RequestedReview> {
+    const head = await this.headOf(request);
+    return withoutUndefined({ ...head, review: loggedReviewOf(request) }) as RequestedReview;
   }
 
   async proposal(request: StoredRequest): Promise<Proposal> {

@@ -7,12 +7,16 @@ import {
   InboxItem,
   InboxPage,
   InboxQuery,
+  ReviewedItem,
+  SHOWS_REVIEWS,
   Signatures,
+  SignedReview,
 } from '#approvals';
 import { checkAs } from '#hacp';
 import { Closed, PathId, queryOf, Route, type Request } from '#service';
 import { Signed, type SignedCall } from '../access/index.js';
 import { Inbox } from './inbox.js';
+import { Reviewing } from './reviewing.js';
 import { Signing } from './signing.js';
 
 @Controller()
@@ -20,13 +24,14 @@ export class InboxController {
   constructor(
     private readonly inbox: Inbox,
     private readonly signing: Signing,
+    private readonly reviewing: Reviewing,
   ) {}
 
   @Route({
     method: 'GET',
     path: 'v1/inbox',
     role: 'person',
-    summary: 'What waits for the person, newest first',
+    summary: 'What waits for the person, newest first. Reviews need the header HACP-Inbox: reviews',
     query: InboxQuery,
     answers: [[200, InboxPage]],
   })
@@ -35,14 +40,15 @@ export class InboxController {
     @Req() request: Request,
     @Closed() signal: AbortSignal,
   ): Promise<InboxPage> {
-    return this.inbox.list(call, queryOf(request, InboxQuery), signal);
+    const withReviews = request.headers[SHOWS_REVIEWS.name] === SHOWS_REVIEWS.value;
+    return this.inbox.list(call, { ...queryOf(request, InboxQuery), withReviews }, signal);
   }
 
   @Route({
     method: 'GET',
     path: 'v1/inbox/requests/:id',
     role: 'person',
-    summary: 'One request, with its HCP message',
+    summary: 'One request, with its HCP message or the action under review',
     answers: [[200, InboxItem]],
   })
   item(@Signed() { person }: SignedCall, @PathId() id: string): Promise<InboxItem> {
@@ -95,5 +101,17 @@ export class InboxController {
   })
   sign(@Signed() { person, key, body }: SignedCall, @PathId() id: string): Promise<InboxItem> {
     return this.signing.sign(person, key, id, checkAs(Signatures, body, 'BAD_BODY'));
+  }
+
+  @Route({
+    method: 'POST',
+    path: 'v1/inbox/requests/:id/review',
+    role: 'person',
+    summary: 'Hand in the signed review that approves or refuses an action, which is then recorded',
+    body: SignedReview,
+    answers: [[200, ReviewedItem]],
+  })
+  review(@Signed() { person, key, body }: SignedCall, @PathId() id: string): Promise<ReviewedItem> {
+    return this.reviewing.answer(person, key, id, checkAs(SignedReview, body, 'BAD_BODY').review);
   }
 }

@@ -3,11 +3,12 @@ import { CoopModule } from '../coop/index.js';
 import { RequestsModule } from '../requests/index.js';
 import { InboxController } from './inbox.controller.js';
 import { Inbox } from './inbox.js';
+import { Reviewing } from './reviewing.js';
 import { Signing } from './signing.js';
 
 @Module({
   imports: [RequestsModule, CoopModule],
   controllers: [InboxController],
-  providers: [Inbox, Signing],
+  providers: [Inbox, Signing, Reviewing],
 })
 export class InboxModule {}

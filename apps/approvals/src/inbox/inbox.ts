@@ -17,8 +17,9 @@ import { answerQuestion, changeLimits, checkTerms, reject } from '../lifecycle/i
 import { fromRow, IS_LISTED, Requests, Waiters } from '../requests/index.js';
 import { DATABASE, type Database } from '../store/database.js';
 import { itemOf, SUMMARY_COLUMNS, summaryOf } from './items.js';
+import { Reviewing } from './reviewing.js';
 
-/** What a person sees, and every answer of theirs but an approval. */
+/** What a person sees, and every answer of theirs that signs no record. */
 @Injectable()
 export class Inbox {
   constructor(
@@ -26,9 +27,10 @@ export class Inbox {
     private readonly requests: Requests,
     private readonly waiters: Waiters,
     private readonly calls: SignedCalls,
+    private readonly reviewing: Reviewing,
   ) {}
 
-  async list(call: SignedCall, query: z.infer<typeof InboxQuery>, signal: AbortSignal): Promise<InboxPage> {
+  async list(call: SignedCall, query: z.infer<typeof InboxQuery> & { withReviews: boolean }, signal: AbortSignal): Promise<InboxPage> {
     const { person } = call;
     const { since, wait: seconds, cursor } = query;
     const before = cursor === undefined ? Number.MAX_SAFE_INTEGER : parseAs(Decimal, cursor, 'BAD_QUERY');
@@ -47,6 +49,7 @@ export class Inbox {
       .select([...SUMMARY_COLUMNS, 'position'])
       .where('person', '=', person)
       .where(IS_LISTED)
+      .$if(!query.withReviews, (all) => all.where('type', '<>', 'review'))
       .where('position', '<', before)
       // With the sum, no planner walks the index of everyone's expiry times in place of the person's.
       .where((row) => row(row('expires_at', '+', 0), '>', Date.now()))
@@ -58,7 +61,8 @@ export class Inbox {
   }
 
   async item(person: string, id: string): Promise<InboxItem> {
-    return itemOf(await this.requests.find(id, { person }));
+    const request = await this.requests.find(id, { person });
+    return request.type === 'review' ? this.reviewing.item(request) : itemOf(request);
   }
 
   async answer(person: string, id: string, answer: Answer): Promise<InboxItem> {

@@ -1,5 +1,5 @@
 import type { InboxItem, InboxSummary } from '#approvals';
-import type { StoredRequest } from '../lifecycle/index.js';
+import { loggedReviewOf, type StoredRequest } from '../lifecycle/index.js';
 
 export const SUMMARY_COLUMNS = ['id', 'type', 'agent', 'title', 'created_at', 'expires_at'] as const;
 
@@ -16,4 +16,5 @@ export const itemOf = (request: StoredRequest): InboxItem => ({
   ...summaryOf(request),
   state: request.state,
   message: request.content?.message,
+  review: loggedReviewOf(request),
 });

@@ -1,15 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { Unavailable } from '#api';
 import type { ApprovalEvidence, ApprovalRequest, EntryDigests, InboxItem, Signatures } from '#approvals';
-import { LedgerClient, LedgerError } from '#client';
-import { verifySignature } from '#ed25519';
-import { keyStandingFault, proofOf, Refusal } from '#hacp';
+import { LedgerClient } from '#client';
+import { Refusal } from '#hacp';
 import { agentEntry, type LogEntry } from '#hcp';
-import { checkSignature, contentOf, excessesOf, type KeyState } from '#rules';
+import type { KeyState } from '#rules';
 import { Outbox } from '../coop/index.js';
 import { alreadyEnded, approve, noteEvidence, sign } from '../lifecycle/index.js';
 import { Recorder, Requests } from '../requests/index.js';
 import { itemOf } from './items.js';
+import { requireSignedWith, storedForLater } from './signed-records.js';
 
 /** The two calls with which a person approves a proposal. The service holds no key of theirs, and signs nothing. */
 @Injectable()
@@ -37,22 +36,9 @@ export class Signing {
 
   /** `key` signed the call, and stands in the ledger. */
   async sign(person: string, key: KeyState, id: string, records: Signatures): Promise<InboxItem> {
-    for (const record of [records.decision, records.mandate]) {
-      if (proofOf(record).verificationMethod !== key.verificationMethod)
-        throw new Refusal(
-          'SIGNER_NOT_AUTHORIZED',
-          `sign the ${record.type} with the key that signs the call`,
-        );
-      await checkSignature(record, key, verifySignature);
-      const fault = keyStandingFault(record, key) ?? excessesOf(contentOf(record))[0]?.refusal;
-      if (fault) throw fault;
-    }
+    for (const record of [records.decision, records.mandate]) await requireSignedWith(key, record);
     const signed = await this.requests.change(id, person, (latest, now) => sign(latest, records, now));
-    const { request, refusal } = await this.recorder.record(signed).catch((error: unknown) => {
-      if (!(error instanceof LedgerError)) throw error;
-      const why = 'what you signed is stored, and will be recorded as soon as the ledger can take it';
-      throw new Unavailable('LEDGER_UNREACHABLE', why);
-    });
+    const { request, refusal } = await this.recorder.record(signed).catch(storedForLater);
     if (request.state === 'APPROVED') return itemOf(request);
     throw (
       refusal ?? new Refusal('TERMS_CHANGED', 'the ledger refused what you signed: read the proposal again')

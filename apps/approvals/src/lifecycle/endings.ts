@@ -2,11 +2,13 @@ import { systemError } from '#hcp';
 import { questionOf, unanswered } from './proposals.js';
 import { FORGOTTEN } from './questions.js';
 import { askerOf, Entries, openContent, type StoredRequest, type Transition } from './request.js';
+import { endReview } from './reviews.js';
 
 // The ways in which a request ends with no answer from the person.
 
 export function expire(request: StoredRequest, now: number): Transition {
   if (request.type === 'notification') return { set: FORGOTTEN };
+  if (request.type === 'review') return endReview('EXPIRED');
   const entries = new Entries(request.logged_at, now);
   const content = unanswered(entries, openContent(request));
   const response = systemError(questionOf(content.message).refId, 'EXPIRED', 'Nobody answered in time.');
@@ -22,6 +24,7 @@ export function cancel(
 ): Transition | undefined {
   if (!request.listed) return undefined;
   if (request.type === 'notification') return { set: { ...FORGOTTEN, state: 'CANCELLED' } };
+  if (request.type === 'review') return endReview('CANCELLED');
   const entries = new Entries(request.logged_at, now);
   const content = unanswered(entries, openContent(request));
   const { refId } = questionOf(content.message);

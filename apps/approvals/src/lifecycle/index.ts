@@ -10,4 +10,5 @@ export {
   type StoredRequest,
   type Transition,
 } from './request.js';
+export { answerAmong, askForReview, followLedger, loggedReviewOf, takeReview } from './reviews.js';
 export { noteEvidence, recorded, refused, sign } from './signing.js';

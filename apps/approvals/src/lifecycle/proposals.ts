@@ -42,10 +42,12 @@ export function propose(shown: Shown, deadline: number, now: number): Transition
   });
 }
 
+export const isSignedProposal = ({ type, state, unrecorded }: StoredRequest): boolean =>
+  type === 'proposal' && (unrecorded !== null || state === 'APPROVED');
+
 /** Logs the approval, which gives no authority. A repeat changes nothing. */
 export function approve(request: StoredRequest, seen: ApprovalRequest, now: number): Transition | undefined {
-  const isSigned = request.unrecorded !== null || request.state === 'APPROVED';
-  const content = isSigned ? request.content : openContent(request);
+  const content = isSignedProposal(request) ? request.content : openContent(request);
   if (!content) throw alreadyEnded(request);
   const { message, proposal } = requireSeen(content, seen);
   if (proposal.approval) return undefined;

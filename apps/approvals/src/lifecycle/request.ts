@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { APPROVAL_LIMITS, type EntryDigests, type Signatures } from '#approvals';
-import { cut, Refusal } from '#hacp';
+import { cut, Refusal, type ActionEnvelope, type Receipt, type Review } from '#hacp';
 import { agentEntry, clientEntry, HcpAgent, type ClientMessage, type LogEntry } from '#hcp';
 import type { Terms } from '#rules';
 import type { RequestRow } from '../store/request-tables.js';
@@ -31,10 +31,20 @@ export interface ProposalContent {
   records?: Signatures;
 }
 
-export interface StoredRequest extends Omit<RequestRow, 'title' | 'content' | 'unrecorded'> {
+export interface UnderReview {
+  envelope: ActionEnvelope;
+  receipt: Receipt;
+  rationale: string;
+  /** No request and no approval outlasts this. */
+  authorityEndsAt: number;
+}
+
+export interface StoredRequest extends Omit<RequestRow, 'title' | 'content' | 'unrecorded' | 'under_review' | 'review'> {
   title: string | null;
   content: Content | null;
   unrecorded: Signatures | null;
+  under_review: UnderReview | null;
+  review: Review | null;
 }
 
 export interface Transition {
@@ -92,10 +102,14 @@ export const isDue = (
   now: number,
 ): boolean => listed === 1 && expires_at <= now;
 
+export const hasOnly = (record: object, known: object): boolean =>
+  Object.keys(record).every((name) => Object.hasOwn(known, name));
+
 const ENDINGS: Record<StoredRequest['state'], string> = {
   PENDING: 'has been signed already',
   APPROVED: 'has been approved already',
   REJECTED: 'has been rejected already',
+  REFUSED: 'has been refused already',
   ANSWERED: 'has been answered already',
   UNRENDERABLE: 'has been answered already',
   DELIVERED: 'is no longer in the inbox',
@@ -108,6 +122,8 @@ export const alreadyEnded = ({ type, state }: StoredRequest): Refusal =>
 
 /** The content of a request that the person can still answer. */
 export function openContent(request: StoredRequest): Content {
+  if (request.type === 'review')
+    throw new Refusal('INVALID_ANSWER', 'this is a review, which is approved or refused only by signing');
   if (!request.listed || !request.content) throw alreadyEnded(request);
   return request.content;
 }

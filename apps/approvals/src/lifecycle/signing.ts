@@ -8,8 +8,8 @@ import {
 } from '#approvals';
 import { Attestation, Decision, Mandate, Refusal, sameJson } from '#hacp';
 import { decisionDifferences, mandateExcesses } from '#rules';
-import { unanswered } from './proposals.js';
-import { Entries, openContent, type StoredRequest, type Transition } from './request.js';
+import { isSignedProposal, unanswered } from './proposals.js';
+import { Entries, hasOnly, openContent, type StoredRequest, type Transition } from './request.js';
 
 // From an approval in the log to records in the ledger.
 
@@ -29,7 +29,7 @@ export function noteEvidence(
 
 /** Takes records whose signatures are good. From here on nothing but the ledger's refusal can undo the approval. */
 export function sign(request: StoredRequest, records: Signatures, now: number): Transition | undefined {
-  if (request.unrecorded || request.state === 'APPROVED') return undefined;
+  if (isSignedProposal(request)) return undefined;
   const { message, proposal } = openContent(request);
   if (!proposal) throw new Refusal('INVALID_ANSWER', 'this is no proposal, so it has no terms');
   const { entry, digests } = proposal.approval ?? {};
@@ -102,9 +102,6 @@ function differences(
     ]),
   ];
 }
-
-const hasOnly = (record: object, known: object): boolean =>
-  Object.keys(record).every((name) => Object.hasOwn(known, name));
 
 function requireTimely({ decision, mandate }: Signatures, approvedAt: number, now: number): void {
   const { attestedAt, proof } = decision.attestation;

@@ -1,7 +1,7 @@
 /** All that a notification may say of a request. The agent chooses none of it but whom it asks, and for how long. */
 export interface WaitingRequest {
   id: string;
-  type: 'proposal' | 'question';
+  type: 'proposal' | 'question' | 'review';
   person: string;
   /** From the agent's token, which an admin issued. */
   agent: string;

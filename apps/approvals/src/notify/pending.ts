@@ -19,7 +19,7 @@ export async function pendingAmong(
     .execute();
   return rows.map(({ id, type, person, agent, created_at, expires_at }) => ({
     id,
-    type: type === 'proposal' ? type : 'question',
+    type: type === 'notification' ? 'question' : type,
     person,
     agent,
     url: requestLink(publicUrl, id),

@@ -41,6 +41,9 @@ export class InboxTransaction {
       unrecorded: null,
       decision_id: null,
       mandate_id: null,
+      content: null,
+      under_review: null,
+      review: null,
       ...set,
     } as StoredRequest;
     await this.db.insertInto('requests').values(toRow(request)).execute();

@@ -12,6 +12,11 @@ const GAUGES: [name: string, help: string, rows: string][] = [
     'Signed proposals that the ledger has yet to record',
     'requests where unrecorded is not null',
   ],
+  [
+    'unrecorded_reviews',
+    'Signed reviews that the ledger has yet to record',
+    "requests where type = 'review' and state = 'PENDING' and listed = 0",
+  ],
   ['outbox_entries', 'Log entries that the ledger has yet to acknowledge', 'outbox'],
   [
     'outbox_refused_entries',

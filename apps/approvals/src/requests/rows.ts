@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { StoredRequest } from '../lifecycle/index.js';
 import type { RequestRow } from '../store/request-tables.js';
 
-const JSON_COLUMNS = ['title', 'content', 'unrecorded'] as const;
+const JSON_COLUMNS = ['title', 'content', 'unrecorded', 'under_review', 'review'] as const;
 
 /** Written out, since a partial index is not used for a condition that has a parameter. */
 export const IS_LISTED = sql<boolean>`listed = 1`;

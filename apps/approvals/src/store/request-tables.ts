@@ -19,11 +19,11 @@ export interface RequestRow {
   closed_at: number | null;
   /** The time of its latest log entry, or 0 if it has none. */
   logged_at: number;
-  /** The ledger's Co-Op session, and the digest by which the ledger reports its erasure. */
+  /** The ledger's Co-Op session, and the digest by which the ledger reports its erasure. A review writes to none. */
   session: string;
   session_digest: string;
   erased: 0 | 1;
-  /** A digest of text: what a repeat has in common with it. That is a proposal's body, or a question's refId. */
+  /** A digest of text: what a repeat has in common with it. That is a proposal's body, a question's refId or a Receipt. */
   repeat_digest: string | null;
   /** A digest of text: the agent, the person, and the agent's own name for the session. */
   conversation: string | null;
@@ -36,6 +36,10 @@ export interface RequestRow {
   /** Once approved: the id by which the ledger still has the records after an erasure. */
   decision_id: string | null;
   mandate_id: string | null;
+  /** Text: an `UnderReview`, as JSON, while a review is pending. */
+  under_review: string | null;
+  /** As JSON: while pending, a review that the ledger has yet to record, and afterwards the one that counts. */
+  review: string | null;
 }
 
 export interface RequestTables {
@@ -88,5 +92,10 @@ export const REQUEST_MIGRATIONS: Migrations = {
     sql`create index outbox_by_session on outbox (session, position)`,
     sql`create index outbox_by_time on outbox (due_at)`,
     sql`create table cursors (name text primary key, value text not null)`,
+  ],
+  '004-reviews': () => [
+    sql`alter table requests add column under_review text`,
+    sql`alter table requests add column review text`,
+    sql`create index requests_pending_reviews on requests (listed, id) where type = 'review' and state = 'PENDING'`,
   ],
 };
