@@ -164,3 +164,8 @@ export interface AgentRequests {
 
 /** Each request's id starts with one of these, so that an id alone says which route has it. */
 export const REQUEST_ID_PREFIXES = { proposal: 'prop_', question: 'ques_', review: 'revw_' } as const;
+
+export function kindOfRequest(id: string): keyof typeof REQUEST_ID_PREFIXES {
+  if (id.startsWith(REQUEST_ID_PREFIXES.review)) return 'review';
+  return id.startsWith(REQUEST_ID_PREFIXES.question) ? 'question' : 'proposal';
+}

@@ -3,6 +3,7 @@
 export {
   ChangedValue,
   ClaimedSource,
+  kindOfRequest,
   Proposal,
   ProposalRequest,
   ProposalState,

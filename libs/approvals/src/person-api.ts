@@ -20,7 +20,10 @@ const summary = {
   expiresAt: Time,
 };
 
-export const InboxSummary = z.object({ ...summary, type: z.enum(['proposal', 'question', 'notification', 'review']) });
+export const InboxSummary = z.object({
+  ...summary,
+  type: z.enum(['proposal', 'question', 'notification', 'review']),
+});
 export type InboxSummary = z.infer<typeof InboxSummary>;
 
 /** `GET /v1/inbox`. With `since` and `wait`, the answer waits until the inbox's `version` is another. */
@@ -54,14 +57,17 @@ export const InboxItem = z.object({
   action: ReviewedAction.optional().describe('For a review, while it waits for an answer'),
   review: Review.optional().describe('For a review, the logged answer that counts'),
 });
-export type InboxItem = z.infer<typeof InboxItem>;
+export interface InboxItem extends Omit<z.infer<typeof InboxItem>, 'action' | 'review'> {
+  action?: ReviewedAction;
+  review?: Review;
+}
 
 /** `POST /v1/inbox/requests/{id}/review`. */
 export const SignedReview = z.strictObject({ review: Review });
 
 /** Its answer, with the ledger's proof that the review is logged. */
 export const ReviewedItem = InboxItem.extend({ logged: Acknowledgement });
-export type ReviewedItem = z.infer<typeof ReviewedItem>;
+export type ReviewedItem = InboxItem & { logged: Acknowledgement };
 
 /** `POST /v1/inbox/requests/{id}/answer`. A proposal takes only `text`, which rejects it. */
 export const Answer = z.union([

@@ -39,7 +39,10 @@ export function requireReviewOf(envelope: ActionEnvelope, receipt: Receipt): voi
   if (receipt.actionDigest !== digestOf(envelope) || receipt.mandateRef !== envelope.mandateRef)
     throw new Refusal('RECEIPT_MISMATCH', 'the Receipt answers another envelope');
   if (receipt.verdict !== 'REVIEW')
-    throw new Refusal('NOT_REVIEWABLE', `the verdict is ${receipt.verdict}, and only a REVIEW can be answered`);
+    throw new Refusal(
+      'NOT_REVIEWABLE',
+      `the verdict is ${receipt.verdict}, and only a REVIEW can be answered`,
+    );
 }
 
 /** Refuses a chain that does not lead from the Decision to the envelope's agent. It checks no signature. */

@@ -21,7 +21,7 @@ import {
   type ReviewedAction,
 } from '#approvals';
 import { Transport, type Call, type PageOptions } from '#client';
-import { checkAs, createRevocation, Refusal, type ReviewAnswer, type Signer } from '#hacp';
+import { checkAs, createRevocation, Refusal, type Review, type ReviewAnswer, type Signer } from '#hacp';
 import { vouchFor, type VouchedKey } from '#rules';
 import { signReview, type ReviewOptions } from './shown-action.js';
 import { checkEvidence, checkLogged, signTerms } from './sign-terms.js';
@@ -96,14 +96,19 @@ export class InboxClient {
   }
 
   /** Signs a review of `shown`, the very action that the person saw. With `trust`, it is proved to be in the log. */
-  async review(id: string, shown: ReviewedAction, answer: ReviewAnswer, options?: ReviewOptions): Promise<InboxItem> {
+  async review(
+    id: string,
+    shown: ReviewedAction,
+    answer: ReviewAnswer,
+    options?: ReviewOptions,
+  ): Promise<InboxItem & { review: Review }> {
     const { person, signer, trust } = this.options;
     if (shown.decision.principal.id !== person)
       throw new Refusal('TERMS_DIFFER', "this action is in another person's name");
     const review = await signReview(shown, answer, signer, options);
     const { logged, ...item } = await this.call(ReviewedItem, `${pathOf(id)}/review`, { json: { review } });
     await checkLogged({ ...logged, record: review }, trust);
-    return { ...item, review: { ...review } };
+    return { ...item, review };
   }
 
   authority(query: PageOptions = {}): Promise<Page<Authority>> {
@@ -153,7 +158,10 @@ export class InboxClient {
       { method: call.json === undefined ? 'GET' : 'POST', target: `/${target}`, json: call.json },
       this.options.signer,
     );
-    const answer = await this.transport.json(target, { ...call, headers: { ...call.headers, authorization } });
+    const answer = await this.transport.json(target, {
+      ...call,
+      headers: { ...call.headers, authorization },
+    });
     return checkAs(schema, answer, 'UNEXPECTED_ANSWER');
   }
 }

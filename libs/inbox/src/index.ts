@@ -1,5 +1,6 @@
 // The person's side of approvals, which the web inbox and the terminal client share.
 
+export { actionInWords, type ActionInWords } from './action-in-words.js';
 export { checkInvite, InboxClient, type InboxOptions, type ListOptions } from './inbox-client.js';
 export { readAction, type ReviewOptions, type ShownAction } from './shown-action.js';
 export {

@@ -1,5 +1,14 @@
 import { Controller, Req } from '@nestjs/common';
-import { APPROVAL_LIMITS, Proposal, ProposalRequest, Question, QuestionRequest, RequestedReview, ReviewRequest, WaitQuery } from '#approvals';
+import {
+  APPROVAL_LIMITS,
+  Proposal,
+  ProposalRequest,
+  Question,
+  QuestionRequest,
+  RequestedReview,
+  ReviewRequest,
+  WaitQuery,
+} from '#approvals';
 import { Closed, PathId, queryOf, Route, type Request } from '#service';
 import { Agent, AgentBodies } from '../access/index.js';
 import { Agents } from './agents.js';

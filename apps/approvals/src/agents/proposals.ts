@@ -32,7 +32,9 @@ export class Proposals {
       bodyDigest,
       repeatDigest: bodyDigest,
     };
-    const shown = (await this.intake.earlier(sending, isOpen)) ? undefined : await this.prepare(sending, body);
+    const shown = (await this.intake.earlier(sending, isOpen))
+      ? undefined
+      : await this.prepare(sending, body);
 
     const request = await this.intake.submit(sending, async (tx, latest) => {
       if (latest && isOpen(latest)) return latest;

@@ -33,8 +33,13 @@ export class Reviewable {
     requireAllowed(chain, envelope);
     requireAnswerable(receipt, chain);
     await this.requireNotRun(receipt, chain);
-    if ((await totalsOf(this.ledger, chain)).some(({ usage }) => totalsWithoutRoom(usage, envelope).length > 0))
-      throw new Refusal('BUDGET_EXCEEDED', 'a total has no room for this action, and no review overrides that');
+    if (
+      (await totalsOf(this.ledger, chain)).some(({ usage }) => totalsWithoutRoom(usage, envelope).length > 0)
+    )
+      throw new Refusal(
+        'BUDGET_EXCEEDED',
+        'a total has no room for this action, and no review overrides that',
+      );
     return chain;
   }
 
@@ -45,7 +50,11 @@ export class Reviewable {
     const key = await unlessMissing(this.ledger.key(verificationMethod));
     if (!key) throw unknownKey(verificationMethod);
     await checkSignature(record, key, verifySignature);
-    const fault = keyUseFault(key, { to: 'rely', purpose: PURPOSES[record.type], signedAt: Date.parse(createdAt) });
+    const fault = keyUseFault(key, {
+      to: 'rely',
+      purpose: PURPOSES[record.type],
+      signedAt: Date.parse(createdAt),
+    });
     if (fault) throw fault;
     return key;
   }
@@ -53,7 +62,8 @@ export class Reviewable {
   private async requireNotRun({ actionDigest, verifier }: Receipt, { decision }: ActionChain): Promise<void> {
     const query = { principal: decision.principal.id, actionDigest, receiver: verifier, limit: 1 };
     const { items } = await this.ledger.search({ ...query, kind: 'receipt', verdict: 'ALLOW' });
-    if (items.length > 0) throw new Refusal('NOT_REVIEWABLE', 'the receiver has allowed this envelope already');
+    if (items.length > 0)
+      throw new Refusal('NOT_REVIEWABLE', 'the receiver has allowed this envelope already');
   }
 }
 
@@ -61,7 +71,8 @@ export class Reviewable {
 function requireReceiver(key: KeyState, { audience }: Mandate, { action }: ActionEnvelope): void {
   const addressed = audience.filter((each) => isUnderAudience(action.target, each));
   const wanted = addressed.length > 0 ? addressed : audience;
-  if (!key.personal && [key.controller, ...(key.audiences ?? [])].some((each) => wanted.includes(each))) return;
+  if (!key.personal && [key.controller, ...(key.audiences ?? [])].some((each) => wanted.includes(each)))
+    return;
   throw new Refusal(
     'SIGNER_NOT_AUTHORIZED',
     `the Receipt's key ${quote(key.verificationMethod)} is not registered for the audience ${quote(wanted.join(', '))}`,
@@ -82,7 +93,10 @@ function requireAllowed({ decision, mandates, leaf, status }: ActionChain, envel
 function requireAnswerable({ reasonCodes }: Receipt, { status }: ActionChain): void {
   const total = TOTALS.find((name) => reasonCodes.includes(`CONSTRAINT_REQUIRES_EVALUATOR:${name}`));
   if (total)
-    throw new Refusal('NOT_REVIEWABLE', `this receiver does not keep to ${total}, and no review overrides a total`);
+    throw new Refusal(
+      'NOT_REVIEWABLE',
+      `this receiver does not keep to ${total}, and no review overrides a total`,
+    );
   if (status.supersededBy && !reasonCodes.includes('DECISION_SUPERSEDED'))
     throw new Refusal(
       'NOT_REVIEWABLE',

@@ -30,7 +30,11 @@ export class Inbox {
     private readonly reviewing: Reviewing,
   ) {}
 
-  async list(call: SignedCall, query: z.infer<typeof InboxQuery> & { withReviews: boolean }, signal: AbortSignal): Promise<InboxPage> {
+  async list(
+    call: SignedCall,
+    query: z.infer<typeof InboxQuery> & { withReviews: boolean },
+    signal: AbortSignal,
+  ): Promise<InboxPage> {
     const { person } = call;
     const { since, wait: seconds, cursor } = query;
     const before = cursor === undefined ? Number.MAX_SAFE_INTEGER : parseAs(Decimal, cursor, 'BAD_QUERY');

@@ -39,7 +39,10 @@ export interface UnderReview {
   authorityEndsAt: number;
 }
 
-export interface StoredRequest extends Omit<RequestRow, 'title' | 'content' | 'unrecorded' | 'under_review' | 'review'> {
+export interface StoredRequest extends Omit<
+  RequestRow,
+  'title' | 'content' | 'unrecorded' | 'under_review' | 'review'
+> {
   title: string | null;
   content: Content | null;
   unrecorded: Signatures | null;

@@ -19,7 +19,7 @@ const REQUEST_AUTHORITY =
   `REJECTED, EXPIRED and CANCELLED give none. ${IF_PENDING}`;
 
 const CHECK_REQUEST =
-  'Get the outcome of an earlier HCP_Request, HCP_Offer or request_authority by its id, waiting a little if there is none yet. ' +
+  'Get the outcome of an earlier HCP_Request, HCP_Offer or request_authority, or of an action that was held for review, by its id, waiting a little if there is none yet. ' +
   'It never asks the person again, and can be called any number of times.';
 
 /** No tool has an `outputSchema`, since the SDK's client would hold errors to it too. */

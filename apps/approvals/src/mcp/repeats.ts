@@ -1,11 +1,11 @@
-import type { Proposal, Question } from '#approvals';
+import type { Proposal, Question, RequestedReview } from '#approvals';
 
 /** For this long after a request closes, the same call is a retry of it. */
 const RETRY_WINDOW_MS = 10 * 60_000;
 
 const CALLS_REMEMBERED = 10_000;
 
-export type AnyRequest = Proposal | Question;
+export type AnyRequest = Proposal | Question | RequestedReview;
 
 /**
  * Gives the request that a call stands for. MCP has no idempotency key, so one is made of the call's digest and a round

@@ -1,5 +1,11 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { REQUEST_ID_PREFIXES, type ChangedValue, type Proposal, type Question } from '#approvals';
+import {
+  kindOfRequest,
+  type ChangedValue,
+  type Proposal,
+  type Question,
+  type RequestedReview,
+} from '#approvals';
 import { withoutUndefined } from '#hacp';
 import { HcpAgent, toolResult } from '#hcp';
 import type { AnyRequest } from './repeats.js';
@@ -7,8 +13,6 @@ import type { AnyRequest } from './repeats.js';
 // What a model is told. `message` holds only our own words and signed limits, and never the person's text.
 
 type Outcome = { message: string } & Record<string, unknown>;
-
-export const isProposalId = (id: string): boolean => id.startsWith(REQUEST_ID_PREFIXES.proposal);
 
 const NO_ANSWER = {
   EXPIRED: 'The person did not answer in time.',
@@ -19,13 +23,8 @@ const NOT_CONSENT = 'This is neither consent nor a refusal. Do not act as if the
 
 /** The same JSON as text and as structured content, since clients show a model one or the other. */
 export function resultOf(request: AnyRequest, isRepeat = false): CallToolResult {
-  const { id, state, url, closedAt, coopSession } = request;
-  const outcome =
-    state === 'PENDING'
-      ? pending(request)
-      : isProposalId(id)
-        ? ofProposal(request as Proposal)
-        : ofQuestion(request as Question);
+  const { id, state, url, closedAt, coopSession } = request as Proposal;
+  const outcome = state === 'PENDING' ? pending(request) : outcomeOf(request);
   const repeat = isRepeat
     ? ` This call repeats an earlier one, so the person was not asked again. Only if the same need has come up a second time, add "askAgainAfter": "${id}".`
     : '';
@@ -66,6 +65,26 @@ const REVOKED: Outcome = {
   state: 'REVOKED',
   message: 'The person signed, but that authority has since been revoked. Do not act on it.',
 };
+
+function outcomeOf(request: AnyRequest): Outcome {
+  const kind = kindOfRequest(request.id);
+  if (kind === 'review') return ofReview(request as RequestedReview);
+  return kind === 'proposal' ? ofProposal(request as Proposal) : ofQuestion(request as Question);
+}
+
+function ofReview({ state, review }: RequestedReview): Outcome {
+  if (state === 'EXPIRED' || state === 'CANCELLED') return unanswered(state);
+  if (state === 'REFUSED' || !review)
+    return {
+      review,
+      message: 'The person refused this action. Do not try it again, in this or another form.',
+    };
+  const message =
+    Date.parse(review.notAfter) > Date.now()
+      ? `The person approved this one action. If it has not run yet, repeat exactly the call that was held for review, before ${review.notAfter}.`
+      : `The person's approval ran out at ${review.notAfter}, so it allows nothing now.`;
+  return { review, message };
+}
 
 function ofQuestion({ state, response }: Question): Outcome {
   if (state === 'DELIVERED')

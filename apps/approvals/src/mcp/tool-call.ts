@@ -1,12 +1,18 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { APPROVAL_LIMITS, type AgentRequests, type SendOptions, type WaitOptions } from '#approvals';
+import {
+  APPROVAL_LIMITS,
+  kindOfRequest,
+  type AgentRequests,
+  type SendOptions,
+  type WaitOptions,
+} from '#approvals';
 import { digestOf, parseAs, Refusal, withoutUndefined } from '#hacp';
 import { messageFromToolCall, type HcpToolName } from '#hcp';
 import { withDeadline } from '#scheduling';
 import { AuthorityArguments, CheckArguments, QuestionArguments } from './arguments.js';
 import type { Defaults } from './defaults.js';
 import type { AnyRequest, Repeats } from './repeats.js';
-import { isProposalId, resultOf } from './results.js';
+import { resultOf } from './results.js';
 
 // With the longest wait, these keep a call under 45 s. MCP clients give up at 60 s.
 const SEND_MS = 15_000;
@@ -87,7 +93,7 @@ export class ToolCall {
 
   private find(id: string, options: WaitOptions): Promise<AnyRequest> {
     const { requests } = this.caller;
-    return isProposalId(id) ? requests.proposal(id, options) : requests.question(id, options);
+    return requests[kindOfRequest(id)](id, options);
   }
 
   /** If the wait fails, the model still needs the id and the link, and its next call meets any lasting fault. */

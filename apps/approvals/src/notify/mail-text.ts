@@ -3,7 +3,11 @@ import type { WaitingRequest } from './channel.js';
 
 const LISTED = 10;
 
-const ASKS = { proposal: 'asks for authority in your name', question: 'has a question for you', review: 'needs your approval for one action' };
+const ASKS = {
+  proposal: 'asks for authority in your name',
+  question: 'has a question for you',
+  review: 'needs your approval for one action',
+};
 
 const FOOTER = [
   'A link here grants nothing. It works only on a device that you have enrolled.',

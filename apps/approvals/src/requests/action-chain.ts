@@ -19,7 +19,10 @@ export const unlessMissing = <T>(lookUp: Promise<T>): Promise<T | undefined> =>
   });
 
 /** The whole chain that an envelope names. Another agent's is refused like one that does not exist. */
-export async function chainOf(ledger: LedgerClient, { agent, mandateRef }: ActionEnvelope): Promise<ActionChain> {
+export async function chainOf(
+  ledger: LedgerClient,
+  { agent, mandateRef }: ActionEnvelope,
+): Promise<ActionChain> {
   const chain = mandateRef === '' ? undefined : await unlessMissing(ledger.chain(mandateRef));
   const leaf = chain?.mandates.at(-1);
   if (chain?.decision && leaf?.subject === agent && chain.status.status !== 'UNKNOWN')
@@ -36,7 +39,11 @@ export function totalsOf(
   { decision, mandates }: ActionChain,
 ): Promise<ReviewedAction['totals']> {
   const links = [decision, ...mandates];
-  const limits = links.map(({ constraints }) => totalsIn(constraints).map((name) => [name, constraints[name]]));
-  const binding = links.filter((link, i) => hasTotals(link) && (i === 0 || !sameJson(limits[i], limits[i - 1])));
+  const limits = links.map(({ constraints }) =>
+    totalsIn(constraints).map((name) => [name, constraints[name]]),
+  );
+  const binding = links.filter(
+    (link, i) => hasTotals(link) && (i === 0 || !sameJson(limits[i], limits[i - 1])),
+  );
   return Promise.all(binding.map(async ({ id }) => ({ id, usage: await ledger.usage(id) })));
 }

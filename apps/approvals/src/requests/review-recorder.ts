@@ -45,7 +45,10 @@ export class ReviewRecorder {
     const isRevoked = !counts && (await this.ledger.status(asked.envelope.mandateRef)).status === 'REVOKED';
     const view = { counts, isRevoked, turnedAway: (refusal && review) ?? undefined };
     if (!followLedger(request, view)) return { request };
-    return { request: await this.requests.change(id, person, (latest) => followLedger(latest, view)), refusal };
+    return {
+      request: await this.requests.change(id, person, (latest) => followLedger(latest, view)),
+      refusal,
+    };
   }
 
   private async record(id: string, review: Review): Promise<Refusal | undefined> {
@@ -55,7 +58,10 @@ export class ReviewRecorder {
     } catch (error) {
       if (!isRefusedByLedger(error)) throw error;
       this.logger.warn({ request: id, code: error.code }, 'the ledger refused a signed review');
-      return new Refusal(error.code, `the ledger refused what you signed, so you are asked again: ${error.message}`);
+      return new Refusal(
+        error.code,
+        `the ledger refused what you signed, so you are asked again: ${error.message}`,
+      );
     }
   }
 

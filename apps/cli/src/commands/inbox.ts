@@ -34,17 +34,26 @@ export function inbox(program: Command): void {
 
   subcommand('list', '', 'list what waits for you');
   subcommand('show', '<id>', 'show a request, and the digest of its terms');
-  subcommand('approve', '<id>', 'show a proposal, ask, and sign it; exits 0 only if it was signed')
+  subcommand(
+    'approve',
+    '<id>',
+    'show a proposal or an action under review, ask, and sign; exits 0 only if it was approved',
+  )
     .option('--yes', 'sign without asking')
-    .option('--terms <digest>', 'refuse unless these are the terms, by the digest that show prints');
+    .option('--terms <digest>', 'refuse unless these are the terms, by the digest that show prints')
+    .option(
+      '--within <time>',
+      'for a review: how long the action may take to start, such as 2h; 15m unless given',
+    );
   subcommand('change', '<id>', 'change a limit of a proposal; it signs nothing')
     .addArgument(new Argument('<limit>').choices(Object.keys(LIMIT_NAMES)))
     .argument('<value...>')
     .addHelpText('after', `\nLimits:\n  ${table(Object.entries(LIMIT_NAMES)).join('\n  ')}`);
-  subcommand('reject', '<id>', 'reject a proposal, or answer a question in your own words').requiredOption(
-    '--text <text>',
-    'why, or what to do instead',
-  );
+  subcommand(
+    'reject',
+    '<id>',
+    'reject a proposal, refuse an action under review, or answer a question in your own words',
+  ).option('--text <text>', 'why, or what to do instead; needed except for a review');
   subcommand('answer', '<id>', 'answer a question').option(
     '--value <json>',
     'the answer, without being asked',

@@ -9,6 +9,7 @@ import type { Person } from './person.js';
 import { decide } from './proposal-dialog.js';
 import { answer } from './question-dialog.js';
 import { openRequest } from './request.js';
+import { decideReview } from './review-dialog.js';
 import type { Terminal } from './terminal.js';
 
 const HELP = "Type a request's number, or: list, more, agents, devices, invite, admit CODE, quit.";
@@ -50,9 +51,9 @@ export class InteractiveInbox {
     const id = this.numbers.idOf(typed);
     if (id !== undefined) {
       const request = await openRequest(person, id);
-      await (request.type === 'proposal'
-        ? decide(terminal, person, request)
-        : answer(terminal, person, request));
+      if (request.type === 'proposal') await decide(terminal, person, request);
+      else if (request.type === 'review') await decideReview(terminal, person, request);
+      else await answer(terminal, person, request);
       terminal.say('');
       return this.list();
     }

@@ -5,7 +5,7 @@ import type { Terms } from '#rules';
 import { wrongCall } from '../output.js';
 import type { LimitName } from './limit-names.js';
 
-const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
+const UNIT_SECONDS: Record<string, number> = { m: 60, h: 3600, d: 86_400 };
 
 /** Reads the new value that a person has typed for a limit. */
 export function limitChange(name: LimitName, typed: string, { constraints }: Terms): LimitChanges {
@@ -48,9 +48,15 @@ function wholeIn(text: string): number {
   return Number(text);
 }
 
-function timeIn(text: string): string {
+/** Reads a length of time such as 30m, 2h or 3d. */
+export function secondsIn(text: string): number | undefined {
   const [, count, unit = ''] = /^(\d{1,5}) *([mhd])$/.exec(text) ?? [];
-  const time = count ? new Date(Date.now() + Number(count) * (UNIT_MS[unit] ?? 0)).toISOString() : text;
+  return count ? Number(count) * (UNIT_SECONDS[unit] ?? 0) : undefined;
+}
+
+function timeIn(text: string): string {
+  const seconds = secondsIn(text);
+  const time = seconds === undefined ? text : new Date(Date.now() + seconds * 1000).toISOString();
   if (!Time.safeParse(time).success)
     throw wrongCall(
       'write a time from now, such as 30m, 2h or 3d, or one with a zone, such as 2026-09-12T18:00:00Z',

@@ -11,6 +11,7 @@ import {
 import { unsupportedSources } from '#extract';
 import { Refusal, sameJson } from '#hacp';
 import { parseAgentMessage, type ParsedQuestion } from '#hcp';
+import { readAction, type ShownAction } from '#inbox';
 import { claimsToConfirm } from '#rules';
 import type { Person } from './person.js';
 
@@ -32,11 +33,21 @@ export interface OpenQuestion {
   question: ParsedQuestion;
 }
 
+export interface OpenReview {
+  type: 'review';
+  id: string;
+  action: ShownAction;
+}
+
 /** Fetches a request that still waits for an answer. */
-export async function openRequest(person: Person, id: string): Promise<OpenProposal | OpenQuestion> {
+export async function openRequest(
+  person: Person,
+  id: string,
+): Promise<OpenProposal | OpenQuestion | OpenReview> {
   const item = await person.inbox.item(id);
   if (item.state !== 'PENDING' && item.state !== 'DELIVERED')
     throw new Refusal('ALREADY_ANSWERED', `${id} no longer waits for an answer: it is ${item.state}`);
+  if (item.type === 'review') return reviewIn(person, id, item);
   if (!item.message) throw new Refusal('SESSION_ERASED', `the text of ${id} has been erased`);
   if (item.type === 'proposal') return proposalIn(person, id, item);
   if (claimsToConfirm(item.message))
@@ -93,6 +104,15 @@ function proposalIn({ identity }: Person, id: string, { message, createdAt }: In
     throw new Refusal('TERMS_DIFFER', `${id} is in another person's name`);
   const misquoted = unsupportedSources({ ...confirmation, now: new Date(createdAt) });
   return { type: 'proposal', id, confirmation, misquoted, changedHere: [] };
+}
+
+function reviewIn({ identity }: Person, id: string, item: InboxItem): OpenReview {
+  if (!item.action)
+    throw new Refusal(
+      'ALREADY_ANSWERED',
+      `your answer to ${id} is stored, and counts once the ledger has it`,
+    );
+  return { type: 'review', id, action: readAction(item, identity.controller) };
 }
 
 function questionIn({ message }: InboxItem): ParsedQuestion {

@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { pairingCodeOf } from '#approvals';
+import { pairingCodeOf, REQUEST_ID_PREFIXES } from '#approvals';
 import { Digest, parseJson, Refusal } from '#hacp';
 import { about } from '../input.js';
 import { publicPartOf } from '../key-file.js';
@@ -9,20 +9,20 @@ import * as authority from './authority.js';
 import * as device from './devices.js';
 import { InteractiveInbox, summaryInWords } from './interactive.js';
 import { brief, sentence } from './layout.js';
-import { limitChange } from './limit-changes.js';
+import { limitChange, secondsIn } from './limit-changes.js';
 import type { LimitName } from './limit-names.js';
 import { pagesOf, personOf, type InboxOptions, type Person } from './person.js';
+import { printLines, printPage, terminalFor, unlessLeft, WIDTH } from './printing.js';
 import { decide, signedInWords } from './proposal-dialog.js';
 import { contextLines, termLines } from './proposal-view.js';
 import { answer as askForAnswer, send } from './question-dialog.js';
 import { questionLines } from './question-view.js';
 import * as request from './request.js';
-import { Left, Terminal, widthOfScreen } from './terminal.js';
+import { approveReview, printReview, refuseReview } from './review-commands.js';
+import type { Terminal } from './terminal.js';
 import { fitting } from './typed-value.js';
 
 // What `hacp-ledger inbox` and each of its subcommands do. `commands/inbox.ts` loads this only when one of them runs.
-
-const WIDTH = widthOfScreen(process.stdout);
 
 export async function interactive(options: InboxOptions): Promise<void> {
   if (options.json) throw wrongCall('--json needs a subcommand, such as list');
@@ -40,24 +40,40 @@ export async function list(options: InboxOptions): Promise<void> {
 export async function show(options: InboxOptions, id: string): Promise<void> {
   const open = await request.openRequest(await personOf(options), id);
   if (open.type === 'proposal') printProposal(options, open, 'PENDING');
+  else if (open.type === 'review') printReview(options, open);
   else printLines(options, open, questionLines(open, WIDTH));
 }
 
 export async function approve(
-  options: InboxOptions & { yes?: boolean; terms?: string },
+  options: InboxOptions & { yes?: boolean; terms?: string; within?: string },
   id: string,
 ): Promise<void> {
-  const { yes, terms } = options;
+  const { yes, terms, within } = options;
+  const validForSeconds = within === undefined ? undefined : secondsIn(within);
+  if (within !== undefined && !validForSeconds)
+    throw wrongCall('--within takes a time such as 30m, 2h or 3d');
   if (terms !== undefined && !Digest.safeParse(terms).success)
     throw wrongCall('--terms takes the digest that show prints, with its sha256:');
   const terminal = yes
     ? undefined
     : terminalFor(options, 'nothing was signed. Read the terms with show, then add --yes --terms DIGEST');
   const person = await personOf(options);
-  const proposal = await openProposal(person, id);
-  const { termsDigest } = proposal.confirmation;
+  const open = await request.openRequest(person, id);
+  if (open.type === 'question') throw wrongCall(`${id} is a question: ${USES.question}`);
+  const termsDigest = open.type === 'review' ? open.action.receiptDigest : open.confirmation.termsDigest;
   if (terms !== undefined && terms !== termsDigest)
     throw new Refusal('TERMS_CHANGED', `the terms of ${id} are not those of --terms. Nothing was signed`);
+  if (open.type === 'review') return approveReview({ ...options, validForSeconds }, person, open, terminal);
+  if (within !== undefined) throw wrongCall(`--within is for a review. To end ${id} sooner, use change`);
+  return approveProposal(options, person, open, terminal);
+}
+
+async function approveProposal(
+  options: InboxOptions,
+  person: Person,
+  proposal: request.OpenProposal,
+  terminal?: Terminal,
+): Promise<void> {
   if (!terminal) {
     await request.approve(person, proposal);
     return printProposal(options, proposal, 'APPROVED', signedInWords(person, proposal));
@@ -76,7 +92,7 @@ export async function change(
   value: string[],
 ): Promise<void> {
   const person = await personOf(options);
-  const before = await openProposal(person, id);
+  const before = await openAs('proposal', person, id);
   const after = await request.changeLimits(
     person,
     before,
@@ -85,8 +101,15 @@ export async function change(
   printProposal(options, after, 'PENDING', 'Changed, and not signed yet. Sign it with approve.');
 }
 
-export async function reject(options: InboxOptions & { text: string }, id: string): Promise<void> {
-  print(options, { id, text: options.text }, await send(await personOf(options), id, { text: options.text }));
+export async function reject(options: InboxOptions & { text?: string }, id: string): Promise<void> {
+  const { text } = options;
+  if (id.startsWith(REQUEST_ID_PREFIXES.review)) {
+    const person = await personOf(options);
+    return refuseReview(options, person, await openAs('review', person, id));
+  }
+  if (text === undefined)
+    throw wrongCall('give --text: why, or what to do instead. Only a review needs none');
+  print(options, { id, text }, await send(await personOf(options), id, { text }));
 }
 
 export async function answer(options: InboxOptions & { value?: string }, id: string): Promise<void> {
@@ -94,8 +117,7 @@ export async function answer(options: InboxOptions & { value?: string }, id: str
   const terminal =
     json === undefined ? terminalFor(options, 'give --value JSON, or use reject --text') : undefined;
   const person = await personOf(options);
-  const open = await request.openRequest(person, id);
-  if (open.type === 'proposal') throw wrongCall(`${id} is a proposal: use approve, change or reject`);
+  const open = await openAs('question', person, id);
   if (!terminal) {
     const value = fitting(
       open.question.shape,
@@ -163,10 +185,16 @@ export async function admit(options: InboxOptions, code: string[]): Promise<void
   print(options, all, words);
 }
 
-async function openProposal(person: Person, id: string): Promise<request.OpenProposal> {
+const USES = {
+  proposal: 'use approve, change or reject',
+  question: 'use answer or reject',
+  review: 'use approve or reject',
+};
+
+async function openAs<Type extends keyof typeof USES>(type: Type, person: Person, id: string) {
   const open = await request.openRequest(person, id);
-  if (open.type !== 'proposal') throw wrongCall(`${id} is a question: use answer or reject`);
-  return open;
+  if (open.type !== type) throw wrongCall(`${id} is a ${open.type}: ${USES[open.type]}`);
+  return open as Extract<typeof open, { type: Type }>;
 }
 
 function printProposal(
@@ -183,34 +211,3 @@ function printProposal(
   ];
   printLines(options, { id, type, state, ...confirmation, misquoted }, lines);
 }
-
-function printPage(
-  options: InboxOptions,
-  page: { next: string | null },
-  lines: string[],
-  ifEmpty: string,
-  ...after: string[]
-): void {
-  printLines(options, page, lines.length > 0 ? lines.concat(after) : [ifEmpty]);
-  if (page.next !== null) warn('hacp-ledger: warning: only the newest are listed');
-}
-
-/** There may be more lines than a call can take as arguments. */
-function printLines(options: InboxOptions, value: unknown, lines: string[]): void {
-  if (options.json) print(options, value);
-  else for (const line of lines) print(options, value, line);
-}
-
-/** With --json the dialogue goes to standard error, so that standard output holds only the result. */
-function terminalFor({ json }: InboxOptions, otherwise: string): Terminal {
-  const terminal = Terminal.open(json ? process.stderr : process.stdout);
-  if (!terminal) throw wrongCall(`there is no terminal to ask at, so ${otherwise}`);
-  return terminal;
-}
-
-const unlessLeft = <T>(terminal: Terminal, dialogue: Promise<T>): Promise<T | undefined> =>
-  dialogue.catch((error: unknown) => {
-    if (!(error instanceof Left)) throw error;
-    terminal.say('');
-    return undefined;
-  });

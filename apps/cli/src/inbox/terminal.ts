@@ -32,6 +32,11 @@ export class Terminal {
     return widthOfScreen(this.output);
   }
 
+  /** How many lines fit above a prompt. */
+  get height(): number {
+    return Math.max(3, (this.output.rows || 24) - 2);
+  }
+
   /** Prints lines from `layout.ts`, above the prompt if one is showing. */
   write(lines: string[]): void {
     if (this.reading) {
@@ -48,7 +53,7 @@ export class Terminal {
 
   /** Prints a screenful at a time, and says whether the person went through all of it. */
   async page(lines: string[]): Promise<boolean> {
-    const height = Math.max(3, (this.output.rows || 24) - 2);
+    const { height } = this;
     for (let shown = 0; ;) {
       this.write(lines.slice(shown, (shown += height)));
       if (shown >= lines.length) return true;

@@ -18,6 +18,8 @@ export function Title({ children }: { children: string }) {
   );
 }
 
+export type Wording = [icon: IconName, tone: Tone, title: string, meaning: string];
+
 /** A page that says one thing. */
 export const Statement = (props: {
   icon: IconName;

@@ -9,7 +9,12 @@ import { RelativeTime } from '../parts/time.js';
 import { hrefOf } from '../route.js';
 import { useSession } from '../session.js';
 
-const KINDS = { proposal: 'Asks you to sign', question: 'Question', notification: 'Notification' };
+const KINDS = {
+  proposal: 'Asks you to sign',
+  review: 'Asks you to allow an action',
+  question: 'Question',
+  notification: 'Notification',
+};
 
 export function RequestList({ inbox: { page, error } }: { inbox: LiveInbox }) {
   const { device } = useSession();
@@ -59,7 +64,7 @@ const Rows = ({ items }: { items: InboxSummary[] }) => (
     {items.map(({ id, type, agent, title, createdAt, expiresAt }) => (
       <li key={id}>
         <a class={`card request ${type}`} href={hrefOf('requests', id)}>
-          <span class={`emblem ${type === 'proposal' ? 'brand' : 'plain'}`}>
+          <span class={`emblem ${type === 'proposal' || type === 'review' ? 'brand' : 'plain'}`}>
             <Icon name={type} />
           </span>
           <span class="summary">

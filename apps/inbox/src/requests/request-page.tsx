@@ -4,10 +4,18 @@ import { BackLink, Busy, Statement } from '../parts/page.js';
 import { Failure, hasCode, useLoaded, useTask } from '../parts/task.js';
 import { ProposalPage } from '../proposal/proposal-page.js';
 import { QuestionPage } from '../question/question-page.js';
+import { ReviewPage } from '../review/review-page.js';
 import { hrefOf } from '../route.js';
 import { useSession } from '../session.js';
 import { Outcome } from './outcome.js';
 import type { Reply } from './reply.js';
+
+const PAGES = {
+  proposal: ProposalPage,
+  review: ReviewPage,
+  question: QuestionPage,
+  notification: QuestionPage,
+};
 
 export function RequestPage({ id }: { id: string }) {
   const { client, revision } = useSession();
@@ -35,14 +43,14 @@ export function RequestPage({ id }: { id: string }) {
   if (answered) return <Outcome item={answered} by="this page" />;
   if (hasCode(error, 'NOT_FOUND')) return <NoSuchRequest />;
   if (!item) return error ? <Failure error={error} retry={reload} /> : <Busy />;
-  if (!item.message || !isOpen(item)) {
+  if (!(item.message ?? item.action) || !isOpen(item)) {
     // The list can report this page's own answer before the call that sent it returns.
     if (task.isBusy) return <Busy />;
     return (
       <Outcome item={item} by={hasCode(task.error, 'APPROVALS_UNREACHABLE') ? 'unknown' : 'another page'} />
     );
   }
-  const Page = item.type === 'proposal' ? ProposalPage : QuestionPage;
+  const Page = PAGES[item.type];
   return (
     <>
       <BackLink href={hrefOf()}>Inbox</BackLink>
