@@ -25,5 +25,5 @@ export const actionCells = ({
   amount,
   agent,
   receiver,
-}: ActionSummary): string[] =>
+}: Omit<ActionSummary, 'verdict'> & { verdict?: string }): string[] =>
   [verdict, action, moneyText(currency, amount), agent, receiver].map((cell) => cut(cell || '-'));

@@ -5,16 +5,22 @@ import { warn, wrongCall } from './output.js';
 
 const FLAGS: Record<keyof RecordQuery, [flags: string, description: string]> = {
   principal: ['--principal <identity>', "what was done in a person's or an organization's name"],
-  agent: ['--agent <identity>', "an agent's Mandates and envelopes, and the Receipts of those"],
-  receiver: ['--receiver <identity>', 'the Receipts that it signed, and their envelopes'],
-  action: ['--action <type>', 'envelopes of that action type, and their Receipts'],
-  actionDigest: ['--action-digest <digest>', 'one envelope, and its Receipts'],
+  agent: ['--agent <identity>', "an agent's Mandates and envelopes, and all that answers those"],
+  receiver: [
+    '--receiver <identity>',
+    'the Receipts, reservations and outcomes that it signed, and their envelopes',
+  ],
+  action: ['--action <type>', 'envelopes of that action type, and all that answers them'],
+  actionDigest: ['--action-digest <digest>', 'one envelope, and all that answers it'],
   decision: ['--decision <id>', 'a Decision and everything under it'],
   mandate: ['--mandate <id>', 'a Mandate and the records that name it'],
   under: ['--under <id>', 'like --mandate, with every Mandate delegated from it'],
   party: ['--party <identity>', 'records that a party signed, or that name it'],
   id: ['--id <id>', 'one record'],
-  kind: ['--kind <kind>', 'decision, mandate, action-envelope, receipt, revocation, …'],
+  kind: [
+    '--kind <kind>',
+    'decision, mandate, action-envelope, receipt, revocation, reservation, outcome, review, …',
+  ],
   verdict: ['--verdict <verdict>', 'ALLOW, DENY or REVIEW'],
   from: ['--from <time>', 'from this time on; a date means its midnight, UTC'],
   to: ['--to <time>', 'before this time'],

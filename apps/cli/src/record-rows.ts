@@ -1,6 +1,16 @@
 import type { LedgerClient, LoggedRecord } from '#client';
-import { cut, digestOf, type ActionEnvelope } from '#hacp';
-import { idOf, parseContent, summarizeAction, unique, type ActionSummary, type Content } from '#rules';
+import { cut, digestOf, formatAmount, type ActionEnvelope } from '#hacp';
+import {
+  idOf,
+  isExtension,
+  moneyOf,
+  parseContent,
+  receiversOf,
+  summarizeAction,
+  unique,
+  type ActionSummary,
+  type Content,
+} from '#rules';
 import { ACTION_HEADINGS, actionCells } from './action-words.js';
 
 /** Well under the 64 searches that a ledger runs at once. */
@@ -10,15 +20,29 @@ export type DescribedRecord = LoggedRecord & { about: ActionSummary };
 
 export const RECORD_HEADINGS = ['INDEX', 'RECORDED', 'KIND', ...ACTION_HEADINGS, 'ID'];
 
-export const recordCells = (logged: DescribedRecord): string[] => [
-  String(logged.index),
-  logged.leaf.recordedAt,
-  logged.leaf.kind,
-  ...actionCells(logged.about),
-  cut(idOf(contentIn(logged))),
-];
+export function recordCells(logged: DescribedRecord): string[] {
+  const content = contentIn(logged);
+  return [
+    String(logged.index),
+    logged.leaf.recordedAt,
+    logged.leaf.kind,
+    ...actionCells({ ...logged.about, ...answerIn(content) }),
+    cut(idOf(content)),
+  ];
+}
 
-/** Adds who did what to each record. A Receipt has only its envelope's digest, so envelopes off the page are fetched. */
+/** An outcome and a review have no verdict, so their own answer stands in that column, with an outcome's final amount. */
+function answerIn({ kind, record }: Content): { verdict?: string; amount?: string; currency?: string } {
+  if (kind === 'review') return { verdict: record.answer };
+  if (kind !== 'outcome') return {};
+  const final = moneyOf(record.amount);
+  return {
+    verdict: record.result,
+    ...(final && { amount: formatAmount(final.value), currency: final.currency }),
+  };
+}
+
+/** Adds who did what to each record. Receipts and extension records have only their envelope's digest, so envelopes off the page are fetched. */
 export async function describeRecords(
   ledger: LedgerClient,
   page: readonly LoggedRecord[],
@@ -31,7 +55,7 @@ export async function describeRecords(
   remember(page);
   const answered = page
     .map(contentIn)
-    .flatMap(({ kind, record }) => (kind === 'receipt' ? record.actionDigest : []));
+    .flatMap((each) => (each.kind === 'receipt' || isExtension(each) ? each.record.actionDigest : []));
   const missing = unique(answered).filter((digest) => !envelopes.has(digest));
   while (missing.length > 0) {
     const searches = missing
@@ -42,8 +66,16 @@ export async function describeRecords(
   return page.map((logged) => ({ ...logged, about: summaryOf(contentIn(logged), envelopes) }));
 }
 
-function summaryOf({ kind, record }: Content, envelopes: ReadonlyMap<string, ActionEnvelope>): ActionSummary {
+function summaryOf(content: Content, envelopes: ReadonlyMap<string, ActionEnvelope>): ActionSummary {
   const noLinks = () => undefined;
+  if (isExtension(content)) {
+    const [receiver] = receiversOf(content);
+    return {
+      ...summarizeAction({ envelope: envelopes.get(content.record.actionDigest) }, noLinks),
+      receiver,
+    };
+  }
+  const { kind, record } = content;
   if (kind === 'action-envelope') return summarizeAction({ envelope: record }, noLinks);
   if (kind === 'receipt')
     return summarizeAction({ receipt: record, envelope: envelopes.get(record.actionDigest) }, noLinks);

@@ -44,11 +44,12 @@ export function* sheetTable({ rows }: Sheet): Generator<string> {
     row.time,
     ...actionCells(row),
     moneyText(row.currency, row.charged) || '-',
+    row.outcome ?? '-',
     cut(row.principal ?? '-'),
     row.findings.join(' '),
   ]);
   for (const line of table([
-    ['INDEX', 'TIME', ...ACTION_HEADINGS, 'CHARGED', 'PRINCIPAL', 'FINDINGS'],
+    ['INDEX', 'TIME', ...ACTION_HEADINGS, 'CHARGED', 'OUTCOME', 'PRINCIPAL', 'FINDINGS'],
     ...cells,
   ]))
     yield `${plain(line)}\n`;
@@ -56,7 +57,7 @@ export function* sheetTable({ rows }: Sheet): Generator<string> {
 }
 
 /** Rows for the table of a verdict's scope. */
-export function totalRows({ totals, withoutAmount }: Sheet): string[][] {
+export function totalRows({ totals, withoutAmount, reserved, reservedWithoutAmount }: Sheet): string[][] {
   const sums = totals.map(
     ({ currency, charged, actions }) => `${moneyText(currency, charged)}, for ${counted(actions, 'action')}`,
   );
@@ -64,5 +65,16 @@ export function totalRows({ totals, withoutAmount }: Sheet): string[][] {
     sums.push(
       `unknown for ${counted(withoutAmount, 'allowed action')} with no envelope, or no amount that can be read`,
     );
-  return (sums.length > 0 ? sums : ['nothing']).map((sum) => ['  charged', sum]);
+  const held = [
+    ...reserved.map(
+      ({ currency, amount, actions }) => `${moneyText(currency, amount)}, for ${counted(actions, 'action')}`,
+    ),
+    ...(reservedWithoutAmount > 0
+      ? [`no stated amount, for ${counted(reservedWithoutAmount, 'action')}`]
+      : []),
+  ];
+  return [
+    ...(sums.length > 0 ? sums : ['nothing']).map((sum) => ['  charged', sum]),
+    ...held.map((sum) => ['  reserved', `${sum} with no ALLOW, which may have run and is not charged`]),
+  ];
 }

@@ -1,9 +1,10 @@
-import { digestOf, formatAmount, type ActionEnvelope, type Amount } from '#hacp';
+import { digestOf, formatAmount, type ActionEnvelope } from '#hacp';
 import {
   amountOf,
   claimedTimeOf,
   groupBy,
   involves,
+  isExtension,
   leadsTo,
   linkOf,
   summarizeAction,
@@ -16,15 +17,20 @@ import {
   type Link,
   type Money,
 } from '#rules';
+import { ActionEnding } from './action-ending.js';
 import type { BundleObserver } from './bundle-report.js';
+import { MoneySums } from './money-sums.js';
 
 /** One action. A member is absent where the bundle does not say. */
 export interface ActionRow extends ActionSummary {
   /** The Receipt's `evaluatedAt`, or else the envelope's `createdAt`, in UTC. */
   time: string;
-  /** The amount on an envelope's first ALLOW, and absent on every other row, so that it adds up by currency. */
+  /**
+   * The amount on an envelope's first ALLOW, and absent on every other row, so that it adds up by currency. The outcome
+   * `FAILED` makes it 0, and a final amount replaces it.
+   */
   charged?: string;
-  /** How the action ended. No kind of record says so yet. */
+  /** `SUCCEEDED`, `FAILED` or `UNKNOWN`, on the first ALLOW or, if a reserved action has none, on its last row. */
   outcome?: string;
   findings: FindingCode[];
   receiptId?: string;
@@ -58,9 +64,12 @@ export interface Sheet {
   totals: { currency: string; charged: string; actions: number }[];
   /** The first ALLOWs that no total includes, since their envelope is absent or states no amount that can be read. */
   withoutAmount: number;
+  /** What the rows' actions hold that are reserved, have no ALLOW and have not failed. They may have run, and nothing charges them. */
+  reserved: { currency: string; amount: string; actions: number }[];
+  reservedWithoutAmount: number;
 }
 
-/** The lines of one envelope and its Receipts, while they are being read. */
+/** The lines of one action, while they are being read. */
 interface OpenAction {
   digest: string;
   envelope?: { record: ActionEnvelope; index: number };
@@ -69,6 +78,7 @@ interface OpenAction {
   receiptRows: ActionRow[];
   signatures: Set<string>;
   firstAllow: number;
+  ending: ActionEnding;
   /** Whether one of its Receipts names another Mandate than its envelope does. */
   isMismatch?: boolean;
 }
@@ -85,8 +95,9 @@ interface OpenAction {
 export class ActionSheet implements BundleObserver {
   private readonly links = new Map<string, Link>();
   private readonly rows: { row: ActionRow; envelopeIndex?: number }[] = [];
-  /** The first ALLOWs, each with its envelope's amount and, if the Receipt names another, its envelope's Mandate. */
+  /** The first ALLOWs, each with its cost and, if the Receipt names another, its envelope's Mandate. */
   private readonly charges: { row: ActionRow; money?: Money; otherRef?: string }[] = [];
+  private readonly reserved = new MoneySums();
   private open?: OpenAction;
 
   entry(entry: Entry, selected: boolean): void {
@@ -96,12 +107,15 @@ export class ActionSheet implements BundleObserver {
       const action = this.actionOf(digestOf(entry.record));
       action.envelope = entry;
       if (selected) action.envelopeRow = this.rowOf(entry, action);
+    } else if (isExtension(entry)) {
+      this.actionOf(entry.record.actionDigest).ending.see(entry);
     } else if (entry.kind === 'receipt') {
       const { actionDigest, proof, verdict } = entry.record;
       const action = this.actionOf(actionDigest);
       // As in the audit, a Receipt that is logged twice counts once.
       if (action.signatures.has(proof.proofValue)) return;
       action.signatures.add(proof.proofValue);
+      action.ending.see(entry);
       // An ALLOW outside the query counts too, or an envelope that was allowed in two periods would be charged in both.
       if (verdict === 'ALLOW') action.firstAllow = Math.min(action.firstAllow, entry.index);
       action.isMismatch ||= entry.record.mandateRef !== action.envelope?.record.mandateRef;
@@ -128,6 +142,8 @@ export class ActionSheet implements BundleObserver {
         }))
         .sort((a, b) => a.index - b.index),
       ...sums,
+      reserved: this.reserved.byCurrency(),
+      reservedWithoutAmount: this.reserved.withoutAmount,
     };
   }
 
@@ -145,30 +161,44 @@ export class ActionSheet implements BundleObserver {
   private actionOf(digest: string): OpenAction {
     if (this.open?.digest === digest) return this.open;
     this.closeAction();
-    return (this.open = { digest, receiptRows: [], signatures: new Set(), firstAllow: Infinity });
+    return (this.open = {
+      digest,
+      receiptRows: [],
+      signatures: new Set(),
+      firstAllow: Infinity,
+      ending: new ActionEnding(),
+    });
   }
 
   /** The ledger chooses the order of an action's Receipts, so the first ALLOW is known only after the last of them. */
   private closeAction(): void {
     if (!this.open) return;
-    const { envelope, envelopeRow, receiptRows, firstAllow, isMismatch } = this.open;
+    const { envelope, envelopeRow, receiptRows, firstAllow, isMismatch, ending } = this.open;
     this.open = undefined;
-    for (const row of receiptRows.length === 0 && envelopeRow ? [envelopeRow] : receiptRows) {
-      const ref = envelope?.record.mandateRef;
-      if (row.index === firstAllow)
-        this.charges.push({
-          row,
-          money: envelope && amountOf(envelope.record),
-          otherRef: isMismatch ? ref : undefined,
-        });
-      this.rows.push({ row, envelopeIndex: envelope?.index });
+    const rows = receiptRows.length === 0 && envelopeRow ? [envelopeRow] : receiptRows;
+    for (const row of rows) this.rows.push({ row, envelopeIndex: envelope?.index });
+
+    const { result, cost } = ending.of(envelope?.record);
+    const asked = envelope && amountOf(envelope.record);
+    const money = asked && { ...asked, value: cost ?? asked.value };
+    const allowed = rows.find(({ index }) => index === firstAllow);
+    if (envelopeRow) envelopeRow.receiver = ending.reserver;
+    if (allowed) {
+      allowed.outcome = result;
+      this.charges.push({
+        row: allowed,
+        money,
+        otherRef: isMismatch ? envelope?.record.mandateRef : undefined,
+      });
+    } else if (firstAllow === Infinity && ending.reserver !== undefined && rows.length > 0) {
+      rows.reduce((last, row) => (row.index > last.index ? row : last)).outcome = result;
+      if (result !== 'FAILED') this.reserved.add(money);
     }
   }
 
-  private charge(query: Filters): Omit<Sheet, 'rows'> {
+  private charge(query: Filters): Pick<Sheet, 'totals' | 'withoutAmount'> {
     const find = (id: string) => this.links.get(id);
-    const totals = new Map<string, { sum: Amount; actions: number }>();
-    let withoutAmount = 0;
+    const sums = new MoneySums();
     for (const { row, money, otherRef } of this.charges) {
       // A Receipt that names the wrong Mandate is selected for both, and the money was spent under the envelope's.
       const refs = otherRef === undefined ? undefined : [otherRef];
@@ -180,22 +210,14 @@ export class ActionSheet implements BundleObserver {
         )
       )
         continue;
-      if (!money) {
-        withoutAmount++;
-        continue;
-      }
-      const { sum = 0n, actions = 0 } = totals.get(money.currency) ?? {};
-      totals.set(money.currency, { sum: sum + money.value, actions: actions + 1 });
-      row.charged = row.amount;
+      sums.add(money);
+      if (money) row.charged = formatAmount(money.value);
     }
-    const sorted = [...totals].sort(([a], [b]) => (a < b ? -1 : 1));
     return {
-      totals: sorted.map(([currency, { sum, actions }]) => ({
-        currency,
-        charged: formatAmount(sum),
-        actions,
-      })),
-      withoutAmount,
+      totals: sums
+        .byCurrency()
+        .map(({ currency, amount, actions }) => ({ currency, charged: amount, actions })),
+      withoutAmount: sums.withoutAmount,
     };
   }
 }

@@ -28,6 +28,7 @@ import {
 import type { VerifySignature } from '#signature';
 import type { Checkpoint } from '#tlog';
 import { ActionCounter } from './action-counts.js';
+import { BudgetScope } from './budget-scope.js';
 import { auditConfirmations } from './bundle-confirmations.js';
 import { BundleFacts } from './bundle-facts.js';
 import { Uncheckable } from './bundle-file.js';
@@ -46,7 +47,7 @@ export interface BundleListener {
   /** Any entry with a body, but those of actions. */
   entry?(entry: Entry): void;
   action(line: ActionLine, envelope?: ActionLine): void;
-  end(facts: BundleFacts, checkpoint: Checkpoint): void;
+  end(facts: BundleFacts, checkpoint: Checkpoint, budgets: BudgetScope): void;
 }
 
 /** Judges lines that are proved to be the ledger's. It assumes that the ledger may have chosen and arranged them to mislead. */
@@ -55,11 +56,13 @@ export class BundleAudit {
   private readonly order = new BundleOrder((line, envelope) => {
     if (!isExtension(line.entry)) this.auditor().see(line.entry, line.selected, line.actionDigest);
     this.scope.action(line, envelope);
+    this.budgets.see(line, envelope);
     this.actions.see(line, envelope);
     this.listener?.action(line, envelope);
     this.options.observer?.entry(line.entry, line.selected);
   });
   private readonly scope = new BundleScope();
+  private readonly budgets = new BudgetScope((id) => this.facts.links.get(id));
   private readonly actions = new ActionCounter(() => this.facts);
   /** What personal keys signed about other records, which may stand anywhere in the bundle. */
   private readonly personalUses: SignedRecord[] = [];
@@ -127,7 +130,7 @@ export class BundleAudit {
     facts.keys.checkCascades();
     this.checkPersonalUses();
     checkStatuses(facts, checkpoint, Date.parse(asOf));
-    this.listener?.end(facts, checkpoint);
+    this.listener?.end(facts, checkpoint, this.budgets);
 
     const linked = facts.linkedEvidence();
     const confirmed = auditConfirmations(facts.links.values(), facts.coop);

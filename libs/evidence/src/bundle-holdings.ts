@@ -1,5 +1,6 @@
 import { decisionIdOf, type Cutoff, type FindLink } from '#rules';
 import type { Checkpoint } from '#tlog';
+import type { BudgetScope, OwedBudgets } from './budget-scope.js';
 import type { BundleListener } from './bundle-audit.js';
 import { BundleFacts } from './bundle-facts.js';
 import type { EntryLine } from './bundle-format.js';
@@ -14,6 +15,7 @@ export class BundleHoldings implements BundleListener {
   root?: Checkpoint['root'];
   /** The greatest index and the latest claimed time among the selected ALLOWs. */
   readonly lastAllow = { index: -1, time: -Infinity };
+  budgets: OwedBudgets = { reservations: new Set(), allows: new Set() };
   private facts = new BundleFacts();
   private readonly allowedUnder = new Set<string>();
   private readonly indexes = { leaf: new IndexSet(), body: new IndexSet(), selected: new IndexSet() };
@@ -33,7 +35,8 @@ export class BundleHoldings implements BundleListener {
     );
   }
 
-  end(facts: BundleFacts, { root }: Checkpoint): void {
+  end(facts: BundleFacts, { root }: Checkpoint, budgets: BudgetScope): void {
+    this.budgets = budgets.owed();
     this.facts = facts;
     this.root = root;
   }

@@ -1,8 +1,8 @@
-import { proofOf, signerOf, type HacpRecord } from '#hacp';
+import { proofOf, signerOf, type SignedRecord } from '#hacp';
 import { Groups, isKeyRegistration, viewOfParties, type Entry, type LinkEntry, type MaySee } from '#rules';
 import { BundleFacts } from './bundle-facts.js';
 
-/** The first entries of a log, envelopes and Receipts apart, as one reader could see them when the log ended there. */
+/** The first entries of a log, actions apart, as one reader could see them when the log ended there. */
 export class LogPrefix {
   /** Includes what is hidden from the reader. */
   readonly facts = new BundleFacts();
@@ -34,7 +34,7 @@ export class LogPrefix {
   }
 
   /** The registrations and changes of the key that signed a record, and of its signer's other keys. */
-  keyHistoriesOf(record: HacpRecord): Entry[] {
+  keyHistoriesOf(record: SignedRecord): Entry[] {
     const ids = new Set([proofOf(record).verificationMethod, ...this.keyIdsOf.of(signerOf(record))]);
     return [...ids].flatMap((id) => this.keyHistories.of(id));
   }

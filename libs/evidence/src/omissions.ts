@@ -1,13 +1,12 @@
 import { isConfirmation } from '#audit';
-import { cut, proofOf, signerOf, type HacpRecord } from '#hacp';
+import { cut, proofOf, signerOf, type SignedRecord } from '#hacp';
 import {
   cutoffsOf,
-  decisionIdOf,
   decisiveCutoffs,
   groupBy,
   idOf,
   inForceFrom,
-  isHacp,
+  isSigned,
   knownFrom,
   linksOf,
   selectableOf,
@@ -21,13 +20,6 @@ import {
 } from '#rules';
 import type { BundleHoldings, Holding } from './bundle-holdings.js';
 import type { LogPrefix } from './log-prefix.js';
-
-/** The entries of one envelope and its Receipts. */
-export interface LoggedAction {
-  digest: string;
-  envelope?: Entry & { kind: 'action-envelope' };
-  receipts: (Entry & { kind: 'receipt' })[];
-}
 
 export interface Omission {
   index: number;
@@ -55,48 +47,17 @@ export class Omissions {
   private readonly followedRefs = new Set<string>();
   private readonly followedKeys = new Set<string>();
   private readonly neededLinks = new Set<number>();
-  private readonly decisionsOfAllows: Set<string>;
 
   constructor(
     private readonly query: Filters,
     private readonly log: LogPrefix,
     private readonly bundle: BundleHoldings,
-  ) {
-    this.decisionsOfAllows = bundle.decisionsOfAllows(log.find);
-  }
+  ) {}
 
-  /** Takes any entry but an envelope or a Receipt. */
+  /** Takes any entry but those of actions. */
   checkEntry(entry: Entry): void {
     const selectable = selectableOf(entry);
     if (this.log.maySee(entry) && this.selects(selectable)) this.needMatch(entry, selectable);
-  }
-
-  checkAction({ digest, envelope: logged, receipts: all }: LoggedAction): void {
-    const { maySee } = this.log;
-    const envelope = logged && maySee(logged, { digest }) ? logged : undefined;
-    const receipts = all
-      .filter((entry) => maySee(entry, { envelope: logged?.record }))
-      .map((entry) => {
-        const selectable = selectableOf(entry, { envelope: envelope?.record });
-        return { entry, selectable, isSelected: this.selects(selectable) };
-      });
-    const receivers = receipts.map(({ entry }) => entry.record.verifier);
-    const own = envelope && selectableOf(envelope, { digest, receivers });
-    const isEnvelopeSelected = own !== undefined && this.selects(own);
-    if (envelope && isEnvelopeSelected) this.needMatch(envelope, own);
-
-    const lastAllow = receipts
-      .filter(({ isSelected, selectable }) => isSelected && selectable.verdict === 'ALLOW')
-      .reduce((last, { entry }) => Math.max(last, entry.index), -1);
-    for (const { entry, selectable, isSelected } of receipts) {
-      const isAllow = selectable.verdict === 'ALLOW';
-      if (isSelected) this.needMatch(entry, selectable);
-      else if (isAllow && (entry.index < lastAllow || this.precedesAnAllow(entry.index, selectable)))
-        this.needEvidence(entry, 'is an earlier ALLOW, which may show a replay', selectable.refs);
-      else if (isEnvelopeSelected) this.needEvidence(entry, 'answers a selected envelope', selectable.refs);
-      else continue;
-      if (envelope) this.needEvidence(envelope, `is the envelope of entry ${entry.index}`);
-    }
   }
 
   /** Gives what is missing: the matches first, and each group in log order. */
@@ -134,37 +95,27 @@ export class Omissions {
     }
   }
 
-  private selects(selectable: Selectable): boolean {
+  selects(selectable: Selectable): boolean {
     return selects(this.query, selectable, this.log.find);
   }
 
-  /** Whether an ALLOW came before a selected one under its Decision, by the log or by the receivers' clocks. */
-  private precedesAnAllow(index: number, { refs, claimed }: Selectable): boolean {
-    const { lastAllow } = this.bundle;
-    const links = refs.flatMap((ref) => this.log.find(ref) ?? []);
-    return (
-      (index < lastAllow.index || claimed <= lastAllow.time) &&
-      links.some((link) => this.decisionsOfAllows.has(decisionIdOf(link)))
-    );
-  }
-
-  private needMatch(entry: Entry, { refs }: Selectable): void {
-    // Only an HACP record is judged, so only there does the mark `selected` matter.
-    this.need(entry, isHacp(entry) ? 'selected' : entry.kind === 'coop' ? 'leaf' : 'body', MATCHES);
+  needMatch(entry: Entry, { refs }: Selectable): void {
+    // Only a signed record is judged, so only there does the mark `selected` matter.
+    this.need(entry, isSigned(entry) ? 'selected' : entry.kind === 'coop' ? 'leaf' : 'body', MATCHES);
     this.follow(entry, refs);
   }
 
-  private needEvidence(entry: Entry, why: string, refs: readonly string[] = []): void {
+  needEvidence(entry: Entry, why: string, refs: readonly string[] = []): void {
     this.need(entry, 'body', why);
     this.follow(entry, refs);
   }
 
   private follow(entry: Entry, refs: readonly string[]): void {
-    if (isHacp(entry)) this.needKeys(entry.record, entry.index);
+    if (isSigned(entry)) this.needKeys(entry.record, entry.index);
     for (const ref of refs) this.needChain(ref, entry.index);
   }
 
-  private needKeys(record: HacpRecord, index: number): void {
+  private needKeys(record: SignedRecord, index: number): void {
     const signature = JSON.stringify([signerOf(record), proofOf(record).verificationMethod]);
     if (this.followedKeys.has(signature)) return;
     this.followedKeys.add(signature);

@@ -2,6 +2,7 @@ import { equalBytes } from '#bytes';
 import { canonicalJson } from '#hacp';
 import type { Entry, LinkedEvidence } from '#rules';
 import { leafHash, nodeHash, verifyInclusion, type Hash, type TreeHead } from '#tlog';
+import { ActionOmissions } from './action-omissions.js';
 import type { BundleListener } from './bundle-audit.js';
 import type { BundleFacts } from './bundle-facts.js';
 import type { EntryLine } from './bundle-format.js';
@@ -10,9 +11,14 @@ import type { ActionLine } from './bundle-order.js';
 import type { BundleSummary, Fault } from './bundle-report.js';
 import { decodeHash } from './leaf.js';
 import { LogPrefix } from './log-prefix.js';
-import { Omissions, undisclosedCoop, type LoggedAction } from './omissions.js';
+import { Omissions, undisclosedCoop } from './omissions.js';
 
 const MAX_DESCRIBED = 10;
+
+interface Checkers {
+  omissions: Omissions;
+  actions: ActionOmissions;
+}
 
 /**
  * Listens to a bundle of the whole log, and compares a filtered bundle with it. Entries that were logged after the
@@ -20,8 +26,7 @@ const MAX_DESCRIBED = 10;
  */
 export class WholeLogComparison implements BundleListener {
   private readonly entries: Entry[] = [];
-  private omissions?: Omissions;
-  private open?: LoggedAction;
+  private checkers?: Checkers;
   private lastSharedLine?: EntryLine;
   private earlierRoot?: Hash;
   private cited: LinkedEvidence[] = [];
@@ -42,14 +47,8 @@ export class WholeLogComparison implements BundleListener {
     if (entry.kind !== 'coop' && entry.index < this.filtered.size) this.entries.push(entry);
   }
 
-  action({ entry, actionDigest: digest }: ActionLine): void {
-    if (entry.index >= this.filtered.size) return;
-    if (this.open?.digest !== digest) {
-      if (this.open) this.started().checkAction(this.open);
-      this.open = { digest, receipts: [] };
-    }
-    if (entry.kind === 'receipt') this.open.receipts.push(entry);
-    else if (entry.kind === 'action-envelope') this.open.envelope = entry;
+  action(line: ActionLine): void {
+    if (line.entry.index < this.filtered.size) this.started().actions.see(line);
   }
 
   end(facts: BundleFacts, tree: TreeHead): void {
@@ -90,9 +89,10 @@ export class WholeLogComparison implements BundleListener {
   }
 
   private incompleteness(): Fault | undefined {
-    if (this.open) this.started().checkAction(this.open);
-    for (const entry of this.entries) this.started().checkEntry(entry);
-    const missing = this.started().finish(this.cited);
+    const { omissions, actions } = this.started();
+    actions.closeAction();
+    for (const entry of this.entries) omissions.checkEntry(entry);
+    const missing = omissions.finish(this.cited);
     if (missing.length === 0) return undefined;
     const described = missing.slice(0, MAX_DESCRIBED).map(({ description }) => description);
     if (missing.length > described.length) described.push(`and ${missing.length - described.length} more`);
@@ -104,13 +104,12 @@ export class WholeLogComparison implements BundleListener {
   }
 
   /** Starts after the first action. By then every key, Mandate and revocation has been read. */
-  private started(): Omissions {
+  private started(): Checkers {
+    if (this.checkers) return this.checkers;
     const { query } = this.filtered;
-    return (this.omissions ??= new Omissions(
-      query,
-      new LogPrefix(this.entries, query.parties),
-      this.holdings,
-    ));
+    const log = new LogPrefix(this.entries, query.parties);
+    const omissions = new Omissions(query, log, this.holdings);
+    return (this.checkers = { omissions, actions: new ActionOmissions(omissions, log, this.holdings) });
   }
 }
 

@@ -111,6 +111,7 @@ export {
   isInPeriod,
   leadsTo,
   partyOf,
+  isUnderAny,
   RECEIVER_KINDS,
   receiversOf,
   selectableOf,

@@ -1,6 +1,6 @@
 import { digestOf, MAX_CHAIN_LENGTH, type ActionEnvelope } from '#hacp';
 import { owners } from './authority.js';
-import { decisionIdOf, type Link } from './chain.js';
+import { decisionIdOf, linksOf, walkChain, type Link } from './chain.js';
 import { chainRefOf, claimedTimeOf, idOf, isExtension, type Content, type Entry } from './entry.js';
 import { definitionOf } from './kinds/registry.js';
 
@@ -161,6 +161,10 @@ export function leadsTo(
     (under === undefined || refs.some(isUnderMandate))
   );
 }
+
+/** Whether the chain of any of `refs` holds one of these Decisions and Mandates. */
+export const isUnderAny = (ids: ReadonlySet<string>, refs: readonly string[], find: FindLink): boolean =>
+  ids.size > 0 && refs.some((ref) => linksOf(walkChain(ref, find)).some(({ id }) => ids.has(id)));
 
 /** Who signed a record or, for the operator's, whom it is about. */
 export const partyOf = (content: Content): string | undefined =>

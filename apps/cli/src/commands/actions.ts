@@ -10,7 +10,7 @@ export function actions(program: Command, checker: Checker): void {
   auditCommand(program, 'actions')
     .summary('verify a bundle, and list its actions as a sheet that adds up')
     .description(
-      'Verify a bundle offline, and give a row for each selected Receipt and each selected envelope without one. The column charged holds the amount on the first ALLOW of each envelope, so it adds up by currency.',
+      'Verify a bundle offline, and give a row for each selected Receipt and each selected envelope without one. The column charged holds the amount on the first ALLOW of each envelope, less what its outcome gave back, so it adds up by currency.',
     )
     .addOption(new Option('--csv', 'print CSV, for Excel or LibreOffice').conflicts('json'))
     .action(async (file: string, options: AuditOptions) => {

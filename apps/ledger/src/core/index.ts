@@ -9,6 +9,7 @@ export { openCore, type Core, type OpenOptions } from './open.js';
 export { Delegations } from './project/delegations.js';
 export { Facts } from './read-model/facts.js';
 export {
+  actionsUnder,
   below,
   earlierAllows,
   filtersOf,

@@ -90,6 +90,12 @@ export function below({ id = '', party }: { id?: string; party?: string }): Filt
   return anyOf(entriesOf(withDescendants(underDecisions(roots))));
 }
 
+/** The reservations, or the ALLOWs, whose chain holds one of these Decisions and Mandates. */
+export const actionsUnder = (ids: readonly string[], what: 'reservations' | 'allows'): Filter[] => [
+  anyOf(referringTo(withDescendants(underDecisions(named(...ids))))),
+  { condition: what === 'allows' ? sql`verdict = 'ALLOW'` : sql`kind = 'reservation'` },
+];
+
 /** The ALLOWs under these Decisions that came before an index or, by their own clock, no later than a time. */
 export const earlierAllows = (decisions: readonly LookupKey[], index: number, time: number): Filter[] => [
   anyOf(referringTo(underDecisions(keys(decisions)))),

@@ -13,6 +13,7 @@ import {
   type IndexedLink,
   type KeyHistory,
 } from '../../core/index.js';
+import { restOfActions, spendingUnder } from './budget-context.js';
 import { IndexSet } from './index-set.js';
 
 const SLICE = 128;
@@ -45,7 +46,7 @@ export class BundleContents {
   readonly selected: IndexSet;
   /** Included as a bare leaf. What these depend on is not followed, since that would tell of it. */
   readonly withheld: IndexSet;
-  /** Envelopes and Receipts. */
+  /** Envelopes, Receipts and extension records. */
   readonly activity: IndexSet;
   /** Everything else. */
   readonly authority: IndexSet;
@@ -55,6 +56,8 @@ export class BundleContents {
   private readonly refs = new Worklist();
   private readonly signers = new Worklist();
   private readonly decisions = new Worklist();
+  /** The Mandates that the entries in `activity` name. */
+  private readonly actedUnder = new Map<string, LookupKey>();
   private lastAllow = { index: -1, time: -Infinity };
 
   private constructor(
@@ -74,9 +77,15 @@ export class BundleContents {
   static async of(reader: Reader, query: RecordQuery, contextOf: ContextOf): Promise<BundleContents> {
     const contents = new BundleContents(reader, contextOf);
     contents.authority.add(0);
-    for await (const rows of reader.scan(reader.searchFor(query))) await contents.select(rows);
+    const search = reader.searchFor(query);
+    for await (const rows of reader.scan(search)) await contents.select(rows);
+    const selectedUnder = [...contents.actedUnder.values()];
     await contents.addChains();
     await contents.addEarlierAllows();
+    if (search.filters.length > 0) {
+      for await (const rows of spendingUnder(reader, selectedUnder)) await contents.add(rows);
+      for await (const rows of restOfActions(reader, contents.activity)) await contents.add(rows);
+    }
     await contents.addChains();
     await contents.addKeys();
     return contents;
@@ -120,6 +129,7 @@ export class BundleContents {
     const added = rows.filter((row) => this.sectionOf(row).add(row.idx));
     for (const { kind, ref, signer } of added) {
       this.refs.add(ref);
+      if (ref && isAction(kind)) this.actedUnder.set(keyText(ref), ref);
       if (kind !== 'party-revocation') this.signers.add(signer);
     }
     if (!added.some(({ action }) => action)) return;
