@@ -3,7 +3,8 @@ import { ActionSheet } from '#evidence';
 import { digestOf } from '#hacp';
 import { act, fromNow, HOUR, receipt, story } from '../support/cast.js';
 import { ask } from '../support/coop.js';
-import { historyOf, scripts } from '../support/histories.js';
+import { extendedHistoryOf, sendRecords } from '../support/extended-histories.js';
+import { scripts } from '../support/histories.js';
 import { start } from '../support/in-process.js';
 import { linesOf, newPlace, once } from '../support/ledger.js';
 import { runs } from '../support/quick.js';
@@ -13,8 +14,8 @@ const against = (text) => ({ against: () => once(Buffer.from(text)) });
 test('no honest export is accused, whatever the filter, the reader, and what is logged afterwards', async () => {
   const property = fc.asyncProperty(scripts(30), async (script) => {
     const ledger = await start(await newPlace());
-    const send = (records) => ledger.client.recordLines(records.map((record) => JSON.stringify(record)));
-    const { parties, records, alice, agent, sub, airline, decision, root } = await historyOf(script);
+    const { parties, records, alice, agent, sub, airline, decision, root } = await extendedHistoryOf(script);
+    const send = (some) => sendRecords(ledger, some, records);
     const [{ actionDigest }] = records.filter(({ type }) => type === 'receipt');
     await ledger.register(parties);
     await ledger.client.recordCoop('session', ask('q'));
@@ -26,6 +27,12 @@ test('no honest export is accused, whatever the filter, the reader, and what is 
     const queries = [
       ...[{ principal: alice.id }, { agent: sub.id }, { receiver: airline.id }, { party: agent.id }],
       ...[{ decision: decision.id, verdict: 'ALLOW' }, { under: root.id }, { actionDigest }],
+      ...[
+        { kind: 'outcome' },
+        { kind: 'review' },
+        { kind: 'reservation' },
+        { verdict: 'ALLOW', clock: 'claimed', to: fromNow(HOUR / 2) },
+      ],
       ...[{ action: 'flight.book' }, { clock: 'claimed', from: fromNow(-HOUR / 2) }],
     ];
     const bundles = [];

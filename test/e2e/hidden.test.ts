@@ -3,7 +3,8 @@ import { everyItem } from '#client';
 import { digestOf, signerOf } from '#hacp';
 import { decide, mandate, party, story } from '../support/cast.js';
 import { ask } from '../support/coop.js';
-import { historyOf, scripts } from '../support/histories.js';
+import { extendedHistoryOf, sendRecords } from '../support/extended-histories.js';
+import { scripts } from '../support/histories.js';
 import { linesOf, serve } from '../support/ledger.js';
 import { runs } from '../support/quick.js';
 
@@ -26,7 +27,7 @@ async function answersOf(ledger, token, { ids, parties, records, decision }) {
     (pick) =>
     ({ items, next }) => [items.map(pick), next === null];
   const filters = [
-    ...['', 'limit=2&order=desc', 'kind=key', 'verdict=ALLOW'],
+    ...['', 'limit=2&order=desc', 'kind=key', 'kind=outcome', 'verdict=ALLOW'],
     ...parties.map(({ id }) => `party=${id}`),
     ...parties.flatMap(({ id }) => ['principal', 'agent', 'receiver'].map((name) => `${name}=${id}`)),
     'action=flight.book',
@@ -66,7 +67,9 @@ async function answersOf(ledger, token, { ids, parties, records, decision }) {
 
 function bundleOutline(text) {
   const lines = linesOf(text);
-  const shown = lines.filter(({ body }) => body?.record.hacpVersion || body?.record.controller);
+  const shown = lines.filter(
+    ({ body }) => body?.record.proof || body?.record.attestation || body?.record.controller,
+  );
   const statuses = lines.filter(({ type }) => type === 'status');
   const ids = new Set(statuses.map(({ objectRef }) => objectRef));
 
@@ -76,7 +79,7 @@ function bundleOutline(text) {
   expect(withheld('decision', 'mandate')).toBeLessThanOrEqual(
     new Set(above.filter((id) => id && !ids.has(id))).size,
   );
-  expect(withheld('receipt', 'key')).toBe(0);
+  expect(withheld('receipt', 'key', 'reservation', 'outcome', 'review')).toBe(0);
   if (!statuses.some(({ revocation }) => revocation))
     expect(withheld('revocation', 'key-change', 'party-revocation')).toBe(0);
   return shown
@@ -97,22 +100,26 @@ test('two logs that differ only in hidden records give a limited reader the same
   await full.client.recordCoop('hidden', ask('q'));
   await fc.assert(
     fc.asyncProperty(scripts(14), fc.constantFrom(4, 4, 3, 2, 1), async (script, who) => {
-      const history = await historyOf(script);
+      const history = await extendedHistoryOf(script);
       const reader = history.parties[who];
       const tokens = await Promise.all([full, bare].map((ledger) => ledger.token(['reader'], [reader.id])));
       for (const each of history.parties) await full.register([each]);
-      await full.client.recordLines(history.records.map((record) => JSON.stringify(record)));
+      await sendRecords(full, history.records);
       await full.client.revokeParty({ party: history.alice.id, reason: 'hidden' });
 
       const visible = [];
       for await (const { record } of everyItem(
         async (page) => (await full.http(`/v1/records?limit=${page.limit}`, { token: tokens[0] })).json,
       ))
-        if (record.hacpVersion) visible.push(record);
+        if (record.proof ?? record.attestation) visible.push(record);
+      // A reservation is logged only with its envelope, which its receiver may not see.
+      const reserved = history.records.filter((record) =>
+        visible.some(({ type, actionDigest }) => type === 'reservation' && actionDigest === digestOf(record)),
+      );
       for (const each of history.parties)
-        if (each === reader || visible.some((record) => signerOf(record) === each.id))
+        if (each === reader || [...visible, ...reserved].some((record) => signerOf(record) === each.id))
           await bare.register([each]);
-      await bare.client.recordLines(visible.map((record) => JSON.stringify(record)));
+      await sendRecords(bare, visible, reserved);
 
       const [told, toldWithout] = await Promise.all(
         [full, bare].map((ledger, i) => answersOf(ledger, tokens[i], history)),

@@ -9,6 +9,7 @@ import { Trees } from '../../apps/ledger/src/core/format/trees.js';
 import { act, decide, mandate, receipt, revoke, story } from '../support/cast.js';
 import { ask, chat } from '../support/coop.js';
 import { expectSameAsVerify } from '../support/findings.js';
+import { extendedHistoryOf, sendRecords } from '../support/extended-histories.js';
 import { historyOf, scripts } from '../support/histories.js';
 import { linesOf, newPlace, serve } from '../support/ledger.js';
 import { cli, tempFile } from '../support/processes.js';
@@ -42,7 +43,7 @@ async function expectExportable(ledger, { parties, ids, decision, root }) {
 /** The server's SQL selects what the pure rule does. */
 function expectSelected(lines, query) {
   const entries = lines
-    .filter(({ body }) => body?.record.hacpVersion)
+    .filter(({ body }) => body?.record.proof ?? body?.record.attestation)
     .map(({ body, leaf, selected }) => ({
       ...contentOf(body.record),
       recordedAt: leaf.recordedAt,
@@ -79,10 +80,11 @@ test('whatever is admitted is projected, exported for every party, verified and 
   const ledger = await serveCapped();
   await fc.assert(
     fc.asyncProperty(scripts(24), async (script) => {
-      const history = await historyOf(script, { extremes: true });
+      const history = await extendedHistoryOf(script, { extremes: true });
       await ledger.register(history.parties);
-      const results = await ledger.client.recordLines(
-        history.records.map((record) => JSON.stringify(record)),
+      // The airline may have settled an envelope before it reserves.
+      const results = (await sendRecords(ledger, history.records)).map((result) =>
+        result.code === 'ALREADY_SETTLED' ? { index: -1 } : result,
       );
       const isWithinLimits = (record) => fits(record) && excessesOf(contentOf(record)).length === 0;
       expect(results.map(({ index, code }) => (index === undefined ? code : 'logged'))).toEqual(

@@ -4,7 +4,8 @@ import { fsck } from '#ledger';
 import { chainAmong, contentOf, decisionIdOf, isWhole, linkOf, owners, selectableOf, selects } from '#rules';
 import { run } from '#sql';
 import { act, receipt, story } from '../support/cast.js';
-import { historyOf, scripts } from '../support/histories.js';
+import { extendedHistoryOf, sendRecords } from '../support/extended-histories.js';
+import { scripts } from '../support/histories.js';
 import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { eventually } from '../support/processes.js';
@@ -19,14 +20,16 @@ async function indexesOf(query, token) {
   for (let cursor = query.cursor; cursor !== null;) {
     const members = { limit: 1000, ...query, ...(cursor !== undefined && { cursor }) };
     const { json } = await ledger.http(`/v1/records?${new URLSearchParams(members)}`, { token });
-    found.push(...json.items.filter(({ record }) => record.hacpVersion).map(({ index }) => index));
+    found.push(
+      ...json.items.filter(({ record }) => record.proof ?? record.attestation).map(({ index }) => index),
+    );
     cursor = json.next;
   }
   return found;
 }
 
 /** The rule for a party's view, written naively over all the records. */
-function maySee({ id, key }, { refs, parties: [signer], kind }, objects) {
+function maySee({ id, key }, { refs, parties: [signer], kind, action }, objects) {
   const links = new Map(objects.map((record) => [record.id, linkOf(record)]));
   const isOwned = (ref) => {
     const decision = links.has(ref) && links.get(decisionIdOf(links.get(ref)));
@@ -48,6 +51,7 @@ function maySee({ id, key }, { refs, parties: [signer], kind }, objects) {
   const isLink = kind === 'decision' || kind === 'mandate';
   return (
     signer === id ||
+    (/reservation|outcome|review/.test(kind) && action.agent === id) ||
     refs.some(isOwned) ||
     (isLink && objects.filter(({ type }) => type === 'mandate').some(grants))
   );
@@ -58,12 +62,14 @@ test('wherever its runs end, search finds what the rules select and what each pa
     scripts(30),
     fc.integer({ min: 2, max: 12 }),
     async (script, runLength) => {
-      const { parties, records } = await historyOf(script);
+      const { parties, records, budget, airline } = await extendedHistoryOf(script);
       await ledger.register(parties);
       const cursor = (await ledger.size()) - 1;
       const entries = [];
       for (let i = 0; i < records.length; i += runLength) {
-        for (const [n, { result, index }] of (await send(records.slice(i, i + runLength))).entries())
+        for (const [n, { result, index }] of (
+          await sendRecords(ledger, records.slice(i, i + runLength), records)
+        ).entries())
           if (result === 'recorded' || index !== undefined)
             entries.push({ ...contentOf(records[i + n]), index });
         await ledger.http('/v1/records?limit=1');
@@ -81,7 +87,7 @@ test('wherever its runs end, search finds what the rules select and what each pa
           envelope: envelopeOf(entry)?.record,
           receivers: entries
             .filter((each) => envelopeOf(each) === entry)
-            .map(({ record }) => record.verifier),
+            .flatMap(({ record }) => record.verifier ?? []),
         }),
       }));
       const where = (test) => [...new Set(selectables.filter(test).map(({ index }) => index))];
@@ -103,6 +109,12 @@ test('wherever its runs end, search finds what the rules select and what each pa
         { action: 'flight.book', verdict: 'DENY' },
         { action: 'flight.book', kind: 'action-envelope' },
         { verdict: 'ALLOW' },
+        ...[
+          { decision: budget.id },
+          { receiver: airline.id },
+          { action: 'flight.book' },
+          { kind: 'outcome' },
+        ],
         { clock: 'claimed', from: new Date(Date.now() + 60_000).toISOString() },
       ];
       for (const query of queries)

@@ -1,4 +1,5 @@
 import { act, fromNow, HOUR, party, receipt, story, usd } from '../../../test/support/cast.js';
+import { outcome, reservation } from '../../../test/support/extensions.js';
 import { verifyForged, wholeLog } from '../../../test/support/forge.js';
 import { ActionSheet, describeResult, describeScope } from './index.js';
 
@@ -128,4 +129,69 @@ test("a stranger's DENY does not make an action count as judged", async () => {
     (await sheetOf(await logOf(stranger, envelope, deny, ...more))).report.summary.actions;
   expect(await countsOf()).toMatchObject({ total: 1, judged: 0, withoutReceipt: 1 });
   expect(await countsOf(await allow(envelope))).toMatchObject({ total: 2, judged: 2 });
+});
+
+describe('outcomes', () => {
+  const [shop, other] = [cast.airline, party('other')];
+  const reserves = (who) => (envelope) => reservation(envelope, who);
+  const allows = (who) => (envelope) => receipt(envelope, who);
+  const says = (who, result, amount) => (envelope) => outcome(envelope, who, result, amount);
+  const ran = [reserves(shop), allows(shop)];
+
+  async function sheetAfter(steps) {
+    const envelope = await buy(usd('100'));
+    return sheetOf(await logOf(other, envelope, ...(await Promise.all(steps.map((step) => step(envelope))))));
+  }
+
+  test.each([
+    ['no outcome', ran, undefined, '100.00'],
+    ['a failure', [...ran, says(shop, 'FAILED')], 'FAILED', '0.00'],
+    ['a final amount', [...ran, says(shop, 'SUCCEEDED', usd('60.5'))], 'SUCCEEDED', '60.50'],
+    ['a higher amount', [...ran, says(shop, 'SUCCEEDED', usd('101'))], 'SUCCEEDED', '100.00'],
+    [
+      'another currency',
+      [...ran, says(shop, 'SUCCEEDED', { currency: 'EUR', value: 1 })],
+      'SUCCEEDED',
+      '100.00',
+    ],
+    ['an unknown outcome', [...ran, says(shop, 'UNKNOWN', usd('1'))], 'UNKNOWN', '100.00'],
+    ['one that is settled later', [...ran, says(shop, 'UNKNOWN'), says(shop, 'FAILED')], 'FAILED', '0.00'],
+    ['a change of mind', [...ran, says(shop, 'SUCCEEDED'), says(shop, 'FAILED')], 'SUCCEEDED', '100.00'],
+    ["a stranger's word", [...ran, allows(other), says(other, 'FAILED')], undefined, '100.00'],
+    ['no reservation', [allows(shop), says(other, 'SUCCEEDED'), says(shop, 'FAILED')], 'FAILED', '0.00'],
+    [
+      "a stranger's ALLOW that came first and failed",
+      [allows(other), says(other, 'FAILED'), allows(shop)],
+      undefined,
+      '100.00',
+    ],
+    [
+      'a failure at one receiver, and an ALLOW at another',
+      [reserves(shop), says(shop, 'FAILED'), allows(other)],
+      undefined,
+      '100.00',
+    ],
+  ])('with %s', async (_, steps, result, charged) => {
+    const { rows, totals, reserved } = await sheetAfter(steps);
+    expect(rows.map((row) => [row.amount, row.outcome, row.charged])).toEqual([
+      ['100.00', result, charged],
+      ...rows.slice(1).map(() => ['100.00', undefined, undefined]),
+    ]);
+    expect([totals, reserved]).toEqual([[{ currency: 'USD', charged, actions: 1 }], []]);
+  });
+
+  test.each([
+    [undefined, [{ currency: 'USD', amount: '100.00', actions: 1 }]],
+    ['UNKNOWN', [{ currency: 'USD', amount: '100.00', actions: 1 }]],
+    ['FAILED', []],
+  ])('an action with a reservation, no Receipt and the outcome %s is not charged', async (result, held) => {
+    const { rows, totals, reserved } = await sheetAfter([
+      reserves(shop),
+      ...(result ? [says(shop, result)] : []),
+    ]);
+    expect(rows.map((row) => [row.receiver, row.verdict, row.outcome, row.charged])).toEqual([
+      [shop.id, undefined, result, undefined],
+    ]);
+    expect([totals, reserved]).toEqual([[], held]);
+  });
 });
