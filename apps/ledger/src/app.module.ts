@@ -6,6 +6,7 @@ import { HealthModule } from './adapters/health/index.js';
 import { KafkaModule } from './adapters/kafka/index.js';
 import { MetricsModule } from './adapters/metrics/index.js';
 import { CoreModule, type Opened } from './core.module.js';
+import { BudgetsModule } from './features/budgets/index.js';
 import { BundlesModule } from './features/bundles/index.js';
 import { ConsoleModule } from './features/console/index.js';
 import { CoopModule } from './features/coop/index.js';
@@ -23,6 +24,7 @@ import { WebhooksModule } from './features/webhooks/index.js';
   imports: [
     CqrsModule.forRoot(),
     IngestModule,
+    BudgetsModule,
     StatusModule,
     FeedModule,
     KafkaModule,

@@ -10,3 +10,4 @@ export const ReviewQuery = z.strictObject({ actionDigest: Digest });
 export const LoggedReviews = z.object({
   items: z.array(LoggedRecord).describe('The reviews of that envelope that count, in log order'),
 });
+export type LoggedReviews = z.infer<typeof LoggedReviews>;

@@ -94,6 +94,7 @@ export { checkSignedBy, type KeyContext, type Resolve } from './signature-check.
 export {
   isCountable,
   isTotal,
+  isTotalWithin,
   limitOfTotal,
   shareOfTotal,
   TOTALS,

@@ -3,8 +3,10 @@ import {
   formatAmount,
   formatCount,
   isCountable,
+  isTotalWithin,
   limitOfTotal,
   MoneyValue,
+  parseAmount,
   shareOfTotal,
   TOTALS,
   totalsIn,
@@ -13,7 +15,6 @@ import {
   type Amount,
   type TotalName,
 } from '#hacp';
-import { amountOf, moneyOf } from './action-summary.js';
 
 // The arithmetic of totals. The sequencer, the audit and every page that shows a budget call it.
 
@@ -22,7 +23,7 @@ type Constraints = Record<string, unknown>;
 /** Sums under one Decision or Mandate, by the total that bounds each. The amount is in the currency of its `maxTotalAmount`. */
 export type Tally = Readonly<Record<TotalName, Amount>>;
 
-const tallyOf = (valueOf: (name: TotalName) => Amount): Tally => ({
+export const tallyOf = (valueOf: (name: TotalName) => Amount): Tally => ({
   maxTotalAmount: valueOf('maxTotalAmount'),
   maxTotalQuantity: valueOf('maxTotalQuantity'),
   maxUses: valueOf('maxUses'),
@@ -57,28 +58,27 @@ export const passedTotals = (constraints: Constraints, used: Tally): TotalName[]
 /** Whether an outcome ends the question. Only a verifier's first such outcome for an envelope counts. */
 export const settles = ({ result }: Pick<ActionOutcome, 'result'>): boolean => result !== 'UNKNOWN';
 
+type Ending = Pick<ActionOutcome, 'result' | 'amount'>;
+
 /** Whether an outcome's final amount, if it has one, is in the envelope's currency and no higher than its amount. */
-export function isFinalAmountValid(
-  envelope: ActionEnvelope,
-  outcome: Pick<ActionOutcome, 'amount'>,
-): boolean {
-  if (outcome.amount === undefined) return true;
-  const [asked, final] = [amountOf(envelope), moneyOf(outcome.amount)];
-  return !!asked && !!final && asked.currency === final.currency && final.value <= asked.value;
-}
+export const isFinalAmountValid = ({ action }: ActionEnvelope, outcome: Pick<Ending, 'amount'>): boolean =>
+  isWithinAsked(action.parameters.amount, outcome);
+
+/** The same, given only the envelope's parameter `amount`. */
+export const isWithinAsked = (asked: unknown, { amount }: Pick<Ending, 'amount'>): boolean =>
+  amount === undefined || isTotalWithin('maxTotalAmount', amount, asked);
 
 /** What an outcome gives back of `chargeOf`: all if it failed, the difference if it cost less, and otherwise nothing. */
-export function refundOf(
-  constraints: Constraints,
-  envelope: ActionEnvelope,
-  outcome: Pick<ActionOutcome, 'result' | 'amount'>,
-): Tally {
-  const charge = chargeOf(constraints, envelope);
+export const refundOf = (constraints: Constraints, envelope: ActionEnvelope, outcome: Ending): Tally =>
+  refundOfCharge(chargeOf(constraints, envelope), envelope.action.parameters.amount, outcome);
+
+/** The same, given only the charge and the envelope's parameter `amount`. */
+export function refundOfCharge(charge: Tally, asked: unknown, outcome: Ending): Tally {
   if (outcome.result === 'FAILED') return charge;
-  const final =
-    outcome.result === 'SUCCEEDED' && isFinalAmountValid(envelope, outcome) && moneyOf(outcome.amount);
-  if (!final || charge.maxTotalAmount === 0n) return EMPTY_TALLY;
-  return { ...EMPTY_TALLY, maxTotalAmount: charge.maxTotalAmount - final.value };
+  const isLower = outcome.result === 'SUCCEEDED' && isWithinAsked(asked, outcome);
+  const final = isLower ? parseAmount(outcome.amount?.value) : undefined;
+  if (final === undefined || charge.maxTotalAmount === 0n) return EMPTY_TALLY;
+  return { ...EMPTY_TALLY, maxTotalAmount: charge.maxTotalAmount - final };
 }
 
 const ExactNumber = z

@@ -6,6 +6,7 @@ export {
   summarizeAuthority,
   type Money,
 } from './action-summary.js';
+export { chainDenials, scopeDenials } from './action-denial.js';
 export { checkSignature, unknownKey } from './admission.js';
 export { Auditor, WITHHELD, type AuditOptions, type AuditResult } from './audit/auditor.js';
 export { fails, type Finding, type FindingCode } from './audit/finding.js';

@@ -3,6 +3,7 @@ import { MAX_DEPTH, proofOf, Refusal } from '#hacp';
 import { isSigned, type Content } from './entry.js';
 import { MAX_VOUCHED_KEYS } from './kinds/personal-key.js';
 import { definitionOf } from './kinds/registry.js';
+import { MAX_REVIEWS_PER_ENVELOPE } from './kinds/review.js';
 
 /** What one request may hold. The discovery document publishes these. */
 export const LIMITS = {
@@ -16,6 +17,7 @@ export const LIMITS = {
   idsPerStatusRequest: 1000,
   itemsPerPage: 1000,
   vouchedKeysPerPerson: MAX_VOUCHED_KEYS,
+  reviewsPerEnvelope: MAX_REVIEWS_PER_ENVELOPE,
 } as const;
 
 /** A member that is over a limit. */

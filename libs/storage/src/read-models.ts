@@ -64,6 +64,8 @@ interface CoreTables {
   };
   /** What can change a chain's status statement: feed items, and supersessions, which have no `seq` and an empty `fact`. */
   status_facts: { idx: number; target: LookupKey; issuer: LookupKey; seq: number | null; fact: string };
+  /** Sums, reservations, outcomes and reviews. A name's value, as JSON, is that of its last row. */
+  budget_facts: { idx: number; name: LookupKey; fact: string };
 }
 
 /** Written in bulk, after the acknowledgement. */
@@ -182,5 +184,11 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
     ...['findings', 'finding_terms', 'totals', 'citations'].map(
       (table) => sql`delete from ${sql.table(table)} where (select size from findings_progress) = 0`,
     ),
+  ],
+  // No earlier release logs a reservation, an outcome or a review, so the table begins empty.
+  '007-budgets': ({ bytes, count, clustered = sql`` }) => [
+    sql`create table budget_facts (name ${bytes} not null, idx ${count} not null, fact text not null,
+      primary key (name, idx)) ${clustered}`,
+    sql`create index entries_extension on entries (idx) where kind in ('reservation', 'outcome', 'review')`,
   ],
 };

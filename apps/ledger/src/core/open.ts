@@ -64,7 +64,11 @@ export async function openCore(
     head.listeners.add(({ progress }) => runner.follow(progress));
   }
 
-  const sequencer = new Sequencer(head, stores.events, new StateLoader(stores.readModels), logger);
+  const loader = new StateLoader(
+    stores.readModels,
+    async () => (await head.checkpoints.last()).highWaterMark,
+  );
+  const sequencer = new Sequencer(head, stores.events, loader, logger);
   return {
     ledger: new Ledger({ head, sequencer, notary, sources, state: stores.state }),
     diagnostics: new Diagnostics(stores, sequencer),

@@ -8,13 +8,14 @@ import type { OpenOptions } from '../core/open.js';
 import { CoreProjection } from '../core/project/core-projection.js';
 import { ProjectionRunner } from '../core/project/projection.js';
 import { PROJECTIONS } from '../core/project/registry.js';
+import { differsIn } from '../core/read-model/compare-search.js';
 import { sourcesOf } from '../core/read-model/log-view.js';
 import { checkpointOf, readCheckpoints } from '../core/read-model/progress.js';
 
 /** Projects the log afresh into a temporary database, and compares each projection with that, as far as it reaches. */
 export async function checkProjections(stores: Stores, onProgress: OpenOptions['onProgress']): Promise<void> {
   const checkpoints = await readCheckpoints(stores.readModels);
-  const size = Math.max(...PROJECTIONS.map(({ name }) => checkpointOf(checkpoints, name)));
+  const size = Math.max(checkpoints.core, ...PROJECTIONS.map(({ name }) => checkpointOf(checkpoints, name)));
   if (size === 0) return;
   const { size: stored } = await stores.events.head();
   if (stored < size) throw readModelsDamaged(`index entry ${size - 1}, which the event store does not hold`);
@@ -27,6 +28,8 @@ export async function checkProjections(stores: Stores, onProgress: OpenOptions['
     const progress = await new CoreProjection(sources).projectTo(stored, (done) =>
       onProgress?.(done, stored),
     );
+    if (await differsIn('budget_facts', stores.readModels, readModels, checkpoints.core))
+      throw readModelsDamaged('differ from the log in the table budget_facts');
     for (const projection of PROJECTIONS) {
       await new ProjectionRunner(projection, sources).catchUp(progress, onProgress);
       const reach = checkpointOf(checkpoints, projection.name);

@@ -66,6 +66,8 @@ async function compareRows({ readModels }: Stores, expected: CoreRows): Promise<
   const end = start + expected.entries.length;
   const textOf = (rows: readonly object[]) => rows.map(textOfRow).sort().join();
   for (const table of CORE_TABLES) {
+    // Its rows depend on earlier entries too, so `checkProjections` compares it.
+    if (table === 'budget_facts') continue;
     const rows = await readCoreRows(readModels, table, { start, end });
     if (textOf(rows) !== textOf(expected[table]))
       throw readModelsDamaged(

@@ -1,6 +1,7 @@
 import type { Refusal } from '#hacp';
 import type { Standing } from '../authority.js';
 import type { Link } from '../chain.js';
+import type { CutoffTerms } from './cutoff-terms.js';
 import type { LogState, Needs } from './log-state.js';
 
 /**
@@ -79,9 +80,3 @@ export interface Indexed {
   /** For an extension record: the digest of its envelope. */
   about?: { actionDigest: string };
 }
-
-export type CutoffTerms = { effectiveAt: string; createdAt: string } & (
-  | { cause: 'revocation'; id: string; objectRef: string; issuer: string }
-  | { cause: 'key-compromise'; verificationMethod: string }
-  | { cause: 'party-revocation'; party: string }
-);

@@ -1,7 +1,9 @@
 import { sameJson } from '#hacp';
+import { BudgetFacts, type FactName } from '../budget-facts.js';
 import type { Link } from '../chain.js';
 import { Groups } from '../group.js';
 import type { KeyState } from '../keys.js';
+import type { CutoffTerms } from './cutoff-terms.js';
 
 /** A key change or a party revocation that is in the log. */
 export interface LoggedChange {
@@ -25,6 +27,11 @@ export interface LogState {
   erasedSessions: Set<string>;
   /** The ids that are over the limit, and that the log holds already. */
   overlongNames: Set<string>;
+  budgets: BudgetFacts;
+  /** By target: those that decide whether a reservation's chain has ended, and all of this batch. */
+  cutoffs: Groups<string, CutoffTerms & { index: number; recordedAt: string }>;
+  /** The latest time at which some replica has reported a scheduled revocation as in force. */
+  highWaterMark: number;
 }
 
 export const emptyLogState = (): LogState => ({
@@ -36,6 +43,9 @@ export const emptyLogState = (): LogState => ({
   changes: new Groups(),
   erasedSessions: new Set(),
   overlongNames: new Set(),
+  budgets: new BudgetFacts(true),
+  cutoffs: new Groups(),
+  highWaterMark: 0,
 });
 
 /** What one record asks to have in the `LogState`. */
@@ -59,6 +69,7 @@ export interface Needs {
   partyRevocations?: string[];
   /** Whether these Co-Op sessions, by digest, are erased. */
   sessions?: string[];
+  budgetFacts?: FactName[];
 }
 
 /** Every registration of one public key. */

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { BudgetsModule } from '../../features/budgets/index.js';
 import { FeedModule } from '../../features/feed/index.js';
 import { FindingsModule } from '../../features/findings/index.js';
 import { WebhooksModule } from '../../features/webhooks/index.js';
@@ -7,7 +8,7 @@ import { MetricsController } from './metrics.controller.js';
 import { Metrics } from './metrics.js';
 
 @Module({
-  imports: [FeedModule, FindingsModule, KafkaModule, WebhooksModule],
+  imports: [BudgetsModule, FeedModule, FindingsModule, KafkaModule, WebhooksModule],
   controllers: [MetricsController],
   providers: [Metrics],
 })

@@ -4,6 +4,7 @@ import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@ne
 import { Collectors, METRICS_TYPE, Problems } from '#service';
 import { badSetting, CONFIG, type Config } from '../../config/config.js';
 import { Diagnostics, Ledger } from '../../core/index.js';
+import { ReservationCounts } from '../../features/budgets/index.js';
 import { Feed } from '../../features/feed/index.js';
 import { Findings } from '../../features/findings/index.js';
 import { Webhooks } from '../../features/webhooks/index.js';
@@ -28,6 +29,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     findingsPublisher: FindingsPublisher,
     consumer: RecordConsumer,
     ledger: Ledger,
+    reservations: ReservationCounts,
   ) {
     const { collectors } = this;
     const logSize = async () => (await diagnostics.projectedSizes()).core;
@@ -36,6 +38,9 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     const ageOf = (asOf = startedAt) => (Date.now() - Date.parse(asOf)) / 1000;
     this.counter('records_total', 'Records taken by this replica', 'result', () =>
       Object.entries(diagnostics.totals),
+    );
+    this.counter('reservations_total', 'Reservations answered by this replica', 'result', () =>
+      Object.entries<number>({ ...reservations }),
     );
     this.counter('refusals_total', 'Requests and records refused by this replica', 'code', () => [
       ...problems.refusals,

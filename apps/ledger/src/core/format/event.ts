@@ -33,6 +33,8 @@ export const checkOf = (
 const Header = z.strictObject({
   v: z.literal(1),
   coop: CoopHeader.optional(),
+  /** For a reservation: the index of its envelope, unless that is the entry just before. */
+  envelope: z.int().min(0).optional(),
   feed: FeedItem.optional(),
   seal: BatchRoots.optional(),
 });
@@ -56,8 +58,12 @@ const [isHeader, isLeaf] = [shapeTest(Header), shapeTest(Leaf)];
 
 const PLAIN_HEADER = canonicalJson({ v: 1 });
 
+/** Whether a header holds nothing but its version, as most do. */
+export const isPlain = ({ coop, envelope, feed, seal }: Header): boolean =>
+  (coop ?? envelope ?? feed ?? seal) === undefined;
+
 export function encodeEvent(header: Header, leafJson: string, body: string | Uint8Array): Uint8Array {
-  const start = `${(header.coop ?? header.feed ?? header.seal) ? canonicalJson(header) : PLAIN_HEADER}\n${leafJson}\n`;
+  const start = `${isPlain(header) ? PLAIN_HEADER : canonicalJson(header)}\n${leafJson}\n`;
   return typeof body === 'string' ? Buffer.from(start + body) : Buffer.concat([Buffer.from(start), body]);
 }
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { tooLarge } from '#api';
 import { bodyJson } from '#evidence';
 import { canonicalJson, digestOfBytes } from '#hacp';
-import type { RequestOptions } from '#kinds';
+import type { RecordedChain, RequestOptions, ReservationClaim } from '#kinds';
 import { LIMITS, parseContent, type Content } from '#rules';
 import type { CoopHeader } from './event.js';
 
@@ -20,6 +20,18 @@ export interface Submission extends Prepared {
   request?: RequestOptions;
   /** For a Co-Op entry: what is stored in place of `bodyJson`. */
   encrypted?: { header: CoopHeader; ciphertext: Uint8Array };
+  /** For a reservation: its envelope, which is logged with it, and that envelope's chain with the size of its records. */
+  reserves?: { envelope: Submission; authority: RecordedChain; authorityBytes: number };
+}
+
+/** What a submission claims, if it is a reservation that has come with its own envelope and chain. */
+export function claimOf({ content, reserves }: Submission): ReservationClaim | undefined {
+  if (content.kind !== 'reservation' || reserves?.envelope.content.kind !== 'action-envelope')
+    return undefined;
+  const [reservation, envelope, { authority }] = [content.record, reserves.envelope.content.record, reserves];
+  const belong =
+    reservation.actionDigest === reserves.envelope.recordDigest && envelope.mandateRef === authority.leaf.id;
+  return belong ? { reservation, envelope, authority } : undefined;
 }
 
 const SALT_BYTES = 16;

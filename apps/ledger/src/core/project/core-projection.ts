@@ -3,6 +3,7 @@ import type { Trees } from '../format/trees.js';
 import { writeCoreRows, type CoreRows } from '../read-model/core-tables.js';
 import type { Sources } from '../read-model/log-view.js';
 import { readProgress, type Progress } from '../read-model/progress.js';
+import { BudgetProjection } from './budgets.js';
 import { rowsOf } from './rows.js';
 
 /** What some events add to the core projection. */
@@ -13,7 +14,11 @@ export interface CoreChange {
 
 /** The projection that an acknowledgement waits for. It holds all that admission, proofs and status need. */
 export class CoreProjection {
-  constructor(private readonly sources: Sources) {}
+  private readonly budgets: BudgetProjection;
+
+  constructor(private readonly sources: Sources) {
+    this.budgets = new BudgetProjection(sources);
+  }
 
   progress(): Promise<Progress> {
     return readProgress(this.sources.writable);
@@ -25,7 +30,8 @@ export class CoreProjection {
     while (progress.trees.log.size < size) {
       const stored = await readBatches(this.sources.events, progress.trees.log.size, size);
       const { trees, events } = replayOnto(progress.trees, stored);
-      progress = (await this.project(progress, { trees, rows: rowsOf(events) })) ?? (await this.progress());
+      const rows = rowsOf(events, await this.budgets.rowsOf(events.map(([event]) => event)));
+      progress = (await this.project(progress, { trees, rows })) ?? (await this.progress());
       onProgress?.(progress.trees.log.size);
     }
     return progress;

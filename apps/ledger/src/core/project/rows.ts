@@ -26,8 +26,11 @@ export type ProjectedEvent = Pick<StoredEvent, 'entry' | 'recordJson' | 'header'
 const ROWS_AT_ONCE = 20_000;
 
 /** The core rows of some events, a bounded number at a time: one logged record may list tens of thousands of ids. */
-export function* rowsOf(events: Iterable<readonly [ProjectedEvent, Hash[]]>): Generator<CoreRows> {
-  let rows = new RowBuilder();
+export function* rowsOf(
+  events: Iterable<readonly [ProjectedEvent, Hash[]]>,
+  budgetRows: CoreRows['budget_facts'] = [],
+): Generator<CoreRows> {
+  let rows = new RowBuilder(budgetRows);
   for (const [event, completedNodes] of events) {
     rows.add(event, completedNodes);
     if (rows.mentions.length + rows.status_facts.length < ROWS_AT_ONCE) continue;
@@ -46,6 +49,9 @@ class RowBuilder implements CoreRows {
   readonly status_facts: CoreRows['status_facts'] = [];
   /** Parties and Mandates recur within a batch, so their keys are hashed once. */
   private readonly recurring = new Map<string, LookupKey>();
+
+  /** Budget facts depend on the log before the events too, so they are worked out elsewhere. */
+  constructor(readonly budget_facts: CoreRows['budget_facts'] = []) {}
 
   add({ entry, recordJson, recordDigest, header, leaf }: ProjectedEvent, completedNodes: Hash[]): void {
     const idx = entry.index;

@@ -14,6 +14,8 @@ const TABLES = {
   aliases: { key: ['receipt'], since: (row: Row) => row.idx },
 };
 
+const ALL_TABLES = { ...TABLES, budget_facts: { key: ['name', 'idx'], since: (row: Row) => row.idx } };
+
 /**
  * The first search table in which stored read models differ from ones that were projected afresh, in the first
  * `size` entries. Either may reach further.
@@ -24,13 +26,21 @@ export async function differingSearchTable(
   size: number,
 ): Promise<string | undefined> {
   for (const table of Object.keys(TABLES) as (keyof typeof TABLES)[])
-    if ((await digestOfTable(stored, table, size)) !== (await digestOfTable(fresh, table, size)))
-      return table;
+    if (await differsIn(table, stored, fresh, size)) return table;
   return (await coversPeriods(stored, fresh, size)) ? undefined : 'periods';
 }
 
-async function digestOfTable(db: ReadModels, table: keyof typeof TABLES, size: number): Promise<string> {
-  const { key, since } = TABLES[table];
+/** Whether a table that is ordered by another key than `idx` differs, in the rows of the first `size` entries. */
+export const differsIn = async (
+  table: keyof typeof ALL_TABLES,
+  stored: ReadModels,
+  fresh: ReadModels,
+  size: number,
+): Promise<boolean> =>
+  (await digestOfTable(stored, table, size)) !== (await digestOfTable(fresh, table, size));
+
+async function digestOfTable(db: ReadModels, table: keyof typeof ALL_TABLES, size: number): Promise<string> {
+  const { key, since } = ALL_TABLES[table];
   const hash = createHash('sha256');
   for (let last: Row | undefined; ;) {
     const after = last ? `where (${key.join()}) > ${placeholders(0, key.length)}` : '';

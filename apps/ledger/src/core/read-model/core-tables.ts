@@ -26,6 +26,7 @@ const COLUMNS = {
   mentions: { idx: 'bigint', name: 'bytea', role: 'text' },
   keys: { idx: 'bigint', id: 'bytea', controller: 'bytea', material: 'bytea', fact: 'text' },
   status_facts: { idx: 'bigint', target: 'bytea', issuer: 'bytea', seq: 'bigint', fact: 'text' },
+  budget_facts: { idx: 'bigint', name: 'bytea', fact: 'text' },
 } satisfies { [Table in keyof ReadModelTables]?: Record<keyof ReadModelTables[Table], string> };
 
 export type CoreRows = { [Table in keyof typeof COLUMNS]: ReadModelTables[Table][] };

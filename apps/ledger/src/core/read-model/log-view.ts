@@ -1,7 +1,9 @@
 import { equalBytes } from '#bytes';
+import { BudgetFacts, type FactName } from '#kinds';
 import type { EventStore, ReadModels, Stores } from '#storage';
 import { corrupt } from '../format/damage.js';
 import { decodeEvent, type StoredEvent } from '../format/event.js';
+import { loadBudgetFacts } from './budget-rows.js';
 import { Facts } from './facts.js';
 import { linkCache, type LinkCache } from './row-types.js';
 import { TreeNodes } from './tree-nodes.js';
@@ -39,6 +41,12 @@ export class LogView {
     protected readonly sources: Sources,
   ) {
     this.facts = new Facts(sources.db, size, sources.links);
+  }
+
+  /** Loads these budget facts, into `facts` if that is given. The view must end where a batch does. */
+  async budgetFacts(names: readonly FactName[], facts = new BudgetFacts()): Promise<BudgetFacts> {
+    await loadBudgetFacts(this.sources.db, this.size, names, facts);
+    return facts;
   }
 
   /** Events from the event store, each checked against the tree, so that damage is never served. */

@@ -12,6 +12,7 @@ import {
 import { run, selectIn, slices } from '#sql';
 import type { ReadModels, ReadModelTables } from '#storage';
 import { keyFromText, keyText, lookupText, OPERATOR, supersessionOf } from './lookup-key.js';
+import type { IndexRange } from './range.js';
 
 // A status fact is a row that can change a chain's status statement: a feed item, or a claim to supersede a Decision.
 
@@ -75,6 +76,19 @@ export async function* readStatusFacts(
       `select idx, target, issuer, fact from status_facts where +idx < $1 and issuer in (${issuers.map((_, i) => `$${i + 2}`).join()}) and target in ${list}`;
     yield await selectIn<StatusFactRow>(db, text, keysOf('targets'), [size, ...issuers]);
   }
+}
+
+/** The last status facts in a range, `limit` at most. From `start` on, none is left out. */
+export async function readLastStatusFacts(
+  db: ReadModels,
+  { start, end }: IndexRange,
+  limit: number,
+): Promise<{ start: number; rows: StatusFactRow[] }> {
+  if (start >= end) return { start, rows: [] };
+  const text = `select idx, target, issuer, fact from status_facts where idx >= $1 and idx < $2 order by idx desc limit ${limit}`;
+  const { rows } = await run<StatusFactRow>(db, text, start, end);
+  const oldest = rows[limit - 1];
+  return { start: oldest ? oldest.idx + 1 : start, rows };
 }
 
 /** The index of the last entry before `size` that added a status fact, or -1. */

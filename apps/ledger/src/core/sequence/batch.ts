@@ -1,9 +1,9 @@
 import { recordJsonIn, type Leaf } from '#evidence';
 import { canonicalJson } from '#hacp';
 import { definitionOf } from '#kinds';
-import { cutoffOf, feedItemOf, isAction, type Standing } from '#rules';
+import { cutoffOf, feedItemOf, isAction, isExtension, type Standing } from '#rules';
 import { leafHash, type Hash } from '#tlog';
-import { decodeEvent, encodeEvent, entryOf } from '../format/event.js';
+import { decodeEvent, encodeEvent, entryOf, isPlain } from '../format/event.js';
 import type { Submission } from '../format/submission.js';
 import type { Trees } from '../format/trees.js';
 import type { ProjectedEvent } from '../project/rows.js';
@@ -31,7 +31,13 @@ export class Batch {
     return this.drafts.length === 0 || this.weight + weightOf(submission) <= this.capacity;
   }
 
-  add(submission: Submission, standing: Standing = 'effective'): Leaf {
+  /** The index of its last reservation, outcome or review. */
+  get lastExtension(): number | undefined {
+    return this.drafts.findLast(({ event }) => isExtension(event.entry))?.event.entry.index;
+  }
+
+  /** `envelope` is the index of a reservation's envelope. */
+  add(submission: Submission, standing: Standing = 'effective', envelope?: number): Leaf {
     const { content, bodyJson, bodyDigest, recordDigest, encrypted } = submission;
     const { recordedAt } = this;
     const leaf: Leaf = { v: 1, kind: content.kind, digest: bodyDigest, recordedAt };
@@ -46,7 +52,12 @@ export class Batch {
         leaf,
         recordDigest,
         recordJson: recordJsonIn(bodyJson),
-        header: { v: 1, coop: encrypted?.header, feed },
+        header: {
+          v: 1,
+          coop: encrypted?.header,
+          envelope: envelope === entry.index - 1 ? undefined : envelope,
+          feed,
+        },
       },
       leafJson,
       body: encrypted?.ciphertext ?? bodyJson,
@@ -68,8 +79,7 @@ export class Batch {
    */
   *projected(stored: readonly Uint8Array[]): Generator<[ProjectedEvent, Hash[]]> {
     for (const [i, { event, completedNodes }] of this.drafts.entries()) {
-      const { coop, feed, seal } = event.header;
-      const bytes = (coop ?? feed ?? seal) && stored[i];
+      const bytes = !isPlain(event.header) && stored[i];
       yield [bytes ? decodeEvent(bytes, event.entry.index) : event, completedNodes];
     }
   }
@@ -86,7 +96,10 @@ interface Draft {
 const ROW_WEIGHT = 128;
 
 /** At least the size of the submission's event. A feed item repeats some of its record. */
-export function weightOf({ content, bodyJson, encrypted }: Submission): number {
+export function weightOf({ content, bodyJson, encrypted, reserves }: Submission): number {
+  // Deciding a reservation reads its chain, so a large one leaves less room for others.
+  if (reserves)
+    return Buffer.byteLength(bodyJson) + 700 + weightOf(reserves.envelope) + reserves.authorityBytes / 4;
   if (encrypted) {
     const { ciphertext, header } = encrypted;
     return ciphertext.length + 700 + ROW_WEIGHT * header.interactions.length + JSON.stringify(header).length;

@@ -1,6 +1,6 @@
-import type { Refusal } from '#hacp';
-import { definitionOf, type LogState } from '#kinds';
-import { excessesOf, type Content, type Standing } from '#rules';
+import { Refusal } from '#hacp';
+import { decideReservation, definitionOf, type LogState, type ReservationClaim } from '#kinds';
+import { cutoffOf, excessesOf, targetOf, type Content, type Standing } from '#rules';
 import type { Submission } from '../format/submission.js';
 
 /** What the ledger does with a submission that it does not refuse. */
@@ -33,10 +33,27 @@ export function decide({ content, recordDigest, request }: Candidate, log: LogSt
   );
 }
 
+/** Decides a reservation that has come with its envelope. If it is new, the envelope must be admissible too. */
+export function decideClaim(
+  claim: ReservationClaim,
+  { content }: Candidate,
+  envelope: Candidate,
+  log: LogState,
+): { repeatOf?: number } | Refusal {
+  const grant = decideReservation(claim, log);
+  if (grant instanceof Refusal || grant.repeatOf !== undefined) return grant;
+  const admission = limitRefusal(content, log) ?? decide(envelope, log);
+  return admission instanceof Refusal ? admission : grant;
+}
+
 /** Updates the state with an entry that has been given its index, for the submissions that follow it. */
 export function evolve(log: LogState, { content, recordDigest }: Candidate, index: number): void {
   log.digests.set(recordDigest, index);
-  definitionOf(content).evolve?.(log, content.record, index);
+  const definition = definitionOf(content);
+  definition.evolve?.(log, content.record, index);
+  const cutoff =
+    definition.cutoff && cutoffOf({ ...content, index, recordedAt: new Date(log.now).toISOString() });
+  if (cutoff) log.cutoffs.add(targetOf(cutoff), cutoff);
 }
 
 const limitRefusal = (content: Content, log: LogState): Refusal | undefined =>

@@ -20,7 +20,7 @@ test('a repeat is found wherever its digest is: in the index, in memory, or too 
   const { snapshot } = await ledger.append(recent);
 
   for (const maxInMemory of [1, 0]) {
-    const { digests } = await new StateLoader(stores.readModels, maxInMemory).load(snapshot, [
+    const { digests } = await new StateLoader(stores.readModels, async () => 0, maxInMemory).load(snapshot, [
       indexed,
       recent,
       unseen,

@@ -1,10 +1,10 @@
 import { proofOf } from '#hacp';
-import { definitionOf, emptyLogState, type LogState, type Needs } from '#kinds';
+import { definitionOf, emptyLogState, reservationNeeds, type LogState, type Needs } from '#kinds';
 import { excessesOf, idOf, isHacp, LIMITS, objectsActedOn, unique } from '#rules';
 import { afterPendingConnections } from '#scheduling';
 import { slices } from '#sql';
 import type { LookupKey, ReadModels } from '#storage';
-import type { Submission } from '../format/submission.js';
+import { claimOf, type Submission } from '../format/submission.js';
 import { BULK_ENTRIES } from '../project/projection.js';
 import { readForAdmission } from '../read-model/admission-query.js';
 import { scanForDigests } from '../read-model/core-tables.js';
@@ -14,6 +14,7 @@ import { checkpointOf, readCheckpoints } from '../read-model/progress.js';
 import { partsOf } from '../read-model/range.js';
 import { keysOfRows, linkOfRow } from '../read-model/row-types.js';
 import type { Snapshot } from '../snapshot.js';
+import { BudgetLoader } from './load-budgets.js';
 import { RecentDigests } from './recent-digests.js';
 
 /**
@@ -25,28 +26,37 @@ const MAX_IN_MEMORY = 4 * BULK_ENTRIES;
 /** Loads what the log says about some submissions, so that deciding them needs no I/O. */
 export class StateLoader {
   readonly recent: RecentDigests;
+  private readonly budgets: BudgetLoader;
 
   constructor(
     private readonly db: ReadModels,
+    highWaterMark: () => Promise<number>,
     private readonly maxInMemory = MAX_IN_MEMORY,
   ) {
+    this.budgets = new BudgetLoader(db, highWaterMark);
     this.recent = new RecentDigests(db);
   }
 
-  async load(snapshot: Snapshot, submissions: readonly Submission[]): Promise<LogState> {
+  async load(snapshot: Snapshot, batch: readonly Submission[]): Promise<LogState> {
+    const submissions = batch.flatMap((each) => (each.reserves ? [each.reserves.envelope, each] : each));
     const needs = needsOf(submissions);
     const log = emptyLogState();
     await loadRareFacts(snapshot, needs, log);
+    const budgets =
+      needs.budgetFacts.length > 0
+        ? await this.budgets.load(snapshot, submissions, needs.budgetFacts, log)
+        : undefined;
 
     // This comes last, so that its checkpoints also show that the read models were whole during the reads above.
     const digests = submissions.map(({ recordDigest }) => lookupText(recordDigest));
     const found = await readForAdmission(this.db, snapshot.size, {
       digests: digests.map(keyFromText),
       links: unique(needs.links).map(lookupKey),
-      keys: unique(needs.keys).map(lookupKey),
+      keys: unique(needs.keys.concat(budgets?.keys ?? [])).map(lookupKey),
       sessions: unique(needs.sessions).map(lookupKey),
     });
     snapshot.assertIntactAt(found.checkpoints);
+    budgets?.confirm();
     const unindexed = {
       start: Math.min(checkpointOf(found.checkpoints, SEARCH), snapshot.size),
       end: snapshot.size,
@@ -94,11 +104,15 @@ function needsOf(submissions: readonly Submission[]): AllNeeds {
     cascades: [],
     partyRevocations: [],
     sessions: [],
+    budgetFacts: [],
     overlongNames: [],
   };
-  for (const { content, bodyJson } of submissions) {
-    const needs = definitionOf(content).needs(content.record);
-    for (const name of Object.keys(needs) as (keyof Needs)[]) all[name].push(...(needs[name] ?? []));
+  for (const submission of submissions) {
+    const { content, bodyJson } = submission;
+    const claim = claimOf(submission);
+    const needs = claim ? reservationNeeds(claim) : definitionOf(content).needs(content.record);
+    for (const name of Object.keys(needs) as (keyof Needs)[])
+      (all[name] as string[]).push(...(needs[name] ?? []));
     // A record that is shorter than the limit on one id can hold none that is over it.
     if (Buffer.byteLength(bodyJson) <= LIMITS.idBytes) continue;
     for (const { name } of excessesOf(content)) if (name !== undefined) all.overlongNames.push(name);

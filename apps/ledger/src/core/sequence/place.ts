@@ -1,10 +1,10 @@
 import type { Leaf } from '#evidence';
 import { Refusal } from '#hacp';
-import type { LogState } from '#kinds';
+import { applyReservation, type LogState, type ReservationClaim } from '#kinds';
 import type { Standing } from '#rules';
-import { submissionOf, type Submission } from '../format/submission.js';
+import { claimOf, submissionOf, type Submission } from '../format/submission.js';
 import type { Batch } from './batch.js';
-import { decide, evolve } from './decide.js';
+import { decide, decideClaim, evolve } from './decide.js';
 
 /** Where a submission stands in the log. */
 export interface Placed {
@@ -18,6 +18,9 @@ export interface Placed {
 
 /** Decides a submission, and adds it to the batch and the state with whatever it implies. It does no I/O. */
 export function place(submission: Submission, log: LogState, batch: Batch): Placed | Refusal {
+  const claim = claimOf(submission);
+  if (claim && submission.reserves)
+    return placeReservation(claim, submission, submission.reserves.envelope, log, batch);
   const admission = decide(submission, log);
   if (admission instanceof Refusal) return admission;
   const add = (each: Submission, standing?: Standing): Leaf => {
@@ -34,4 +37,28 @@ export function place(submission: Submission, log: LogState, batch: Batch): Plac
     add(next);
   }
   return { index, leaf, standing, unfinished: false };
+}
+
+/** Both records are decided before either is added, so a refused reservation logs nothing. */
+function placeReservation(
+  claim: ReservationClaim,
+  reservation: Submission,
+  envelope: Submission,
+  log: LogState,
+  batch: Batch,
+): Placed | Refusal {
+  const grant = decideClaim(claim, reservation, envelope, log);
+  if (grant instanceof Refusal) return grant;
+  if (grant.repeatOf !== undefined) return { index: grant.repeatOf };
+  if (!log.digests.has(envelope.recordDigest)) {
+    evolve(log, envelope, batch.nextIndex);
+    batch.add(envelope);
+  }
+  const index = batch.nextIndex;
+  evolve(log, reservation, index);
+  applyReservation(log.budgets, claim.reservation, index, {
+    envelope: claim.envelope,
+    links: claim.authority.links,
+  });
+  return { index, leaf: batch.add(reservation, undefined, log.digests.get(envelope.recordDigest)) };
 }

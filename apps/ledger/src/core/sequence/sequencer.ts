@@ -12,6 +12,7 @@ import type { Submission } from '../format/submission.js';
 import type { Trees } from '../format/trees.js';
 import type { HeadTracker } from '../head.js';
 import { rowsOf } from '../project/rows.js';
+import { budgetRowsOf } from '../read-model/budget-rows.js';
 import type { CoreRows } from '../read-model/core-tables.js';
 import type { Snapshot } from '../snapshot.js';
 import { Batch, weightOf } from './batch.js';
@@ -189,7 +190,7 @@ export class Sequencer {
     }
     await betweenStages(submissions);
     const events = batch.events();
-    const rows = [...rowsOf(batch.projected(events))];
+    const rows = [...rowsOf(batch.projected(events), budgetRowsOf(state.budgets, batch.lastExtension))];
     await betweenStages(submissions);
     return { decisions, events, trees: batch.trees, rows };
   }

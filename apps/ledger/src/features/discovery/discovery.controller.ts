@@ -4,7 +4,7 @@ import { LIMITS } from '#rules';
 import { Route } from '#service';
 import { Ledger } from '../../core/index.js';
 
-const FEATURES = ['pathId', 'actorFilters', 'findings', 'webhooks', 'personalKeys'];
+const FEATURES = ['pathId', 'actorFilters', 'findings', 'webhooks', 'personalKeys', 'totals', 'reviews'];
 
 /** What the service says about itself. */
 @Controller()

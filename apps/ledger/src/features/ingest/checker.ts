@@ -69,29 +69,58 @@ export class Checker implements OnApplicationShutdown {
     { urgent = false } = {},
   ): Promise<(Submission | Refusal)[]> {
     const readable = records.filter((record): record is Incoming => !(record instanceof Refusal));
-    const ids = readable.map(({ value }) => claimedProof(value)?.verificationMethod);
-    const keys = await this.findKeys(unique(ids.filter((id) => typeof id === 'string')));
-    const positions = new Map<unknown, number>(keys.map((key, i) => [key.verificationMethod, i]));
-    const task = {
-      records: readable.map(({ text }, i) => ({ text, key: positions.get(ids[i]) })),
-      keys,
-      submitter,
-      ...(urgent && URGENT),
-    };
-    if (this.closed || !this.pool) throw shuttingDown();
-    const results = (await this.pool.run(task)).values();
-
+    const results = (
+      await this.run(readable, (value) => [value], { submitter, ...(urgent && URGENT) })
+    ).values();
     return records.map((record) => {
-      if (record instanceof Refusal) return record;
-      const result = results.next().value as CheckResult;
-      if ('code' in result) return new Refusal(result.code, result.message);
-      return Object.assign(result, { content: contentOf(record.value as SignedRecord) });
+      const result = record instanceof Refusal ? record : results.next().value;
+      return (Array.isArray(result) ? result[0] : result) as Submission | Refusal;
+    });
+  }
+
+  /** Checks requests of the form `{envelope, reservation}`, and that each reservation is of its envelope. */
+  async checkReservations(
+    requests: readonly Incoming[],
+    submitter: string,
+  ): Promise<(Record<'envelope' | 'reservation', Submission> | Refusal)[]> {
+    const results = await this.run(requests, (value) => [value?.envelope, value?.reservation], {
+      submitter,
+      areReservations: true,
+    });
+    return results.map((result) => {
+      if (result instanceof Refusal) return result;
+      const [envelope, reservation] = result as [Submission, Submission];
+      return { envelope, reservation };
     });
   }
 
   async onApplicationShutdown(): Promise<void> {
     this.closed = true;
     await this.pool?.close();
+  }
+
+  private async run(
+    texts: readonly Incoming[],
+    recordsIn: (value: Incoming['value']) => unknown[],
+    options: Omit<CheckTask, 'texts' | 'keys'>,
+  ): Promise<(Submission[] | Refusal)[]> {
+    const records = texts.map(({ value }) => recordsIn(value));
+    const ids = records.map((some) => some.map((record) => claimedProof(record)?.verificationMethod));
+    const keys = await this.findKeys(unique(ids.flat().filter((id) => typeof id === 'string')));
+    const positions = new Map<unknown, number>(keys.map((key, i) => [key.verificationMethod, i]));
+    const task = {
+      texts: texts.map(({ text }, i) => ({ text, keys: ids[i]?.map((id) => positions.get(id)) ?? [] })),
+      keys,
+      ...options,
+    };
+    if (this.closed || !this.pool) throw shuttingDown();
+    return (await this.pool.run(task)).map((result, i) =>
+      'code' in result
+        ? new Refusal(result.code, result.message)
+        : result.map((prepared, j) =>
+            Object.assign(prepared, { content: contentOf(records[i]?.[j] as SignedRecord) }),
+          ),
+    );
   }
 
   private async findKeys(ids: string[]): Promise<KeyRecord[]> {

@@ -3,7 +3,7 @@ import { CommandBus } from '@nestjs/cqrs';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Acknowledgement, LineResult } from '#api';
-import { HacpRecord } from '#hacp';
+import { ActionOutcome, HacpRecord, Review } from '#hacp';
 import { LIMITS } from '#rules';
 import {
   ConcurrencyLimit,
@@ -18,6 +18,8 @@ import { answerLines } from './ndjson.js';
 import { RecordMany } from './record-many.command.js';
 import { RecordOne } from './record-one.command.js';
 
+const Recordable = z.union([HacpRecord, ActionOutcome, Review]);
+
 @Controller()
 export class IngestController {
   private readonly streams = new ConcurrencyLimit(16, 'NDJSON requests');
@@ -29,8 +31,8 @@ export class IngestController {
     path: 'v1/records',
     servedBy: 'ingest',
     role: 'writer',
-    summary: 'Record one HACP object, or one on each line',
-    body: { 'application/json': HacpRecord, 'application/hacp+json': HacpRecord, [NDJSON]: z.string() },
+    summary: 'Record one HACP object, outcome or review, or one on each line',
+    body: { 'application/json': Recordable, 'application/hacp+json': Recordable, [NDJSON]: z.string() },
     answers: [
       [201, Acknowledgement],
       [200, { 'application/json': Acknowledgement, [NDJSON]: LineResult }],

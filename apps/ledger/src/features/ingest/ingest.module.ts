@@ -4,5 +4,9 @@ import { IngestController } from './ingest.controller.js';
 import { RecordManyHandler } from './record-many.command.js';
 import { RecordOneHandler } from './record-one.command.js';
 
-@Module({ controllers: [IngestController], providers: [Checker, RecordOneHandler, RecordManyHandler] })
+@Module({
+  controllers: [IngestController],
+  providers: [Checker, RecordOneHandler, RecordManyHandler],
+  exports: [Checker],
+})
 export class IngestModule {}

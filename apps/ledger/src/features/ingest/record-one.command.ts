@@ -1,14 +1,11 @@
 import { Command, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
-import { Refusal, sameJson } from '#hacp';
+import { Refusal } from '#hacp';
 import { coalesce } from '#scheduling';
 import { ConcurrencyLimit, HttpRefusal } from '#service';
 import { acknowledge, Ledger, type Written } from '../../core/index.js';
 import { Checker, incoming, isRevocation, type Incoming } from './checker.js';
+import { CHECKED_TOGETHER, MIN_WEIGHT, shortAnswer } from './single-write.js';
 import { VOID_REVOCATION } from './void-revocation.js';
-
-/** Each write counts as at least this many bytes, which also bounds how many are under way. */
-const MIN_WEIGHT = 16 * 1024;
-const CHECKED_TOGETHER = 128;
 
 export class RecordOne extends Command<Written> {
   constructor(
@@ -42,16 +39,10 @@ export class RecordOneHandler implements ICommandHandler<RecordOne> {
       const appended = await this.ledger.append(submission, { urgent });
       if (appended instanceof Refusal) throw appended;
 
-      const {
-        created,
-        answer: { record, ...proof },
-      } = await acknowledge(submission, appended);
-      if (proof.standing === 'void')
-        throw new HttpRefusal(VOID_REVOCATION.code, VOID_REVOCATION.detail, proof);
-      return {
-        created,
-        answer: created || sameJson(record, submission.content.record) ? proof : { ...proof, record },
-      };
+      const written = shortAnswer(submission, await acknowledge(submission, appended));
+      if (written.answer.standing === 'void')
+        throw new HttpRefusal(VOID_REVOCATION.code, VOID_REVOCATION.detail, written.answer);
+      return written;
     };
     return (urgent ? this.revocations : this.ordinary).hold(write, Math.max(MIN_WEIGHT, bytes.length));
   }
