@@ -96,6 +96,7 @@ export {
   isTotal,
   isTotalWithin,
   limitOfTotal,
+  ONE_USE,
   shareOfTotal,
   TOTALS,
   totalsIn,

@@ -1,11 +1,11 @@
 // The person's side of approvals, which the web inbox and the terminal client share.
 
 export { actionInWords, type ActionInWords } from './action-in-words.js';
+export { gapsIn } from './gaps.js';
 export { checkInvite, InboxClient, type InboxOptions, type ListOptions } from './inbox-client.js';
 export { readAction, type ReviewOptions, type ShownAction } from './shown-action.js';
 export {
   confirmationInWords,
-  gapsIn,
   localTime,
   shown,
   termsInWords,

@@ -84,7 +84,31 @@ test('a value counts as said only if all of it was', () => {
   expect(lineAt(lines, '/mandate/audience').origin).toBe('guessed');
 });
 
-test('terms with no limit on the amount say so', () => {
-  expect(gapsIn(terms({ constraints: {} }))).toContain('Nothing limits the amount.');
-  expect(gapsIn(terms())).not.toContain('Nothing limits the amount.');
+const usd = (value) => ({ currency: 'USD', value });
+
+test('totals come first, and the last says whom they bind', () => {
+  const constraints = { maxAmount: usd('5'), maxUses: 3, maxTotalAmount: usd('9') };
+  const lines = termsInWords(terms({ constraints })).filter(({ path }) => path.startsWith('/constraints'));
+  expect(lines.map(({ label, caution }) => [label, caution])).toEqual([
+    ['Most for all actions together', undefined],
+    ['Most actions altogether', expect.stringContaining('only receivers that reserve with the ledger')],
+    ['Most for each action', undefined],
+  ]);
 });
+
+test.each([
+  [{}, {}, [/^Nothing limits the amount/, /can act again and again/]],
+  [{ maxAmount: usd('500') }, {}, [/can spend USD 500.00 again and again/]],
+  [{}, { amount: usd('500') }, [/can spend USD 500.00 again and again/]],
+  [{ maxAmount: usd('500'), maxTotalQuantity: 20 }, {}, [/^Nothing limits the total amount/]],
+  [{ maxAmount: usd('500'), maxUses: 3 }, {}, [/together can cost USD 1,500.00/]],
+  [{ maxAmount: usd('500'), maxQuantity: 2, maxUses: 1 }, {}, []],
+  [{ maxTotalAmount: usd('500'), maxQuantity: 2 }, {}, [/total number of items/]],
+  [{ maxTotalAmount: usd('500') }, { quantity: 2 }, [/total number of items/]],
+  [{ maxTotalAmount: usd('500') }, {}, []],
+  [{ maxUses: 3 }, {}, [/^Nothing limits the amount/]],
+])('the limits %j with the parameters %j leave open %s', (constraints, parameters, gaps) =>
+  expect(gapsIn(terms({ constraints, intent: { parameters } }))).toEqual(
+    gaps.map((gap) => expect.stringMatching(gap)),
+  ),
+);

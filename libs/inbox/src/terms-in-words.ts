@@ -1,5 +1,6 @@
 import type { CheckedSource, Confirmation } from '#approvals';
-import { canonicalJson, isObject, parseAmount } from '#hacp';
+import { canonicalJson, isObject, parseAmount, totalsIn } from '#hacp';
+import { LIMIT_LABELS, ONLY_IF_RESERVED } from '#limit-words';
 import type { Terms } from '#rules';
 import { inWords, legible } from '#words';
 
@@ -19,17 +20,13 @@ export interface TermLine {
 
 type Line = Omit<TermLine, 'origin' | 'quote'>;
 
-const ONLY_IF_RESERVED = 'Only receivers that reserve with the ledger keep to a total.';
-
-const CONSTRAINTS: Record<string, [label: string, caution?: string]> = {
-  maxAmount: ['Most for each action'],
-  maxQuantity: ['Most items in each action'],
-  maxTotalAmount: ['Most in total', ONLY_IF_RESERVED],
-  maxTotalQuantity: ['Most items in total', ONLY_IF_RESERVED],
-  maxUses: ['Most actions in total', ONLY_IF_RESERVED],
-  allowedTargets: ['Only at these addresses'],
-  notAfter: ['No action after'],
+const CONSTRAINTS: Record<string, string> = {
+  ...LIMIT_LABELS,
+  allowedTargets: 'Only at these addresses',
+  notAfter: 'No action after',
 };
+
+const EXACTLY = 'Each action must have exactly this. It is no total, and cannot be split among actions.';
 
 /** Text in full, with anything invisible spelled out. */
 export const shown = (text: string): string => legible(text, Infinity);
@@ -53,14 +50,24 @@ export function termsInWords(terms: Terms): TermLine[] {
       'Receivers enforce the other lines, not this description.',
     ),
     ...Object.entries(parameters).map(([name, value]) =>
-      line(pointer('/intent/parameters', name), `${quoted(name)} must be`, valueInWords(value)),
+      line(
+        pointer('/intent/parameters', name),
+        `${quoted(name)} must be`,
+        valueInWords(value),
+        name === 'amount' || name === 'quantity' ? EXACTLY : undefined,
+      ),
     ),
-    ...Object.entries(terms.constraints).map(([name, value]) => constraintLine(name, value)),
+    ...constraintLines(terms.constraints),
     line('/mandate/audience', 'Only with', audience.map(listItem).join(', ')),
     line('/mandate/notAfter', 'Until', localTime(notAfter)),
     line('/mandate/maxDelegationDepth', 'May pass it on', delegationInWords(depth)),
     terms.supersedes &&
-      line('/supersedes', 'Follows on from', valueInWords(terms.supersedes), 'This does not revoke those.'),
+      line(
+        '/supersedes',
+        'Follows on from',
+        valueInWords(terms.supersedes),
+        'This does not revoke those. What they have used does not count here: the count starts again.',
+      ),
     line('/principal/id', type === 'HUMAN' ? 'In the name of' : 'In the name of the institution', id),
     organization !== undefined &&
       line('/principal/organization', 'Organization', organization, 'It can see, use and revoke this too.'),
@@ -82,20 +89,6 @@ export function confirmationInWords({ terms, fieldSources, communication }: Conf
   });
 }
 
-/** What these terms leave open, and a person might think was limited. */
-export function gapsIn({ constraints, intent }: Terms): string[] {
-  const has = (...names: string[]) => names.some((name) => Object.hasOwn(constraints, name));
-  const limitsAmount = has('maxAmount', 'maxTotalAmount') || Object.hasOwn(intent.parameters ?? {}, 'amount');
-  return [
-    ...(limitsAmount ? [] : ['Nothing limits the amount.']),
-    ...(has('maxUses', 'maxTotalAmount', 'maxTotalQuantity')
-      ? []
-      : [
-          'The limits apply to each action. The agent may act more than once, until this ends or you revoke it.',
-        ]),
-  ];
-}
-
 /** Any JSON value. Text is in quotation marks, so that it cannot pass for a number, a list or our own words. */
 export function valueInWords(value: unknown): string {
   const isMoney =
@@ -107,9 +100,17 @@ export function valueInWords(value: unknown): string {
   return isMoney ? inWords(value) : shown(canonicalJson(value));
 }
 
-function constraintLine(name: string, value: unknown): Line {
+/** The totals come first, and what holds for all of them is said once, after the last. */
+function constraintLines(constraints: Terms['constraints']): Line[] {
+  const totals = totalsIn(constraints);
+  return [...new Set([...totals, ...Object.keys(constraints)])].map((name) =>
+    constraintLine(name, constraints[name], name === totals.at(-1) ? ONLY_IF_RESERVED : undefined),
+  );
+}
+
+function constraintLine(name: string, value: unknown, caution?: string): Line {
   const path = pointer('/constraints', name);
-  const [label, caution] = (Object.hasOwn(CONSTRAINTS, name) && CONSTRAINTS[name]) || [];
+  const label = Object.hasOwn(CONSTRAINTS, name) && CONSTRAINTS[name];
   if (label)
     return line(path, label, Array.isArray(value) ? listInWords(value) : valueInWords(value), caution);
   return Array.isArray(value)

@@ -22,8 +22,11 @@ export const legible = (text: string, length = 200): string =>
   );
 
 /** Groups the digits as text, since a float would round a large amount. */
+export const grouped = (decimal: string): string =>
+  decimal.replace(/^\d+/, (whole) => BigInt(whole).toLocaleString('en'));
+
 export const money = (currency: string, amount: string): string =>
-  `${legible(currency, 20)} ${amount.replace(/^\d+/, (whole) => BigInt(whole).toLocaleString('en'))}`;
+  `${legible(currency, 20)} ${grouped(amount)}`;
 
 /** Any JSON value, briefly. */
 export function inWords(value: unknown): string {
