@@ -99,7 +99,12 @@ describe('a proposal', () => {
 
   test('gets its constraints from the words, unless it has its own', async () => {
     const shown = await alice.shown((await propose({ constraints: undefined, fieldSources: undefined })).id);
-    expect(shown.terms.constraints).toEqual({ maxAmount: usd('30000'), maxQuantity: 20 });
+    expect(shown.terms.constraints).toEqual({
+      maxTotalAmount: usd('30000'),
+      maxTotalQuantity: 20,
+      maxAmount: usd('30000'),
+      maxQuantity: 20,
+    });
     const own = await alice.shown((await propose({ constraints: { maxQuantity: 200 } })).id);
     expect(own.terms.constraints).toEqual({ maxQuantity: 200 });
     expect(own.fieldSources).toMatchObject([{ path: '/constraints/maxQuantity', basis: 'INFERRED' }]);

@@ -26,9 +26,17 @@ test('gives terms, and sources with quotes', () => {
   expect(builtInExtractor({ currency: 'EUR', intentType: 'order' }).extract({ communication })).toStrictEqual(
     {
       intent: { type: 'order', statement: communication },
-      constraints: { maxAmount: { currency: 'EUR', value: '30000' }, maxQuantity: 20 },
+      constraints: {
+        maxTotalAmount: { currency: 'EUR', value: '30000' },
+        maxTotalQuantity: 20,
+        maxAmount: { currency: 'EUR', value: '30000' },
+        maxQuantity: 20,
+      },
       fieldSources: [
         { path: '/intent/type', basis: 'INFERRED' },
+        { path: '/constraints/maxTotalAmount/value', basis: 'ASSERTED', quote: '30,000' },
+        { path: '/constraints/maxTotalAmount/currency', basis: 'INFERRED' },
+        { path: '/constraints/maxTotalQuantity', basis: 'ASSERTED', quote: '20' },
         { path: '/constraints/maxAmount/value', basis: 'ASSERTED', quote: '30,000' },
         { path: '/constraints/maxAmount/currency', basis: 'INFERRED' },
         { path: '/constraints/maxQuantity', basis: 'ASSERTED', quote: '20' },
@@ -39,7 +47,7 @@ test('gives terms, and sources with quotes', () => {
 
 test.each([
   ['under 30k', '30000 USD?'],
-  ['budget is 1.5m', '1500000 USD?'],
+  ['budget is 1.5m', '1500000? USD?'],
   ['€1.234,50', '1234.50 EUR'],
   ['1 234,50 EUR', '1234.50 EUR'],
   ['1\u202f234,50\u00a0€', '1234.50 EUR'],
@@ -94,7 +102,7 @@ test.each([
   ['$500 is too much', '500? USD'],
   ['$1,500 each', '1500? USD'],
   ['$200/night', '200? USD'],
-  ['$1,500 each, $30,000 in total', '30000? USD?'],
+  ['$1,500 each, $30,000 in total', '30000? USD'],
   ['at least $100 but under $500', '500? USD?'],
   ['flight under $600, hotel under $200', '200? USD?'],
   ['not more than 200, never 500', '200? USD?'],
@@ -102,7 +110,7 @@ test.each([
   ['$20-30k', '20000? USD?'],
   ['a few hundred dollars', '200? USD'],
   ['1/2 million dollars', '500000? USD'],
-  ['2 x $300', '300? USD'],
+  ['2 x $300', '600? USD?'],
   ['under 50 cents', '0.50? USD?'],
   ['under 500 dinars', '500 KWD?'],
   ['$1,2,3', '1? USD'],
@@ -216,7 +224,7 @@ test('reads back any amount that a locale writes, and never a larger one', () =>
 test('on any text, its limits are well formed and both checks bear out its claims', () => {
   const pieces =
     `order 20 1.234 30,000 0 k m million twenty a dozen half $ € EUR kr , . - / to and not under over about
-    each laptops by before Friday 03/04/2027 5pm March within days actually in 😀 ${'9'.repeat(59)}`.split(
+    each per orders total once laptops by before Friday 03/04/2027 5pm March within days actually in 😀 ${'9'.repeat(59)}`.split(
       /\s+/,
     );
   const texts = fc.array(fc.tuple(fc.constantFrom(...pieces), fc.constantFrom(' ', ' ', '')), {
@@ -228,8 +236,11 @@ test('on any text, its limits are well formed and both checks bear out its claim
       const { fieldSources: claimed, ...terms } = builtInExtractor({ now, timeZone }).extract({
         communication,
       });
-      const { maxAmount, maxQuantity = 0, notAfter = now.toISOString() } = terms.constraints;
+      const { maxAmount, maxTotalAmount, maxQuantity = 0, notAfter = now.toISOString() } = terms.constraints;
       expect(parseAmount(maxAmount?.value ?? 0)).toBeDefined();
+      expect(parseAmount(maxTotalAmount?.value ?? maxAmount?.value ?? 0)).toBeGreaterThanOrEqual(
+        parseAmount(maxAmount?.value ?? 0),
+      );
       expect(Number.isSafeInteger(maxQuantity) && Time.safeParse(notAfter).success).toBe(true);
       const fieldSources = checkSources({
         communication,

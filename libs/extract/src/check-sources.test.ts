@@ -7,6 +7,7 @@ const termsOf = (constraints, parameters = {}) => ({
   constraints,
 });
 const money = (value, currency = 'USD') => ({ maxAmount: { currency, value } });
+const total = (value) => ({ maxTotalAmount: { currency: 'USD', value } });
 const [AMOUNT, VALUE, CURRENCY] = ['maxAmount', 'maxAmount/value', 'maxAmount/currency'];
 
 function isAsserted(communication, quote, name, constraints, more = {}) {
@@ -33,6 +34,11 @@ test.each([
   ['only from acme.com.', 'acme.com', 'allowedTargets/0', { allowedTargets: ['acme.com', 'other.com'] }],
   ['fly on 4 March 2027', '4 March 2027', 'day', { day: '2027-03-04' }],
   ['by Friday 5pm UTC', 'Friday 5pm UTC', 'notAfter', { notAfter: '2027-01-08T18:00:00+01:00' }],
+  ['under $600', '$600', 'maxTotalAmount', total('600')],
+  ['$500 per order up to $2,000', '$500', AMOUNT, money('500')],
+  ['$500 per order up to $2,000', '$2,000', 'maxTotalAmount', total('2000')],
+  ['at most 3 orders', '3 orders', 'maxUses', { maxUses: 3 }],
+  ['order it only once', 'only once', 'maxUses', { maxUses: 1 }],
   ['a/b of 7', '7', 'a~1b', { 'a/b': 7 }],
 ])('in %j, %j states %s', (...row) => expect(isAsserted(...row)).toBe(true));
 
@@ -63,6 +69,19 @@ test.each([
   ['about $500', '$500', AMOUNT, money('500')],
   ['$400-600', '600', VALUE, money('600')],
   ['$50 each', '$50', AMOUNT, money('50')],
+  ['$50 each', '$50 each', 'maxTotalAmount', total('50')],
+  ['under $500 per order', 'under $500', 'maxTotalAmount', total('500')],
+  ['for each order, at most $500', '$500', 'maxTotalAmount', total('500')],
+  ['$500 a month', '$500', 'maxTotalAmount', total('500')],
+  ['20 laptops at $900 per laptop', '$900', AMOUNT, money('900')],
+  ['$500 in total', '$500', AMOUNT, money('500')],
+  ['a budget of $500', '$500', AMOUNT, money('500')],
+  ['20 laptops altogether', '20', 'maxQuantity', { maxQuantity: 20 }],
+  ['5 laptops per order', '5', 'maxTotalQuantity', { maxTotalQuantity: 5 }],
+  ['order 20 laptops', '20', 'maxUses', { maxUses: 20 }],
+  ['at most 3 orders', '3', 'maxTotalQuantity', { maxTotalQuantity: 3 }],
+  ['3 orders a day', '3 orders', 'maxUses', { maxUses: 3 }],
+  ['buy it once the price drops', 'once', 'maxUses', { maxUses: 1 }],
   ['a balance of -$500', '$500', AMOUNT, money('500')],
   ['order 2000 pens', '2000', VALUE, money('2000')],
   ['pay invoice 4711', '4711', VALUE, money('4711')],

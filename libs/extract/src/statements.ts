@@ -1,7 +1,7 @@
 import { isObject, parseAmount, Time } from '#hacp';
 import { leavesOf, type Place } from './pointers.js';
 import { says } from './read/currencies.js';
-import type { Figure } from './read/figures.js';
+import type { Figure } from './read/figure.js';
 import { isFirm, type Reading } from './read/reading.js';
 import { resolveDate } from './read/resolve-date.js';
 import { ALL_OFFSETS, MINUTE_MS } from './read/time-zone.js';
@@ -14,7 +14,10 @@ export interface Setting {
 }
 
 const MONEY_LIMIT = /^\/constraints\/max(?:Total)?Amount(?:\/|$)/;
-const COUNT = /^\/(?:constraints\/(?:max(?:Total)?Quantity|maxUses)|intent\/parameters\/quantity)$/;
+const QUANTITY = /^\/(?:constraints\/max(?:Total)?Quantity|intent\/parameters\/quantity)$/;
+const FOR_ALL = /^\/constraints\/max(?:TotalAmount|TotalQuantity|Uses)(?:\/|$)/;
+/** Every action must match an intent's parameters, so those are for each action too. */
+const FOR_EACH = /^\/(?:constraints\/max(?:Amount|Quantity)|intent\/parameters\/(?:amount|quantity))(?:\/|$)/;
 /** A text with more dates than this is not searched for one, which bounds the work. */
 const MOST_DATES = 8;
 
@@ -141,17 +144,19 @@ const keyOf = ({ path, value, parent }: Place): string =>
   Array.isArray(parent) && !MONEY_LIMIT.test(path) ? `=${JSON.stringify(value)}` : path;
 
 function fits(figure: Figure, leaf: Place, { hasCount }: Reading): boolean {
-  if (!isFirm(figure) || figure.value !== parseAmount(leaf.value)) return false;
+  if (!isFirm(figure) || figure.value !== parseAmount(leaf.value) || !isInScope(figure, leaf)) return false;
   const money = moneyAround(leaf);
   if (money || MONEY_LIMIT.test(leaf.path)) {
     const isOtherCurrency =
       money && figure.currency && !figure.currency.codes.some((code) => code === money.currency);
-    const isWhole =
-      !figure.isRate || !(MONEY_LIMIT.test(leaf.path) || leaf.path === '/intent/parameters/amount/value');
-    return (figure.kind === 'money' || figure.kind === 'bare') && isWhole && !isOtherCurrency;
+    return (figure.kind === 'money' || figure.kind === 'bare') && !isOtherCurrency;
   }
-  return (
-    !COUNT.test(leaf.path) ||
-    ((figure.kind === 'count' || (figure.kind === 'bare' && !hasCount)) && !figure.isRate)
-  );
+  if (leaf.path === '/constraints/maxUses') return figure.kind === 'uses';
+  return !QUANTITY.test(leaf.path) || figure.kind === 'count' || (figure.kind === 'bare' && !hasCount);
+}
+
+/** "In total" states no limit for each action, and "per order" no total. A unit price states neither. */
+function isInScope({ scope }: Figure, { path }: Place): boolean {
+  if (FOR_ALL.test(path)) return scope === 'total' || scope === 'unsaid';
+  return !FOR_EACH.test(path) || scope === 'action' || scope === 'unsaid';
 }

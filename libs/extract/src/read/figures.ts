@@ -1,18 +1,10 @@
-import type { Amount } from '#hacp';
 import { combined, currencyAt, currencyBefore, type CurrencySign } from './currencies.js';
+import type { Figure } from './figure.js';
 import { numeralAt, ONE, type Numeral } from './numerals.js';
-import { corrects, lastClause, qualifiersOf, type Qualifiers } from './qualifiers.js';
+import { corrects, lastClause, senseAmong } from './qualifiers.js';
+import { scopesOf } from './scope.js';
 import { setOf, touch, type Span, type Token } from './tokens.js';
-
-/** A number in a text, with what the words around it say. Its span is the number alone, with any "k" or "million". */
-export interface Figure extends Span, Qualifiers {
-  value: Amount;
-  /** False if it can be read in another way, or was corrected later. */
-  isCertain: boolean;
-  /** `bare` could be money or a count. `other` is a measure, a percentage or part of a name. */
-  kind: 'money' | 'count' | 'bare' | 'other';
-  currency?: CurrencySign;
-}
+import { countsActions } from './uses.js';
 
 /** A number and its currency, which take up the tokens from `from` to before `to`. */
 interface Found extends Numeral, Span {
@@ -48,14 +40,27 @@ const LIMITS = /\b(?:under|below|than|over|up to|most|max|maximum|spend|pay|budg
 export function figuresOf(tokens: Token[]): Figure[] {
   const found = numbersIn(tokens);
   const between = (at: number) => tokens.slice(found[at - 1]?.to ?? 0, found[at]?.from);
+  const kinds = found.map((number, at) => kindOf(tokens, number, lastClause(between(at))));
+  const runs = Array.from({ length: found.length + 1 }, (_, at) => between(at));
+  const scopes = scopesOf(runs, (at) => kinds[at] === 'count' || kinds[at] === 'uses');
   const figures: Figure[] = [];
   for (const [at, number] of found.entries()) {
     const { start, end, value, currency } = number;
     const [before, previous] = [between(at), figures.at(-1)];
-    const kind = kindOf(tokens, number, lastClause(before));
-    const qualifiers = qualifiersOf(before, between(at + 1), previous?.sense === 'denied');
+    const kind = kinds[at] ?? 'other';
+    const sense = senseAmong(before, between(at + 1), previous?.sense === 'denied');
     const isCertain = number.isCertain && standsAlone(tokens, number, kind);
-    const figure = { start, end, value, currency, kind, isCertain, ...qualifiers };
+    const figure: Figure = {
+      start,
+      end,
+      value,
+      currency,
+      kind,
+      isCertain,
+      sense,
+      scope: 'unsaid',
+      ...scopes[at],
+    };
     const last = found[at - 1];
     if (previous && last && isRange(before, between(at - 1)))
       joinRange(previous, figure, last.scale === 1n ? number.scale : 1n);
@@ -64,9 +69,9 @@ export function figuresOf(tokens: Token[]): Figure[] {
   // A correction puts in doubt every earlier number of the kind that follows it.
   const [later, corrected] = [new Set<string>(), new Set<string>()];
   for (const [at, figure] of [...figures.entries()].reverse()) {
-    const kinds = figure.kind === 'bare' ? ['money', 'count'] : [figure.kind];
-    if (kinds.some((kind) => corrected.has(kind))) figure.isCertain = false;
-    for (const kind of kinds) later.add(kind);
+    const readings = figure.kind === 'bare' ? ['money', 'count'] : [figure.kind];
+    if (readings.some((kind) => corrected.has(kind))) figure.isCertain = false;
+    for (const kind of readings) later.add(kind);
     if (corrects(between(at))) for (const kind of later) corrected.add(kind);
   }
   return figures;
@@ -122,6 +127,7 @@ function kindOf(tokens: Token[], { currency, from, to, value }: Found, clause: T
     .slice(-6)
     .map(({ word }) => word)
     .join(' ');
+  if (countsActions(value, tokens.slice(to, to + 3))) return 'uses';
   if (after?.word === 'x' || after?.word === '×' || before?.word === 'x' || before?.word === '×')
     return 'count';
   const isHyphenated = after?.word === '-' && touch(tokens[to - 1], after) && tokens[to + 1]?.kind === 'word';
@@ -174,11 +180,13 @@ function joinRange(low: Figure, high: Figure, scale: bigint): void {
   if (low.value * scale <= high.value) low.value *= scale;
   const currency = low.currency ?? high.currency;
   const kind = currency ? 'money' : high.kind === 'bare' ? low.kind : high.kind;
+  const { scope, unit } = high.scope === 'unsaid' ? low : high;
   for (const end of [low, high])
     Object.assign(end, {
       sense: 'rough',
       kind,
       currency: end.currency ?? currency,
-      isRate: low.isRate || high.isRate,
+      scope,
+      unit,
     });
 }

@@ -1,16 +1,10 @@
-import { endsClause, isNegation, type Token } from './tokens.js';
+import { endsClause, isNegation, phrase, type Token } from './tokens.js';
 
 /**
  * What the words around a number make of it. `plain` has none. `floor` is "at least" or "not under". `denied` is "never
  * 500". `rough` is "about", or one end of a range. `aside` is a discount, a part of a sum, or what was spent before.
  */
 export type Sense = 'plain' | 'ceiling' | 'floor' | 'denied' | 'rough' | 'aside';
-
-export interface Qualifiers {
-  sense: Sense;
-  /** It is for each item, night or month, and so is not the whole. */
-  isRate: boolean;
-}
 
 /** Up to three words may come between, as in "a budget for this of". */
 const ending = (phrases: string) => new RegExp(`(?:^| )(?:${phrases})(?: \\S+){0,3}$`);
@@ -30,14 +24,10 @@ const LESS_AFTER =
 const MORE_AFTER = /^(?:\S+ )?(?:\+|(?:or|and) (?:more|over|above|up|higher)\b|(?:at least|min|minimum)$)/;
 const ROUGH_AFTER = /^(?:\S+ )?(?:or so|or thereabouts|ish|roughly|approx|approximately|give or take)\b/;
 const DENIED_AFTER = /^(?:\S+ )?(?:(?:is|was|are|would be|'s) (?:\S+ )?(?:too|not)\b|\S+n't\b)/;
-const RATE_AFTER =
-  /^(?:(?:\S+ )?(?:each|every|apiece|per|pp|daily|weekly|monthly|yearly|annually|an? (?:piece|head|person|unit|hour|day|night|week|month|year))\b|\/ \p{L}|an? \p{L}+(?: max| tops)?$)/u;
 const ASIDE =
   /(?:^| )(?:sav(?:e|es|ed|ing)|(?:half|third|quarter|%|percent|discount|savings?) of|twice|double|times|minus|spent|paid|earns?|(?:salary|balance)(?: is| of)?)$/;
 const ASIDE_AFTER =
   /^(?:off|discount|cheaper|minus|(?:less|more) than|(?:\S+ )?last (?:time|week|month|year))\b/;
-
-const phrase = (tokens: Token[]): string => tokens.map(({ word }) => word).join(' ');
 
 /** The end of a run of tokens that is in the same clause as whatever follows the run. */
 export const lastClause = (tokens: Token[]): Token[] => tokens.slice(tokens.findLastIndex(endsClause) + 1);
@@ -46,16 +36,13 @@ export const lastClause = (tokens: Token[]): Token[] => tokens.slice(tokens.find
  * Reads the words between a number and its neighbours. `isDenied` carries a denial on from an earlier number in the
  * clause, as in "do not buy 20 laptops for $500".
  */
-export function qualifiersOf(tokensBefore: Token[], tokensAfter: Token[], isDenied: boolean): Qualifiers {
+export function senseAmong(tokensBefore: Token[], tokensAfter: Token[], isDenied: boolean): Sense {
   const clause = lastClause(tokensBefore);
   const carried = isDenied && clause.length === tokensBefore.length ? 1 : 0;
   const before = phrase(clause.slice(-8));
   const stop = tokensAfter.findIndex(endsClause);
   const after = phrase(tokensAfter.slice(0, stop < 0 ? 5 : Math.min(stop, 5)));
-  return {
-    sense: senseOf(before, after, clause.filter(isNegation).length + carried),
-    isRate: RATE_AFTER.test(after) || /\b(?:each|per)\b|^[x×@]$|@$/.test(before),
-  };
+  return senseOf(before, after, clause.filter(isNegation).length + carried);
 }
 
 function senseOf(before: string, after: string, negations: number): Sense {

@@ -1,8 +1,11 @@
 import { Refusal } from '#hacp';
 import { currencyAt, type CurrencySign } from './currencies.js';
 import { datesOf, type DatePhrase } from './dates.js';
-import { figuresOf, type Figure } from './figures.js';
+import type { Figure } from './figure.js';
+import { figuresOf } from './figures.js';
+import { ONE } from './numerals.js';
 import { endsClause, isNegation, tokensOf, withAsciiDigits, type Token } from './tokens.js';
+import { timesInWords } from './uses.js';
 
 export const MAX_COMMUNICATION_CHARACTERS = 100_000;
 
@@ -31,7 +34,7 @@ export function read(text: string): Reading {
   const characters = plain.split('');
   for (const { start, end } of dates) characters.fill(' ', start, end).fill('§', start, start + 1);
   const tokens = tokensOf(characters.join(''));
-  const figures = figuresOf(tokens);
+  const figures = withEachResolved([...figuresOf(tokens), ...timesInWords(tokens)]);
   const denied = deniedIn(tokens, text.length);
   const looseCurrencies = tokens.flatMap(({ word }, at) => {
     const sign = /^(?:in|currency|:)$/.test(word) ? currencyAt(tokens, at + 1) : undefined;
@@ -40,11 +43,21 @@ export function read(text: string): Reading {
   return {
     text,
     figures,
-    hasCount: figures.some(({ kind }) => kind === 'count'),
+    hasCount: figures.some(({ kind }) => kind === 'count' || kind === 'uses'),
     dates,
     looseCurrencies,
     denied,
   };
+}
+
+/** Where only actions are counted, as in "3 orders, $500 each", "each" means each action. */
+function withEachResolved(figures: Figure[]): Figure[] {
+  const isBareEach = ({ scope, unit }: Figure) => scope === 'each' && unit === undefined;
+  const items = figures.filter(({ kind }) => kind === 'count');
+  const hasActions = figures.some(({ kind, value }) => kind === 'uses' && value > ONE);
+  const meansAction = (figure: Figure) =>
+    hasActions && isBareEach(figure) && (figure.kind === 'count' ? items.length === 1 : items.length === 0);
+  return figures.map((figure) => (meansAction(figure) ? { ...figure, scope: 'action' } : figure));
 }
 
 function deniedIn(tokens: Token[], length: number): Uint8Array {

@@ -50,4 +50,6 @@ export const isNegation = ({ word }: Token): boolean =>
     word,
   );
 
+export const phrase = (tokens: Token[]): string => tokens.map(({ word }) => word).join(' ');
+
 export const setOf = (words: string): ReadonlySet<string> => new Set(words.trim().split(/\s+/));
