@@ -1,9 +1,4 @@
-import {
-  DEFAULT_APPROVALS_PORT,
-  REQUEST_ID_PREFIXES,
-  type ProposalRequest,
-  type SendOptions,
-} from '#approvals';
+import { DEFAULT_APPROVALS_PORT, kindOfRequest, type ProposalRequest, type SendOptions } from '#approvals';
 import { LedgerClient } from '#client';
 import {
   createEnvelope,
@@ -16,9 +11,11 @@ import {
   type Signer,
 } from '#hacp';
 import type { AnswerOf, Shape } from '#hcp';
+import type { Usage } from '#rules';
 import { ApprovalsClient } from './approvals-client.js';
 import { answerIn, questionFor, type AnswerOutcome, type QuestionOptions } from './question.js';
 import { outcomeOf, type AuthorityOutcome } from './authority.js';
+import { settledReview, type HeldAction, type ReviewOptions } from './review.js';
 import { OutcomeUnknown, send, type ActionResult, type ActOptions } from './send.js';
 import { throughOutages, unlessAborted, untilSettled, type WaitingOptions } from './waiting.js';
 
@@ -49,6 +46,11 @@ export type Delegation = Pick<Mandate, 'subject'> &
   Partial<Pick<Mandate, 'constraints' | 'audience' | 'notAfter' | 'maxDelegationDepth'>>;
 
 export type RequestOptions = SendOptions & WaitingOptions;
+
+export interface ReviewedActOptions extends ActOptions {
+  /** With it, a REVIEW is put to the person, and the same envelope is sent again if they approve. */
+  review?: ReviewOptions;
+}
 
 /**
  * An agent that asks a person for authority, passes it on, and acts under it.
@@ -144,21 +146,25 @@ export class Agent {
   }
 
   /**
-   * Withdraws a proposal or a question. Whoever waits for it gets `CANCELLED`.
+   * Withdraws a proposal, a question or a request for a review. Whoever waits for it gets `CANCELLED`.
    *
    * @example
    * await agent.cancel(pending.id);
    */
   async cancel(id: string): Promise<void> {
-    if (id.startsWith(REQUEST_ID_PREFIXES.question)) await this.approvals.cancelQuestion(id);
-    else await this.approvals.cancelProposal(id);
+    const cancels = {
+      proposal: 'cancelProposal',
+      question: 'cancelQuestion',
+      review: 'cancelReview',
+    } as const;
+    await this.approvals[cancels[kindOfRequest(id)]](id);
   }
 
   /**
    * Signs a Mandate for a sub-agent and records it in the ledger. It refuses to widen anything.
    *
    * @example
-   * const child = await agent.delegate(mandate, { subject: subAgentId, constraints: { maxQuantity: 5 } });
+   * const child = await agent.delegate(mandate, { subject: subAgentId, constraints: { maxTotalQuantity: 5 } });
    */
   async delegate(parent: Mandate, terms: Delegation): Promise<Mandate> {
     const child = await delegateMandate(this.held(parent), terms, this.key);
@@ -167,12 +173,24 @@ export class Agent {
   }
 
   /**
+   * What is used and left of the totals of a Mandate that this agent holds, or has delegated. It comes with no proof.
+   *
+   * @example
+   * const { left } = await agent.usage(mandate); // { amount: { currency: 'USD', value: '2000.00' }, quantity: 3 }
+   */
+  usage({ id }: Pick<Mandate, 'id'>): Promise<Usage> {
+    return this.ledger.usage(id);
+  }
+
+  /**
    * Signs an action, sends it once, and checks the Receipt. It throws `OutcomeUnknown` if the action may have been carried out.
    *
    * @example
    * const { verdict, receipt } = await agent.act(mandate, { target, parameters: { amount } }, { headers });
+   * @example
+   * await agent.act(mandate, action, { headers, review: { rationale, onPending: ({ url }) => console.log(url) } });
    */
-  async act(mandate: Mandate, action: Action, options?: ActOptions): Promise<ActionResult> {
+  async act(mandate: Mandate, action: Action, options?: ReviewedActOptions): Promise<ActionResult> {
     return this.send(mandate, await this.sign(mandate, action), options);
   }
 
@@ -193,10 +211,43 @@ export class Agent {
    * @example
    * const { verdict } = await agent.send(mandate, envelope, { headers });
    */
-  async send(mandate: Mandate, envelope: ActionEnvelope, options: ActOptions = {}): Promise<ActionResult> {
+  async send(
+    mandate: Mandate,
+    envelope: ActionEnvelope,
+    options: ReviewedActOptions = {},
+  ): Promise<ActionResult> {
     // Without the role, the action would be carried out and its Receipt could not be checked.
     if (!this.hasStatusRole) this.requireStatusRole((await this.ledger.me()).roles);
-    return send(this.ledger, this.held(mandate), envelope, options);
+    const { review } = options;
+    if (review && typeof review.rationale !== 'string')
+      throw new TypeError('Agent: review.rationale is missing. It tells the person why you want to act');
+    const answer = await send(this.ledger, this.held(mandate), envelope, options);
+    return review && answer.verdict === 'REVIEW'
+      ? this.askForReview(mandate, answer, { ...options, review })
+      : answer;
+  }
+
+  /**
+   * Puts a REVIEW to the person, waits, and sends the same envelope again if they approve. Any other end gives the REVIEW
+   * back, with `review.state`. Calling it again, also in another process, asks nobody twice.
+   *
+   * @example
+   * const held = await agent.act(mandate, action, { headers }); // store `held`, to survive a crash
+   * if (held.verdict === 'REVIEW') await agent.askForReview(mandate, held, { headers, review: { rationale } });
+   */
+  async askForReview(
+    mandate: Mandate,
+    held: HeldAction,
+    { review: asking, ...options }: ActOptions & { review: ReviewOptions },
+  ): Promise<ActionResult> {
+    const { envelope, receipt } = held;
+    this.held(mandate);
+    const { review, wasOpen } = await settledReview(this.approvals, held, asking, options.signal);
+    if (review.state !== 'APPROVED')
+      return { verdict: receipt.verdict, receipt, envelope, result: {}, review };
+    // An approval that was there already may have been used by an earlier process.
+    const again = wasOpen ? this.send(mandate, envelope, options) : this.resend(mandate, envelope, options);
+    return { ...(await again), review };
   }
 
   /**
@@ -206,7 +257,11 @@ export class Agent {
    * @example
    * const { receipt } = await agent.resend(mandate, error.envelope, { headers });
    */
-  async resend(mandate: Mandate, envelope: ActionEnvelope, options?: ActOptions): Promise<ActionResult> {
+  async resend(
+    mandate: Mandate,
+    envelope: ActionEnvelope,
+    options?: ReviewedActOptions,
+  ): Promise<ActionResult> {
     const again = await this.send(mandate, envelope, options).catch((cause: Error) => {
       throw cause instanceof OutcomeUnknown
         ? cause

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { RequestedReview } from '#approvals';
 import { isUnderAudience } from '#audit';
 import { whyUnreachable, type LedgerClient } from '#client';
 import { request } from '#fetch';
@@ -6,6 +7,7 @@ import {
   cut,
   HACP_VERSION,
   isObject,
+  OutcomeResult,
   parseJson,
   quote,
   Refusal,
@@ -19,8 +21,8 @@ import { checkReceipt } from './receipt.js';
 // The agent's end of HACP's HTTP binding.
 
 export interface ActOptions {
-  /** The receiver's own authentication, such as an API key. */
-  headers?: Record<string, string>;
+  /** The receiver's own authentication, such as an API key. A function is called for each sending, so its answer is fresh after a review. */
+  headers?: Record<string, string> | (() => Record<string, string> | Promise<Record<string, string>>);
   /** Where to send it, if not to the action's target. */
   url?: string;
   /** POST unless given. */
@@ -32,13 +34,21 @@ export interface ActOptions {
   signal?: AbortSignal;
 }
 
-/** A receiver's answer, with its Receipt checked. Only `ALLOW` means that the action was carried out. */
+/** A receiver's answer, with its Receipt checked. The action was carried out only with `ALLOW`, and an `outcome` that is not `FAILED`. */
 export interface ActionResult {
   verdict: Verdict;
   receipt: Receipt;
   envelope: ActionEnvelope;
   /** The other members of the answer. Nobody has signed them. */
   result: Record<string, unknown>;
+  /** From a gateway: what the API behind it answered, which is `result.result`. */
+  output?: unknown;
+  /** From a gateway. `FAILED` says that the allowed action surely had no effect. */
+  outcome?: 'SUCCEEDED' | 'FAILED';
+  /** From a gateway: whether this is its stored answer to an earlier sending. */
+  repeated?: boolean;
+  /** How the request ended, if a REVIEW was put to the person. */
+  review?: RequestedReview;
 }
 
 /**
@@ -75,10 +85,18 @@ const ANSWER_BYTES = 4 * 1024 * 1024;
 /** These arise before a connection is made, so nothing was sent. */
 const NEVER_SENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 const Failure = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
-/** The binding's errors, which a receiver gives before it acts. */
+/** A released receiver may use any one of these names in a sense of its own, so they are read only together. */
+const GatewayAnswer = z.object({
+  outcome: OutcomeResult,
+  repeated: z.boolean(),
+  result: z.unknown().optional(),
+});
+/** The binding's and the gateway's errors, which a receiver gives before it acts. */
 const NOT_CARRIED_OUT = [
   'AGENT_AUTHENTICATION_FAILED',
   'MALFORMED_ENVELOPE',
+  'PATH_NOT_ALLOWED',
+  'ROUTE_NOT_LISTED',
   'VERIFICATION_UNAVAILABLE',
   'VERSION_NOT_SUPPORTED',
 ];
@@ -96,7 +114,9 @@ export async function send(
   const url = URL.parse(address);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
     throw new Refusal('BAD_URL', `${quote(address)} is not an http(s) URL without a login`);
-  const headers = new Headers(options.headers);
+  const headers = new Headers(
+    typeof options.headers === 'function' ? await options.headers() : options.headers,
+  );
   headers.set('content-type', 'application/hacp+json');
   headers.set('hacp-version', HACP_VERSION);
   const inTime = () =>
@@ -115,6 +135,8 @@ export async function send(
   if (claimed === undefined) {
     if (error && answer.status >= 400 && NOT_CARRIED_OUT.includes(error.code))
       throw new Refusal(error.code, `${url.origin} did not carry the action out: ${cut(error.message)}`);
+    if (error?.code === 'ACTION_IN_PROGRESS')
+      throw new OutcomeUnknown(envelope, 'the receiver is still running it, so resend it later', answer);
     throw new OutcomeUnknown(envelope, `the answer, HTTP ${answer.status}, has no Receipt`, answer);
   }
 
@@ -127,7 +149,16 @@ export async function send(
   );
   if (receipt.reasonCodes.includes('REPLAY_DETECTED'))
     throw new OutcomeUnknown(envelope, 'the receiver has had this envelope before', answer);
-  return { verdict: receipt.verdict, receipt, envelope, result };
+  const checked = { verdict: receipt.verdict, receipt, envelope, result };
+  const { data: ran } = GatewayAnswer.safeParse(result);
+  if (!ran || receipt.verdict !== 'ALLOW') return checked;
+  if (ran.outcome === 'UNKNOWN')
+    throw new OutcomeUnknown(
+      envelope,
+      'the receiver allowed it, and does not know whether it had an effect',
+      answer,
+    );
+  return { ...checked, outcome: ran.outcome, repeated: ran.repeated, output: ran.result };
 }
 
 /** An envelope, and the credentials that go with it, are sent only to a receiver that the Mandate names. */

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { InboxItem, ReviewedItem } from '#approvals';
 import { LedgerClient } from '#client';
-import { sameJson, type Review } from '#hacp';
+import { Refusal, sameJson, type Review } from '#hacp';
 import type { KeyState } from '#rules';
 import { alreadyEnded, takeReview, type StoredRequest } from '../lifecycle/index.js';
 import { chainOf, Requests, ReviewRecorder, totalsOf } from '../requests/index.js';
@@ -36,7 +36,11 @@ export class Reviewing {
     const signed = await this.requests.change(id, person, (latest, now) => takeReview(latest, review, now));
     const { request, refusal } = await this.recorder.catchUp(signed).catch(storedForLater);
     if (request.state === 'PENDING' && sameJson(request.review, review)) storedForLater();
-    if (!sameJson(request.review, review)) throw refusal ?? alreadyEnded(request);
+    if (request.listed)
+      throw (
+        refusal ?? new Refusal('TERMS_CHANGED', 'the ledger refused what you signed, so you are asked again')
+      );
+    if (!sameJson(request.review, review)) throw alreadyEnded(request);
     // It is in the log by now, so the ledger answers it as a repeat, with its proof.
     return { ...itemOf(request), logged: await this.ledger.record(review) };
   }
