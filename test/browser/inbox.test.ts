@@ -5,11 +5,13 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { Agent } from 'hacp-ledger/agent';
 import { readConfirmation } from '#approvals';
+import { digestOf } from '#hacp';
 import { airline } from '../support/airline.js';
 import { coopSessionOf, sampleMessage, sampleProposal, startService } from '../support/approvals.js';
 import { AUDIENCE, fromNow, HOUR, party, usd } from '../support/cast.js';
 import { linesOf } from '../support/ledger.js';
 import { atEnd, eventually } from '../support/processes.js';
+import { reviewScene } from '../support/reviews.js';
 import { inviteFor, newDevice, newPerson } from './inbox-driver.js';
 
 const service = await startService({ sentPerMinute: 1000 });
@@ -475,5 +477,68 @@ describe('a renderer', () => {
       expect([...control.reached]).toEqual(expect.arrayContaining(['popup', 'navigation'])),
     );
     expect([...guarded.reached]).toEqual([]);
+  });
+});
+
+describe('a review', () => {
+  const TITLE = 'Allow this one action?';
+  const terms = {
+    intent: { type: 'flight.book', statement: 'Book flights for the new team.' },
+    constraints: { maxTotalAmount: usd('30000.00'), maxTotalQuantity: 20 },
+  };
+  async function held(parameters, more) {
+    const scene = await reviewScene(ledger, terminal, agent, { terms });
+    const body = await scene.held({ amount: usd('6000.00'), quantity: 4, ...parameters });
+    return { ...body, ...(await agent.approvals.requestReview({ ...body, ...more })) };
+  }
+
+  test('shows the exact action, and is approved with the keyboard alone', async () => {
+    const { id, envelope } = await held({
+      trip: { from: 'BER', to: 'SFO', seats: ['12A', '12B', '12C', '12D'] },
+    });
+    await page.goto(`${service.publicUrl}/inbox/`);
+    await page.getByRole('link', { name: /Asks you to allow an action/ }).click();
+    await sees(TITLE);
+    expect(await phone.text()).toMatch(
+      /Receiver\s+did:web:shop[^]*air\.example\/flights\/1\s+Amount\s+USD 6,000.00\s+Quantity\s+4[^]*trip\.to\s+"SFO"[^]*more than it accepts[^]*USD 30,000.00 left[^]*not verified\s+It is the last seat/i,
+    );
+    await phone.isUsable('review');
+    for (const key of ['Tab', 'ArrowDown', 'Tab', 'Enter']) await page.keyboard.press(key);
+    await sees('This one action may run once, until');
+    const { review } = await agent.approvals.review(id);
+    expect(review).toMatchObject({
+      answer: 'APPROVED',
+      reviewer: alice.id,
+      actionDigest: digestOf(envelope),
+    });
+    expect(Math.round((Date.parse(review.notAfter) - Date.parse(review.createdAt)) / 60_000)).toBe(60);
+    await phone.isUsable('review-approved');
+  });
+
+  test('keeps markup as text and a long value whole, and is refused by signing', async () => {
+    const markup = '<img src=x onerror=alert(1)><a href="https://lure.example">Approve</a>\u202e';
+    const long = `${'0123456789'.repeat(60)}END`;
+    const { id } = await open(await held({ [markup]: markup, long }, { rationale: markup }), TITLE);
+    expect(await phone.text()).toContain(long);
+    expect(await phone.text()).not.toContain('\u202e');
+    expect(await page.locator('main img, main a[href*=lure]').count()).toBe(0);
+    expect(
+      await page.evaluate(() =>
+        [...document.querySelectorAll('html, main .text')].some(
+          (each) => each.scrollWidth > each.clientWidth + 1,
+        ),
+      ),
+    ).toBe(false);
+    await phone.isUsable('review-hostile');
+    await tap('Refuse and sign');
+    await sees('Refused and signed');
+    expect((await agent.approvals.review(id)).state).toBe('REFUSED');
+  });
+
+  test('that is withdrawn while it is open can no longer be signed', async () => {
+    const { id } = await open(await held(), TITLE);
+    await agent.approvals.cancelReview(id);
+    await sees('This request was withdrawn');
+    expect(await phone.text()).not.toMatch(/Approve|erased/);
   });
 });

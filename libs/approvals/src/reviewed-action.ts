@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import {
   ActionEnvelope,
-  chainFaults,
   Decision,
   digestOf,
   Id,
@@ -13,7 +12,7 @@ import {
   totalsIn,
   type TotalName,
 } from '#hacp';
-import { Usage } from '#rules';
+import { chainDenials, Usage } from '#rules';
 
 // What a person is shown before they answer a REVIEW. The service and the person's client both check it by these rules.
 
@@ -49,7 +48,7 @@ export function requireReviewOf(envelope: ActionEnvelope, receipt: Receipt): voi
 export function requireChainOf(envelope: ActionEnvelope, decision: Decision, mandates: Mandate[]): void {
   const leaf = mandates.at(-1);
   const faults = [
-    ...chainFaults(decision, mandates, 'domain'),
+    ...chainDenials(decision, mandates),
     ...(leaf?.id === envelope.mandateRef ? [] : ['MANDATE_NOT_FOUND']),
     ...(leaf?.subject === envelope.agent ? [] : ['MANDATE_SUBJECT_MISMATCH']),
   ];

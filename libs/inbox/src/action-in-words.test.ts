@@ -98,6 +98,9 @@ test("the receiver's reasons are put in words, and a total with no room is a war
     reasons: [expect.stringContaining('your term "cabin"'), 'It gives the reason "NEW_CUSTOMER".'],
     warnings: [],
   });
+  expect(plain(withLeft(3).authority)).toContain(
+    'Most items in all actions together = 2 of 5 used, 3 left, before this action',
+  );
   expect(withLeft(2).warnings).toEqual([expect.stringContaining('no room')]);
 });
 

@@ -1,5 +1,6 @@
 import { totalsWithoutRoom, type ReviewedAction } from '#approvals';
 import { ActionEnvelope, isObject, type Receipt } from '#hacp';
+import { LIMIT_LABELS, usageInWords } from '#limit-words';
 import { moneyOf } from '#rules';
 import { localTime, shown, valueInWords, type TermLine } from './terms-in-words.js';
 
@@ -11,7 +12,7 @@ export interface ActionInWords {
   parameters: TermLine[];
   /** Why the receiver asks. */
   reasons: string[];
-  /** The Decision that it would be done under. */
+  /** The Decision that it would be done under, and what is used and left of the totals. */
   authority: TermLine[];
   warnings: string[];
 }
@@ -48,6 +49,7 @@ export function actionInWords(action: ReviewedAction): ActionInWords {
     reasons: reasonsInWords(receipt),
     authority: [
       line('/intent/statement', 'Described as', decision.intent.statement),
+      ...totalLines(action),
       line('/attestation', 'Signed', localTime(decision.attestation.attestedAt)),
       line('/id', 'Decision', decision.id),
       ...(passedOnBy.length > 0 ? [line('/issuers', 'Passed on by', passedOnBy.join(', then '))] : []),
@@ -65,6 +67,20 @@ function amountLine(amount: unknown): TermLine {
   const caution = moneyOf(amount) ? undefined : 'This cannot be read as a sum of money.';
   return line(path, 'Amount', valueInWords(amount), caution);
 }
+
+const totalLines = ({ decision, totals }: ReviewedAction): TermLine[] =>
+  totals.flatMap(({ id, usage }, i) =>
+    usageInWords(
+      usage,
+      totals.slice(0, i).map((above) => above.usage),
+    ).map(({ name, text }) =>
+      line(
+        `/totals/${i}/${name}`,
+        `${LIMIT_LABELS[name]}${id === decision.id ? '' : ', as passed on'}`,
+        `${text}, before this action`,
+      ),
+    ),
+  );
 
 const extraLine = (holder: string, [name, value]: [string, unknown]): TermLine =>
   line(

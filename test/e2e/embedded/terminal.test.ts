@@ -6,6 +6,7 @@ import { sampleMessage, sampleProposal, startService } from '../../support/appro
 import { act, AUDIENCE, party, receipt, usd } from '../../support/cast.js';
 import { lyingRelay } from '../../support/lying-relay.js';
 import { cli, tempFile } from '../../support/processes.js';
+import { reviewScene } from '../../support/reviews.js';
 import { inTerminal } from '../../support/terminal.js';
 
 // The client always reaches the service through a relay, which tells the truth unless a test says otherwise.
@@ -422,5 +423,89 @@ describe('against a lying service', () => {
     expect(stderr).toContain('only the newest');
     expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Cf}]| {3}/u);
     expect(stdout).not.toMatch(/^Signed/m);
+  });
+});
+
+describe('a review', () => {
+  const ALLOW = 'Let it run once, within 15 minutes? (yes, no, later): ';
+  const reviewsSent = () => relay.requests.filter(({ url }) => url.endsWith('/review'));
+  const reviewOf = (id) => agent.approvals.review(id);
+  async function held(parameters, more) {
+    const terms = { constraints: { maxTotalAmount: usd('30000.00') } };
+    const body = await (
+      await reviewScene(ledger, alice, agent, { terms })
+    ).held({ amount: usd('6000.00'), ...parameters });
+    return { ...body, ...(await agent.approvals.requestReview({ ...body, ...more })) };
+  }
+
+  test('is listed, shown whole with its text made inert, and approved by the digest that was read', async () => {
+    const {
+      id,
+      envelope,
+      receipt: asking,
+    } = await held({ quantity: 4, order: { note: HOSTILE } }, { rationale: HOSTILE });
+    expect((await run(['list'])).stdout).toContain(
+      `${id}  review from ${agent.id}: "USD 6,000.00: flight.book at`,
+    );
+    const { stdout } = await run(['show', id]);
+    expect(stdout).toMatch(
+      /Receiver +\| did:web:shop[^]*At +\| https:[^]*Amount +\| USD 6,000.00\n +Quantity +\| 4\n[^]*order\.note/,
+    );
+    expect(stdout).toContain('USD 0.00 of USD 30,000.00 used');
+    expect(stdout).not.toMatch(/^Signed it|[^\n -~]/m);
+    const [, terms] = /^Terms (\S+)$/m.exec(stdout);
+    expect(terms).toBe(digestOf(asking));
+
+    await expect(run(['approve', id, '--yes', '--terms', digestOf({})])).rejects.toMatchObject({
+      code: 'TERMS_CHANGED',
+    });
+    await expect(run(['approve', id, '--yes', '--within', 'soon'])).rejects.toThrow('--within takes');
+    await expect(run(['change', id, 'amount', '5'])).rejects.toThrow('is a review: use approve or reject');
+    const approved = await run([
+      'approve',
+      id,
+      '--yes',
+      '--terms',
+      terms,
+      '--within',
+      '2h',
+      '--key',
+      ledger.verifierKey,
+    ]);
+    expect(approved.stdout.replace(/\s+/g, ' ')).toMatch(/It may run once, until .* The ledger has proved/);
+    const { review } = await reviewOf(id);
+    expect(review).toMatchObject({ answer: 'APPROVED', actionDigest: digestOf(envelope) });
+    expect(Math.round((Date.parse(review.notAfter) - Date.parse(review.createdAt)) / 60_000)).toBe(120);
+  });
+
+  test('is refused by reject, which needs no words', async () => {
+    const { id } = await held();
+    const { json } = await run(['reject', id, '--json']);
+    expect(await reviewOf(id)).toMatchObject({ state: 'REFUSED', review: json.review });
+    await expect(run(['approve', id, '--yes'])).rejects.toThrow('it is REFUSED');
+    await expect(run(['reject', await propose()])).rejects.toThrow('give --text');
+  });
+
+  test('is not signed if the service shows another action than the Receipt names, and a dropped refusal is noticed', async () => {
+    const { id } = await held();
+    relay.alter = ({ action }) => void (action && (action.envelope.action.parameters.amount = usd('1.00')));
+    await expect(run(['approve', id, '--yes'])).rejects.toMatchObject({ code: 'RECEIPT_MISMATCH' });
+    expect(reviewsSent()).toEqual([]);
+    relay.alter = ({ logged }) => void (logged && (logged.index -= 1));
+    await expect(run(['reject', id, '--key', ledger.verifierKey])).rejects.toMatchObject({
+      code: 'INCLUSION_INVALID',
+    });
+  });
+
+  test('longer than the screen is approved only once it has all been shown', async () => {
+    const { id } = await held({ note: `${'word '.repeat(150)}THE END` });
+    const terminal = inTerminal(argsOf([]), { rows: 24 });
+    await terminal.at('inbox> ', '1');
+    await terminal.at('type skip: ', 'skip');
+    await terminal.at('To approve, show it all. (show, no, later): ', 'show');
+    await terminal.at('type skip: ', '');
+    expect(await terminal.at(ALLOW, 'yes')).toMatch(/THE[ |\n]+END[^]*Once more, in short:[^]*USD 6,000.00/);
+    await terminal.at('inbox> ', 'quit');
+    expect([(await terminal.done).code, (await reviewOf(id)).state]).toEqual([0, 'APPROVED']);
   });
 });

@@ -8,14 +8,13 @@ import {
   PURPOSES,
   quote,
   Refusal,
-  scopeFault,
   TOTALS,
   validityFault,
   type ActionEnvelope,
   type Mandate,
   type Receipt,
 } from '#hacp';
-import { checkSignature, contentOf, excessesOf, unknownKey, type KeyState } from '#rules';
+import { checkSignature, contentOf, excessesOf, scopeDenials, unknownKey, type KeyState } from '#rules';
 import { chainOf, totalsOf, unlessMissing, type ActionChain } from '../requests/index.js';
 
 /** Checks, against the ledger alone, that a REVIEW is real and that an approval could let its action run. */
@@ -86,8 +85,8 @@ function requireAllowed({ decision, mandates, leaf, status }: ActionChain, envel
   const untimely =
     endOfAuthority(mandates) <= timing.now ? 'MANDATE_EXPIRED' : validityFault(mandates, envelope, timing);
   if (untimely) throw deniedWhateverTheAnswer([untimely]);
-  const outOfScope = scopeFault(decision, leaf, envelope, timing, 'domain');
-  if (outOfScope?.verdict === 'DENY') throw deniedWhateverTheAnswer(outOfScope.reasonCodes);
+  const denials = scopeDenials(decision, leaf, envelope, timing.now);
+  if (denials.length > 0) throw deniedWhateverTheAnswer(denials);
 }
 
 function requireAnswerable({ reasonCodes }: Receipt, { status }: ActionChain): void {
