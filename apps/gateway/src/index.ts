@@ -2,3 +2,5 @@ export { serveStdio } from './mcp/stdio.js';
 export { startGateway, type RunningGateway } from './server.js';
 export type { GatewayOptions } from './settings.js';
 export { withCore } from './with-core.js';
+export { headSection, routesSection } from './init/config-text.js';
+export { mcpSection } from './mcp/init.js';

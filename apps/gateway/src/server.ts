@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { HttpServer } from '#service';
 import { AppModule } from './app.module.js';
 import { Core } from './core/core.js';
+import { mountRoutes } from './http/front.js';
 import { badSetting, type GatewayOptions } from './settings.js';
 
 export interface RunningGateway {
@@ -24,9 +25,14 @@ export async function startGateway(options: GatewayOptions): Promise<RunningGate
   const core = new Core(options);
   const { settings, config, logger, problems } = core;
   const server = new HttpServer(settings, { logger, problems, badSetting });
-  const close = () => server.close().finally(() => core.close());
+  let closeFront: (() => void) | undefined;
+  const close = () => {
+    closeFront?.();
+    return server.close().finally(() => core.close());
+  };
   try {
     await core.open();
+    closeFront = mountRoutes(core, server);
     const url = await server.listen(AppModule.around(core));
     core.addresses.resolve(url, settings.publicUrl);
     const { audience, mode } = config;

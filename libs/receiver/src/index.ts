@@ -1,3 +1,4 @@
+export { httpBinding, type BindingFailure } from './binding.js';
 export type {
   ActionCall,
   Allowed,

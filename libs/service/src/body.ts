@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { tooLarge } from '#api';
@@ -19,13 +20,18 @@ export function readBody(request: FastifyRequest, maxBytes: number = LIMITS.reco
   if (!JSON_TYPES.includes(mediaTypeOf(request))) {
     throw new Refusal('MEDIA_TYPE_NOT_SUPPORTED', `Content-Type must be ${JSON_TYPES.join(' or ')}`);
   }
+  return readBytes(request.raw, maxBytes);
+}
+
+/** Reads a body of any type. */
+export function readBytes(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
   if (Number(request.headers['content-length']) > maxBytes) throw tooLarge(maxBytes);
   return new Promise((resolve, reject) => {
     let chunks: Buffer[] = [];
     let length = 0;
     const cutOff = () => reject(new Refusal('REQUEST_INCOMPLETE', 'the request ended before its body did'));
-    if (request.raw.destroyed) return cutOff();
-    request.raw
+    if (request.destroyed) return cutOff();
+    request
       .on('data', (chunk: Buffer) => {
         length += chunk.length;
         // A body sent one byte at a time would otherwise hold far more memory than its size.

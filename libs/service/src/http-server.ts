@@ -1,3 +1,4 @@
+import type { Server } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import type { DynamicModule } from '@nestjs/common';
@@ -43,6 +44,10 @@ export class HttpServer {
     );
   }
 
+  get nodeServer(): Server {
+    return this.adapter.getHttpServer() as Server;
+  }
+
   /** Gives the URL that it listens on. */
   async listen(module: DynamicModule): Promise<string> {
     const { host, port, tlsCert } = this.address;
@@ -64,7 +69,7 @@ export class HttpServer {
 
   /** Finishes the requests under way, and cuts off those that take too long. */
   async close(): Promise<void> {
-    const server = this.adapter.getHttpServer();
+    const server = this.nodeServer;
     const sweep = setInterval(() => server.closeIdleConnections(), 50);
     const cutOff = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
     await this.app?.close();

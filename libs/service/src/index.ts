@@ -3,7 +3,7 @@
 export type { Front } from './adapter.js';
 export { Addresses } from './addresses.js';
 export { apiDescription } from './api-description.js';
-export { bodyOf, mediaTypeOf, NDJSON, readBody, readJson } from './body.js';
+export { bodyOf, mediaTypeOf, NDJSON, readBody, readBytes, readJson } from './body.js';
 export { CallerCounts } from './caller-counts.js';
 export { CallerLimit } from './caller-limit.js';
 export { Collectors, METRICS_TYPE, shared, type Sample } from './collectors.js';

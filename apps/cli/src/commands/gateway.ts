@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import type { Command } from 'commander';
 import { clientCommand, type ConnectOptions } from '../connect.js';
 import { say } from '../output.js';
+import { gatewayInit } from './gateway-init.js';
+import { gatewayOutcomes } from './gateway-outcomes.js';
 
 interface Options extends ConnectOptions {
   stdio?: boolean;
@@ -9,7 +11,7 @@ interface Options extends ConnectOptions {
 
 /** Its subcommands get these options too, from `optsWithGlobals`, wherever on the line they were given. */
 export function gateway(program: Command): void {
-  clientCommand(program, 'gateway')
+  const command = clientCommand(program, 'gateway')
     .summary('put an HTTP API or an MCP server under HACP')
     .description('Run the gateway. Its ledger token needs the roles reader, status, writer and feed.')
     .option('--config <file>', 'the config, in YAML or JSON')
@@ -21,6 +23,8 @@ export function gateway(program: Command): void {
     .option('--tls-key <file>', "the certificate's PEM key")
     .addHelpText('after', '\nThe config is described in docs/gateway.md.')
     .action(run);
+  gatewayInit(command);
+  gatewayOutcomes(command);
 }
 
 async function run({ json, stdio, ...flags }: Options): Promise<void> {

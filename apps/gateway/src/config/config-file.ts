@@ -5,7 +5,7 @@ import { decodeUtf8, Refusal } from '#hacp';
 import { Variables } from './variables.js';
 import { YamlFile, type Path } from './yaml.js';
 
-const MAX_BYTES = 4 * 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 const MAX_FAULTS = 5;
 
 /** A config file with its variables filled in. A fault names its line and key, and never a value, which may be a secret. */

@@ -2,11 +2,14 @@ import { z } from 'zod';
 import { Attestation } from '#hacp';
 import { AuthenticateConfig } from '../access/config.js';
 import { RouteConfig } from '../http/config.js';
+import { routeFaults } from '../http/route-faults.js';
 import { McpConfig } from '../mcp/config.js';
 import { baseUrl, count, httpUrl, identity, orEmpty, text } from './fields.js';
 
+export const Principal = identity.regex(/^[^*]*\*?$/, 'a * may stand only at the end');
+
 const Trust = z.strictObject({
-  principals: orEmpty(z.array(identity.regex(/^[^*]*\*?$/, 'a * may stand only at the end')), []),
+  principals: orEmpty(z.array(Principal), []),
   minAssurance: Attestation.shape.assuranceLevel.optional(),
 });
 
@@ -20,14 +23,14 @@ const Limits = z.strictObject({
 });
 
 /** Mandates name an audience letter for letter, so it is never rewritten. */
-const audience = httpUrl.refine(
+export const Audience = httpUrl.refine(
   (url) => baseUrl.safeParse(url).data === url,
   'expected a URL as a browser would write it, with no login, query or slash at its end',
 );
 
 export const ConfigSchema = z
   .strictObject({
-    audience,
+    audience: Audience,
     keyFile: text,
     store: text
       .regex(
@@ -46,7 +49,9 @@ export const ConfigSchema = z
     routes: orEmpty(z.array(RouteConfig), []),
     mcp: McpConfig.optional(),
   })
-  .superRefine(({ mode, authenticate, routes }, context) => {
-    if (mode === 'enforce' && routes.length > 0 && !authenticate)
-      context.addIssue({ code: 'custom', path: ['authenticate'], message: 'routes need apiKeys or jwt' });
-  });
+  .superRefine(
+    (config, context) => {
+      for (const [path, message] of routeFaults(config)) context.addIssue({ code: 'custom', path, message });
+    },
+    { when: ({ issues }) => issues.length === 0 },
+  );

@@ -16,6 +16,15 @@ const path = z
     'expected a path such as /orders/:id, with no query, wildcard or dot segment',
   );
 
+const Pattern = z.string().transform((pattern, context) => {
+  try {
+    return new RegExp(`^(?:${new RegExp(pattern, 'u').source})$`, 'u');
+  } catch {
+    context.addIssue('expected a regular expression');
+    return z.NEVER;
+  }
+});
+
 /** A value from the envelope's parameters. */
 const FromParameters = z.strictObject({ from: Pointer });
 const valueOr = (fixed: z.ZodType<string>) =>
@@ -55,6 +64,8 @@ export const RouteConfig = z
       }),
     ),
     path,
+    /** Patterns that the path's parameters must match. */
+    where: z.record(text, Pattern).default({}),
     ...MAPPING_KEYS,
     upstream: z
       .union([Upstream, baseUrl.transform((url) => Upstream.parse({ url }))], {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseAmount } from '#hacp';
 import { count, orNumber, text } from '../config/fields.js';
-import { Pointer } from './pointer.js';
+import { isPointer, Pointer } from './pointer.js';
 
 const isDecimal = (value: string): boolean => parseAmount(value) !== undefined;
 const isCurrency = (value: string): boolean => /^[A-Z][A-Z\d]{2,11}$/.test(value);
@@ -41,4 +41,22 @@ export type Mapping = z.infer<z.ZodObject<typeof MAPPING_KEYS>>;
 export function checkMapping({ amount, reviewAbove }: Mapping, context: z.RefinementCtx): void {
   if (reviewAbove && !amount)
     context.addIssue({ code: 'custom', path: ['reviewAbove'], message: 'it needs amount to be mapped' });
+}
+
+/** Each pointer that a mapping reads, with its place in the config. */
+export function pointersOf({
+  amount,
+  quantity,
+  parameters = {},
+}: Mapping): [path: string[], pointer: string][] {
+  const sources: [string[], string][] = [
+    [['amount', 'value'], amount?.value ?? ''],
+    [['amount', 'currency'], amount?.currency ?? ''],
+    [['quantity'], quantity ?? ''],
+    ...Object.entries(parameters).map(([name, pointer]): [string[], string] => [
+      ['parameters', name],
+      pointer,
+    ]),
+  ];
+  return sources.filter(([, source]) => isPointer(source));
 }

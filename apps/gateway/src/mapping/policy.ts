@@ -28,10 +28,9 @@ export interface Binding {
 
 /** Allows an envelope only if its action is the mapped one, and its parameters are what the upstream will read. */
 export function mappingPolicy(mapping: Mapping, binding: Binding): Policy {
-  const { action, amount, quantity, parameters, reviewAbove } = mapping;
-  const rules = digestOf(withoutUndefined({ action, amount, quantity, parameters, reviewAbove }));
+  const { reviewAbove } = mapping;
   return {
-    version: `hacp-ledger/gateway@1+${rules.slice(-12)}`,
+    version: versionOf(mapping),
     evaluate(authority): PolicyDecision {
       const reasonCodes = denialsOf(mapping, binding, authority);
       if (reasonCodes.length > 0) return { verdict: 'DENY', reasonCodes };
@@ -40,6 +39,18 @@ export function mappingPolicy(mapping: Mapping, binding: Binding): Policy {
         : { verdict: 'ALLOW' };
     },
   };
+}
+
+const versions = new WeakMap<Mapping, string>();
+
+/** It changes with the mapping, so that a Receipt shows which one judged it. */
+function versionOf(mapping: Mapping): string {
+  const { action, amount, quantity, parameters, reviewAbove } = mapping;
+  const version =
+    versions.get(mapping) ??
+    `hacp-ledger/gateway@1+${digestOf(withoutUndefined({ action, amount, quantity, parameters, reviewAbove })).slice(-12)}`;
+  versions.set(mapping, version);
+  return version;
 }
 
 /** The names that the Decision's intent and the last Mandate's constraints give. That Mandate has all of those above it. */
