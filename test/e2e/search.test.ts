@@ -58,6 +58,7 @@ function maySee({ id, key }, { refs, parties: [signer], kind, action }, objects)
 }
 
 test('wherever its runs end, search finds what the rules select and what each party may see', async () => {
+  const kinds = new Set();
   const property = fc.asyncProperty(
     scripts(30),
     fc.integer({ min: 2, max: 12 }),
@@ -74,6 +75,7 @@ test('wherever its runs end, search finds what the rules select and what each pa
             entries.push({ ...contentOf(records[i + n]), index });
         await ledger.http('/v1/records?limit=1');
       }
+      for (const { kind } of entries) kinds.add(kind);
       const objects = entries
         .map(({ record }) => record)
         .filter(({ type }) => type === 'decision' || type === 'mandate');
@@ -131,6 +133,7 @@ test('wherever its runs end, search finds what the rules select and what each pa
     },
   );
   await fc.assert(property, { seed: 11, numRuns: IS_QUICK ? 2 : 6, endOnFailure: true });
+  expect([...kinds]).toEqual(expect.arrayContaining(['reservation', 'outcome', 'review']));
 });
 
 test('a repeat is found before and after it is indexed, on any replica, and a late chain reveals a long run of Receipts', async () => {

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { act, story } from '../support/cast.js';
-import { signer, textOf, wholeLog } from '../support/forge.js';
+import { act, fromNow, HOUR, story } from '../support/cast.js';
+import { outcome, reservation } from '../support/extensions.js';
+import { entryOf, signer, textOf, wholeLog } from '../support/forge.js';
 import { ADMIN, serve } from '../support/ledger.js';
 import { device, keyChangeEntry, personalKeyEntry } from '../support/personal-keys.js';
 import { launch, ROOT, tempDir, tempFile } from '../support/processes.js';
@@ -57,6 +58,43 @@ test('it reads personal keys, and refuses a forged voucher and a cascade that is
     [[await personalKeyEntry(laptop, phone), keyChangeEntry(phone)], 'still stands'],
   ]) {
     const text = await textOf(await wholeLog([await personalKeyEntry(phone), ...rest]));
+    expect(await verify(signer.key.text, tempFile(text))).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(why),
+    });
+  }
+});
+
+test('it adds up the totals of the vector, and refuses a passed total and a key that did not stand', async () => {
+  const path = (name) => join(ROOT, 'test/vectors/ledger/totals', name);
+  const verify = (key, bundle) => python(['test/outside/verify.py', key, bundle, path('status.json')]);
+  const sums = Object.entries(JSON.parse(readFileSync(path('usage.json'), 'utf8'))).flatMap(
+    ([id, { used }]) => [`${id} maxTotalAmount ${Number(used.amount.value)}`, `${id} maxUses ${used.uses}`],
+  );
+  const { stdout } = await verify(readFileSync(path('verifier-key'), 'utf8').trim(), path('bundle.ndjson'));
+  expect(stdout.trimEnd().split('\n')).toEqual(['accepted 26 NOT_REVOKED', ...sums]);
+
+  const { parties, chain, child, sub, airline } = await story({ constraints: { maxUses: 1 } });
+  const [first, second] = [await act(child, sub), await act(child, sub)];
+  const [failed, ...reserved] = await Promise.all([
+    outcome(first, airline, 'FAILED'),
+    ...[first, second].map((envelope) => reservation(envelope, airline)),
+  ]);
+  const retired = {
+    kind: 'key-change',
+    record: {
+      verificationMethod: airline.verificationMethod,
+      change: 'retired',
+      effectiveAt: fromNow(HOUR),
+      reason: 'x',
+    },
+  };
+  for (const [rest, why] of [
+    [[...reserved, failed], 'reservations pass the maxUses'],
+    [[reserved[0], await outcome(first, sub, 'FAILED'), reserved[1]], 'reservations pass the maxUses'],
+    [[retired, entryOf(failed, { recordedAt: fromNow(2 * HOUR) })], 'did not stand'],
+  ]) {
+    const text = await textOf(await wholeLog([...parties, ...chain, first, second, ...rest]));
     expect(await verify(signer.key.text, tempFile(text))).toMatchObject({
       code: 1,
       stderr: expect.stringContaining(why),

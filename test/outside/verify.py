@@ -3,13 +3,17 @@
     verify.py VERIFIER_KEY BUNDLE STATUS
 
 It covers hashes, proofs, signatures, vouchers and their cascades, and that the cutoffs which a status names are in the
-bundle. It does not judge retirements, whom a key speaks for, or what is revoked.
+bundle. It checks extension records in full, and adds up what is reserved under each total. For HACP's own records it does
+not judge retirements, whom a key speaks for, or what is revoked.
 """
 
 import base64
 import collections
+import datetime
+import decimal
 import hashlib
 import json
+import re
 import sys
 
 import rfc8785
@@ -19,6 +23,10 @@ PURPOSES = {"decision": "decision-attestation", "action-envelope": "action"}
 CAUSES = {"key-compromise": "key-change"}
 KEY_KINDS = {"key", "personal-key", "key-change", "key-sparing"}
 HACP_TYPES = {"decision", "mandate", "action-envelope", "receipt", "revocation"}
+EXTENSION_TYPES = {"reservation", "outcome", "review"}
+TOTALS = ("maxTotalAmount", "maxTotalQuantity", "maxUses")
+
+decimal.getcontext().prec = 200
 
 
 def require(holds, what):
@@ -32,6 +40,10 @@ def sha(*parts):
 
 def digest(data):
     return "sha256:" + base64.urlsafe_b64encode(sha(data)).decode().rstrip("=")
+
+
+def time_of(text):
+    return datetime.datetime.fromisoformat(text.replace("Z", "+00:00"))
 
 
 def check_proof(record, purpose, public_key):
@@ -50,12 +62,14 @@ class Keys:
 
     def __init__(self):
         self.records, self.compromised, self.spared = {}, set(), set()
+        self.entries = collections.defaultdict(list)
 
     def public(self, key_id):
         return base64.urlsafe_b64decode(self.records[key_id]["publicKeyJwk"]["x"] + "=")
 
-    def add(self, kind, record):
+    def add(self, index, kind, record):
         key_id = record["verificationMethod"]
+        self.entries[key_id].append((index, record))
         if kind == "personal-key":
             self.check_voucher(record)
         if kind in ("key", "personal-key"):
@@ -75,10 +89,80 @@ class Keys:
         payload["publicKeyJwk"] = {name: record["publicKeyJwk"][name] for name in ("kty", "crv", "x")}
         check_proof({**payload, "proof": voucher}, "hacp-ledger:personal-key", self.public(voucher["verificationMethod"]))
 
+    def check_extension(self, index, leaf, record):
+        key_id = record["proof"]["verificationMethod"]
+        before = [each for at, each in self.entries[key_id] if at < index]
+        require(before and record["v"] == 1 and record["type"] == leaf["kind"], "an extension record has no key, or another form")
+        key, changes = before[0], [each for each in before if "change" in each]
+        check_proof(record, "hacp-ledger:" + record["type"], self.public(key_id))
+        signer = record["reviewer" if record["type"] == "review" else "verifier"]
+        require(key["controller"] == signer, "an extension record is signed with another's key")
+        for time in map(time_of, (record["proof"]["createdAt"], leaf["recordedAt"])):
+            is_active = "activatedAt" not in key or time_of(key["activatedAt"]) <= time
+            is_ended = any(each["change"] == "compromised" or time_of(each["effectiveAt"]) <= time for each in changes)
+            require(is_active and not is_ended, "an extension record's key did not stand")
+
     def check_cascades(self):
         for key_id, record in self.records.items():
             if record.get("voucher", {}).get("verificationMethod") in self.compromised:
                 require(key_id in self.compromised | self.spared, "a compromised key vouched for one that still stands")
+
+
+def measure(name, given):
+    """A limit or a share, as its currency and its value. The value is None if it cannot be read."""
+    currency = None
+    if name == "maxTotalAmount":
+        currency, given = (given.get("currency"), given.get("value")) if isinstance(given, dict) else (None, None)
+    is_plain = re.fullmatch(r"[0-9]{1,60}(\.[0-9]{1,30})?", str(given))
+    return currency, decimal.Decimal(str(given)) if is_plain else None
+
+
+def share_of(name, limit, envelope, outcome):
+    """What a reserved envelope holds of a total, after the outcome that settles it."""
+    parameters = envelope["action"]["parameters"]
+    given = {"maxTotalAmount": parameters.get("amount"), "maxTotalQuantity": parameters.get("quantity"), "maxUses": 1}
+    currency, share = measure(name, given[name])
+    require(share is not None and currency == measure(name, limit)[0], "an action that cannot be counted is reserved")
+    if outcome.get("result") == "FAILED":
+        return 0
+    final_currency, final = measure(name, outcome.get("amount") if name == "maxTotalAmount" else None)
+    return min(share, final) if final is not None and final_currency == currency else share
+
+
+def reserved_totals(links, envelopes, extensions):
+    """The sum under each total, by the id of its Decision or Mandate and its name. `extensions` are in log order."""
+    sums = {(ref, name): decimal.Decimal(0) for ref, (link, _) in links.items() for name in TOTALS if name in link["constraints"]}
+    reservations, settled = {}, {}
+    for record in extensions:
+        envelope = envelopes.get(record["actionDigest"])
+        if envelope is None or record["type"] == "review":
+            continue
+        claim = record["actionDigest"], record["verifier"]
+        if record["type"] == "reservation" and claim not in reservations:
+            reservations[claim] = record
+            before, after = {"result": "FAILED"}, settled.get(claim, {})
+        elif record["type"] == "outcome" and record["result"] != "UNKNOWN" and claim not in settled:
+            settled[claim] = record
+            if claim not in reservations:
+                continue
+            before, after = {}, record
+        else:
+            continue
+        for link, _ in chain_of(envelope["mandateRef"], links):
+            for name in link["constraints"].keys() & TOTALS:
+                limit = link["constraints"][name]
+                sums[link["id"], name] += share_of(name, limit, envelope, after) - share_of(name, limit, envelope, before)
+                require(sums[link["id"], name] <= measure(name, limit)[1], f"reservations pass the {name} of {link['id']}")
+    return sums
+
+
+def chain_of(ref, links):
+    """The Decision and then each Mandate, with the digest of its signed bytes."""
+    chain = []
+    while ref in links and len(chain) < 10:
+        chain.insert(0, links[ref])
+        ref = links[ref][0].get("parentMandateRef", links[ref][0].get("decisionRef"))
+    return chain
 
 
 def root_of(leaves):
@@ -111,7 +195,7 @@ def main(verifier_key, bundle_file, status_file):
     require(named == origin and signature[:4].hex() == key_id, "the checkpoint is another log's")
 
     keys, links, leaves, counts = Keys(), {}, {}, collections.Counter()
-    cutoffs = 0
+    cutoffs, envelopes, extensions = 0, {}, {}
     for line in lines[1:]:
         if line["type"] == "status":
             check_proof(line, "hacp-ledger:status", ledger_key)
@@ -130,28 +214,35 @@ def main(verifier_key, bundle_file, status_file):
         require(digest(rfc8785.dumps(line["body"])) == leaf["digest"], "a body does not match its leaf")
         record = line["body"]["record"]
         if kind in KEY_KINDS:
-            keys.add(kind, record)
+            keys.add(line["index"], kind, record)
         elif kind in HACP_TYPES:
             key = keys.public(record.get("attestation", record)["proof"]["verificationMethod"])
-            links[record["id"]] = (record, check_proof(record, "hacp:" + PURPOSES.get(kind, kind), key))
+            signed = check_proof(record, "hacp:" + PURPOSES.get(kind, kind), key)
+            if kind in ("decision", "mandate"):
+                links[record["id"]] = (record, signed)
+            elif kind == "action-envelope":
+                envelopes[digest(rfc8785.dumps(record))] = record
+        elif kind in EXTENSION_TYPES:
+            keys.check_extension(line["index"], leaf, record)
+            extensions[line["index"]] = record
 
     keys.check_cascades()
     check_proof(statement, "hacp-ledger:bundle", ledger_key)
     require(base64.b64decode(statement["digest"]) == root_of([rfc8785.dumps(line) for line in lines]), "the lines were changed")
     require(statement["counts"] == counts and statement["checkpoint"] == lines[0]["checkpoint"], "the statement is another bundle's")
 
+    totals = reserved_totals(links, envelopes, [extensions[index] for index in sorted(extensions)])
+
     with open(status_file, encoding="utf-8") as file:
         status = json.load(file)
     check_proof(status, "hacp-ledger:status", ledger_key)
-    chain, ref = [], status["objectRef"]
-    while ref:
-        record, signed = links[ref]
-        chain.insert(0, signed)
-        ref = record.get("parentMandateRef", record.get("decisionRef"))
+    chain = [signed for _, signed in chain_of(status["objectRef"], links)]
     require(digest(rfc8785.dumps(chain)) == status["chainDigest"], "the status is about another chain")
     print("accepted", sum(counts.values()), status["status"])
     if cutoffs:
         print(cutoffs, "cutoffs")
+    for (ref, name), used in totals.items():
+        print(ref, name, f"{used.normalize():f}")
 
 
 if __name__ == "__main__":
