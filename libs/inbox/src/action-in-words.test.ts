@@ -84,7 +84,7 @@ test('no value is left out or cut, and no two lines share a label', () => {
 });
 
 test("the receiver's reasons are put in words, and a total with no room is a warning", async () => {
-  const reasonCodes = ['WITHIN_SCOPE', 'CONSTRAINT_REQUIRES_EVALUATOR:cabin', 'NEW_CUSTOMER'];
+  const reasonCodes = ['WITHIN_SCOPE', 'CONSTRAINT_REQUIRES_EVALUATOR:maxAmount', 'NEW_CUSTOMER'];
   const action = await actionWith({ quantity: 3 }, { reasonCodes });
   const withLeft = (quantity) => {
     const usage = {
@@ -95,7 +95,10 @@ test("the receiver's reasons are put in words, and a total with no room is a war
     return actionInWords({ ...action, totals: [{ id: decision.id, usage }] });
   };
   expect(withLeft(3)).toMatchObject({
-    reasons: [expect.stringContaining('your term "cabin"'), 'It gives the reason "NEW_CUSTOMER".'],
+    reasons: [
+      expect.stringContaining('the term "maxAmount": USD 600.00'),
+      'It gives the reason "NEW_CUSTOMER".',
+    ],
     warnings: [],
   });
   expect(plain(withLeft(3).authority)).toContain(

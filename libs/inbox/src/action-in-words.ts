@@ -1,7 +1,7 @@
 import { totalsWithoutRoom, type ReviewedAction } from '#approvals';
-import { ActionEnvelope, isObject, type Receipt } from '#hacp';
+import { ActionEnvelope, isObject } from '#hacp';
 import { LIMIT_LABELS, usageInWords } from '#limit-words';
-import { moneyOf } from '#rules';
+import { moneyOf, unique } from '#rules';
 import { localTime, shown, valueInWords, type TermLine } from './terms-in-words.js';
 
 /** An action under review in plain words. Every text is whole, and has no invisible character. */
@@ -46,7 +46,7 @@ export function actionInWords(action: ReviewedAction): ActionInWords {
       ...Object.entries(moreOfAction).map((member) => extraLine('action', member)),
       ...more.map((member) => extraLine('envelope', member)),
     ],
-    reasons: reasonsInWords(receipt),
+    reasons: reasonsInWords(action),
     authority: [
       line('/intent/statement', 'Described as', decision.intent.statement),
       ...totalLines(action),
@@ -106,15 +106,18 @@ function linesOf(label: string, value: unknown): TermLine[] {
 /** Our own labels start with a capital, so any name that could pass for one, or for a path, is quoted. */
 const nameInWords = (name: string): string => (/^[a-z][\w-]*$/.test(name) ? name : JSON.stringify(name));
 
-function reasonsInWords({ reasonCodes }: Receipt): string[] {
-  const reasons = reasonCodes.filter((code) => !PASSED.test(code)).map(reasonInWords);
+function reasonsInWords(action: ReviewedAction): string[] {
+  const reasons = unique(action.receipt.reasonCodes)
+    .filter((code) => !PASSED.test(code))
+    .map((code) => reasonInWords(code, action));
   return reasons.length > 0 ? reasons.map(spelledOut) : ['It gives no reason.'];
 }
 
-function reasonInWords(code: string): string {
-  const [, kind, name] = /^(CONSTRAINT|INTENT)_REQUIRES_EVALUATOR:([^]*)$/.exec(code) ?? [];
-  if (kind)
-    return `It cannot tell whether this keeps to your term ${JSON.stringify(name)}. Approving says that it does.`;
+function reasonInWords(code: string, { decision, mandates }: ReviewedAction): string {
+  const [, kind, name = ''] = /^(CONSTRAINT|INTENT)_REQUIRES_EVALUATOR:([^]*)$/.exec(code) ?? [];
+  const terms = (kind === 'INTENT' ? decision.intent.parameters : mandates.at(-1)?.constraints) ?? {};
+  if (kind && Object.hasOwn(terms, name))
+    return `It cannot tell whether this keeps to the term ${JSON.stringify(name)}: ${valueInWords(terms[name])}. Approving says that it does.`;
   if (code === 'DECISION_SUPERSEDED')
     return 'You have since signed a Decision that follows on from this one.';
   if (code === 'AMOUNT_ABOVE_REVIEW_THRESHOLD')

@@ -71,6 +71,11 @@ export const AuthorityArguments = z.strictObject({
     .describe('What you ask to do'),
   constraints: z
     .looseObject({
+      maxTotalAmount: Money.optional().describe(
+        'The most that all actions may cost together. Use it for a budget',
+      ),
+      maxTotalQuantity: z.number().min(0).optional().describe('The most units in all actions together'),
+      maxUses: z.int().min(0).optional().describe('How many actions there may be'),
       maxAmount: Money.optional().describe('The most that one action may cost'),
       maxQuantity: z.number().min(0).optional().describe('The most units in one action'),
       allowedTargets: z
