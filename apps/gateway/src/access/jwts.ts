@@ -1,16 +1,17 @@
-import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import { createRemoteJWKSet, customFetch, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
 import { z } from 'zod';
 import { Unavailable } from '#api';
 import { CLOCK_SKEW_MS } from '#hacp';
+import { shared } from '#service';
 import { KeysUrl, type JwtConfig } from './config.js';
 
 const FETCH_MS = 5000;
-/** After a failure the issuer is left alone for this long, however many calls arrive. */
 const RETRY_MS = 1000;
 
 /** Checks JWTs against their issuer's published keys. */
 export class Jwts {
-  private keySet?: Promise<JWTVerifyGetKey>;
+  private keySet?: JWTVerifyGetKey;
+  private readonly askedAt = new Map<string, number>();
 
   constructor(private readonly config: JwtConfig) {}
 
@@ -34,9 +35,8 @@ export class Jwts {
 
   private readonly keyFor: JWTVerifyGetKey = async (header, token) => {
     try {
-      return await (
-        await (this.keySet ??= this.openKeySet())
-      )(header, token);
+      this.keySet ??= await this.openKeySet();
+      return await this.keySet(header, token);
     } catch (error) {
       if (error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWKSMultipleMatchingKeys)
         throw error;
@@ -47,23 +47,28 @@ export class Jwts {
     }
   };
 
-  private async openKeySet(): Promise<JWTVerifyGetKey> {
-    try {
-      const url = this.config.jwksUrl ?? (await discoverKeys(this.config.issuer));
-      return createRemoteJWKSet(new URL(url), { timeoutDuration: FETCH_MS });
-    } catch (error) {
-      setTimeout(() => (this.keySet = undefined), RETRY_MS).unref();
-      throw error;
-    }
-  }
-}
+  private readonly openKeySet = shared(async () => {
+    const { issuer, jwksUrl } = this.config;
+    const url = new URL(jwksUrl ?? (await this.discoverKeys(issuer)));
+    return createRemoteJWKSet(url, { [customFetch]: this.ask });
+  });
 
-/** OpenID Connect Discovery 1.0, section 4. */
-async function discoverKeys(issuer: string): Promise<string> {
-  const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
-  const response = await fetch(url, { redirect: 'error', signal: AbortSignal.timeout(FETCH_MS) });
-  const Discovery = z.object({ issuer: z.literal(issuer), jwks_uri: KeysUrl });
-  const { data } = Discovery.safeParse(await response.json().catch(() => undefined));
-  if (!data) throw new Error(`${url} does not name that issuer and an https jwks_uri`);
-  return data.jwks_uri;
+  /** OpenID Connect Discovery 1.0, section 4. */
+  private async discoverKeys(issuer: string): Promise<string> {
+    const url = `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`;
+    const Discovery = z.object({ issuer: z.literal(issuer), jwks_uri: KeysUrl });
+    const { data } = Discovery.safeParse(await (await this.ask(url)).json().catch(() => undefined));
+    if (!data) throw new Error(`${url} does not name that issuer and an https jwks_uri`);
+    return data.jwks_uri;
+  }
+
+  /** Anyone can send a token, so that must not become a way to flood an issuer that is in trouble. */
+  private readonly ask = async (url: string): Promise<Response> => {
+    if (performance.now() < (this.askedAt.get(url) ?? -Infinity) + RETRY_MS)
+      throw new Error('it failed a moment ago');
+    this.askedAt.set(url, performance.now());
+    const response = await fetch(url, { redirect: 'error', signal: AbortSignal.timeout(FETCH_MS) });
+    if (!response.ok) throw new Error(`${url} answered HTTP ${response.status}`);
+    return response;
+  };
 }
