@@ -12,6 +12,7 @@ import { AUDIENCE, fromNow, HOUR, party, usd } from '../support/cast.js';
 import { linesOf } from '../support/ledger.js';
 import { atEnd, eventually } from '../support/processes.js';
 import { reviewScene } from '../support/reviews.js';
+import { spentBudget } from '../support/spent-budget.js';
 import { inviteFor, newDevice, newPerson } from './inbox-driver.js';
 
 const service = await startService({ sentPerMinute: 1000 });
@@ -196,6 +197,38 @@ describe('a proposal', () => {
       notAfter: '2099-07-01T10:00:00.000Z',
       maxDelegationDepth: 0,
     });
+  });
+
+  test('warns of a missing total, takes all three, and shows what was used before, as "My agents" does', async () => {
+    const { decision, east } = await spentBudget(ledger, terminal);
+    const { id } = await open(await propose({ supersedes: [decision.id] }), 'Review and sign');
+    await sees('USD 17,500.00 of USD 30,000.00 used, USD 12,500.00 left');
+    expect(await phone.text()).toMatch(/the count starts again[^]*can spend USD 30,000.00 again and again/);
+    await phone.isUsable('superseding');
+    await tap('Change limits');
+    await field('Most for all actions together').fill('12500');
+    await field('Most items in all actions together').fill('8');
+    await field('Most actions altogether').fill('2');
+    await tap('Review the new terms');
+    await sees('Set by you');
+    expect(await phone.text()).toMatch(/only receivers that reserve with the ledger/);
+    expect(await phone.text()).not.toMatch(/again and again/);
+    await phone.isUsable('totals');
+    await approve();
+    expect((await agent.approvals.proposal(id)).mandate.constraints).toMatchObject({
+      maxTotalAmount: usd('12500'),
+      maxTotalQuantity: 8,
+      maxUses: 2,
+    });
+
+    await tap('See what your agents may do');
+    const card = page.locator('article', { hasText: east.id });
+    await card.getByText('What was done with it').click();
+    await sees('It failed, and had no effect.');
+    expect(await card.innerText()).toMatch(
+      /USD 12,500.00 left\s+USD 17,500.00 of USD 30,000.00 used[^]*USD 4,500.00 of USD 20,000.00 used, USD 12,500.00 left under a total further up[^]*did not reserve[^]*Approved in a review/,
+    );
+    await phone.isUsable('usage');
   });
 
   test('that changes elsewhere must be read again before a tap counts', async () => {

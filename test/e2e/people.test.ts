@@ -20,6 +20,7 @@ import {
   story,
   usd,
 } from '../support/cast.js';
+import { spentBudget } from '../support/spent-budget.js';
 
 const ACME = 'did:web:acme.example';
 let service, replica, ledger, registrar;
@@ -356,6 +357,57 @@ describe('my agents', () => {
     );
     const [{ mandates, moreMandates }] = (await service.inboxOf(alice).authority()).items;
     expect([mandates.length, mandates[0].mandate, moreMandates]).toEqual([100, root, true]);
+  });
+
+  test('totals come with their usage, and actions with their review and outcome', async () => {
+    const alice = await service.person();
+    const { decision } = await spentBudget(ledger, alice);
+    const [{ usage, mandates }] = (await alice.inbox.authority()).items;
+    expect(usage).toMatchObject({
+      used: { amount: usd('17500.00'), quantity: 12, uses: 3 },
+      left: { amount: usd('12500.00'), quantity: 8, uses: 7 },
+    });
+    expect(mandates.map((held) => held.usage.used.amount.value)).toEqual(['17500.00', '4500.00', '13000.00']);
+
+    const { items } = await alice.inbox.actions(decision.id);
+    const fates = items.map(({ amount, verdict, review, outcome, finalAmount, unreserved }) =>
+      [amount.value, verdict, review, outcome, finalAmount?.value, unreserved && 'unreserved']
+        .filter(Boolean)
+        .join(' '),
+    );
+    expect(fates).toEqual([
+      '300.00 ALLOW unreserved',
+      '12000.00 ALLOW APPROVED SUCCEEDED',
+      '12000.00 REVIEW APPROVED',
+      '14000.00 REVIEW REFUSED',
+      '1000.00 ALLOW UNKNOWN',
+      '7000.00 ALLOW FAILED',
+      '5000.00 ALLOW SUCCEEDED 4500.00',
+    ]);
+    const bob = await service.person('bob');
+    expect((await bob.inbox.authority({ decision: decision.id })).items).toEqual([]);
+
+    jest
+      .spyOn(LedgerClient.prototype, 'usage')
+      .mockRejectedValue(new LedgerError(404, 'NOT_FOUND', 'no such route'));
+    const [unread] = (await alice.inbox.authority()).items;
+    expect([unread.decision, unread.usage, unread.mandates.length]).toEqual([decision, undefined, 3]);
+  });
+
+  test("a page reads the usage of a bounded number of Mandates, and one Decision's page of them all", async () => {
+    const terms = { constraints: { maxUses: 5 } };
+    const { alice, agent, sub, root, decision, ...cast } = await story(terms);
+    const many = (length, make) => Promise.all(Array.from({ length }, make));
+    await ledger.load(
+      cast,
+      ...(await many(10, () => mandate(root, agent, sub))),
+      ...(await many(19, () => decide(alice))),
+    );
+    const read = async (query) =>
+      (await service.inboxOf(alice).authority(query)).items
+        .flatMap(({ mandates }) => mandates)
+        .filter(({ usage }) => usage).length;
+    expect([await read(), await read({ decision: decision.id })]).toEqual([10, 12]);
   });
 
   test("actions are those of real receivers under valid Mandates, and a stranger's Receipts are left out", async () => {

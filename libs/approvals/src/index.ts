@@ -19,6 +19,7 @@ export {
   type SendOptions,
   type WaitOptions,
 } from './agent-api.js';
+export { ActionsQuery, ActionSummary, Authority, AuthorityQuery } from './authority-api.js';
 export { applyChanges, changesBetween, LimitChanges } from './changes.js';
 export {
   CHANGE,
@@ -34,13 +35,10 @@ export { asRefusal, refusing } from './hcp-refusals.js';
 export { APPROVAL_LIMITS } from './limits.js';
 export { INBOX_PATH, inviteLink, requestLink } from './links.js';
 export {
-  ActionsQuery,
-  ActionSummary,
   Admission,
   Answer,
   ApprovalEvidence,
   ApprovalRequest,
-  Authority,
   ChangeRequest,
   Devices,
   Enrolment,

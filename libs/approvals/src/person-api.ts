@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Acknowledgement, CoopAcknowledgement, Paging, Session } from '#api';
-import { Decision, Digest, Id, Mandate, Proof, Review, Revocation, Time, Verdict } from '#hacp';
+import { Decision, Digest, Id, Mandate, Proof, Review, Revocation, Time } from '#hacp';
 import { LogEntry } from '#hcp';
-import { KeyState, Status, VouchedKey } from '#rules';
+import { KeyState, VouchedKey } from '#rules';
 import { ProposalState, QuestionState, ReviewState, WaitQuery } from './agent-api.js';
 import { LimitChanges } from './changes.js';
 import { APPROVAL_LIMITS as LIMITS } from './limits.js';
@@ -105,40 +105,6 @@ export interface Signatures {
   decision: Decision;
   mandate: Mandate;
 }
-
-/** One thing that an agent tried, as a receiver's Receipt reports it. */
-export const ActionSummary = z.object({
-  time: Time,
-  agent: Id.optional(),
-  receiver: Id,
-  verdict: Verdict,
-  mandateId: z.string(),
-  action: z.string().optional(),
-  target: z.string().optional(),
-  amount: z.object({ currency: z.string(), value: z.string() }).optional(),
-  unverified: z
-    .literal(true)
-    .optional()
-    .describe(
-      "The Receipt's key is registered for no audience, or was stolen by then. Say so beside the verdict",
-    ),
-});
-export type ActionSummary = z.infer<typeof ActionSummary>;
-
-/** An item of `GET /v1/inbox/authority`: one of the person's Decisions, and who holds it. Newest first. */
-export const Authority = z.object({
-  decision: Decision,
-  status: Status,
-  mandates: z.array(z.object({ mandate: Mandate, status: Status })),
-  moreMandates: z.boolean().describe('Whether there are more than are listed'),
-});
-export interface Authority extends Omit<z.infer<typeof Authority>, 'decision' | 'mandates'> {
-  decision: Decision;
-  mandates: { mandate: Mandate; status: Status }[];
-}
-
-/** `GET /v1/inbox/actions` gives pages of `ActionSummary`, newest first. */
-export const ActionsQuery = z.strictObject({ ...Paging.shape, decision: Id });
 
 /** `POST /v1/inbox/revocations`. The answer is the ledger's acknowledgement. */
 export const RevocationRequest = z.strictObject({ revocation: Revocation });

@@ -1,5 +1,6 @@
 export type { Confirmed } from './bundle-confirmations.js';
 export type { ActionCounts } from './action-counts.js';
+export { ActionEnding, type Ending } from './action-ending.js';
 export { ACTION_COLUMNS, ActionSheet, type ActionRow, type Sheet } from './action-sheet.js';
 export { BundleStatement, CheckpointLine, EntryLine } from './bundle-format.js';
 export type { BundleObserver, BundleOptions, BundleReport, BundleSummary, Fault } from './bundle-report.js';

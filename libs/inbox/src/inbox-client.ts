@@ -111,7 +111,7 @@ export class InboxClient {
     return { ...item, review };
   }
 
-  authority(query: PageOptions = {}): Promise<Page<Authority>> {
+  authority(query: PageOptions & { decision?: string } = {}): Promise<Page<Authority>> {
     return this.call(pageOf(Authority), 'v1/inbox/authority', { query: { ...query } });
   }
 

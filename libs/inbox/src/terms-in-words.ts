@@ -62,12 +62,7 @@ export function termsInWords(terms: Terms): TermLine[] {
     line('/mandate/notAfter', 'Until', localTime(notAfter)),
     line('/mandate/maxDelegationDepth', 'May pass it on', delegationInWords(depth)),
     terms.supersedes &&
-      line(
-        '/supersedes',
-        'Follows on from',
-        valueInWords(terms.supersedes),
-        'This does not revoke those. What they have used does not count here: the count starts again.',
-      ),
+      line('/supersedes', 'Follows on from', valueInWords(terms.supersedes), 'This does not revoke those.'),
     line('/principal/id', type === 'HUMAN' ? 'In the name of' : 'In the name of the institution', id),
     organization !== undefined &&
       line('/principal/organization', 'Organization', organization, 'It can see, use and revoke this too.'),

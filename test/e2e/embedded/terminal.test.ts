@@ -7,6 +7,7 @@ import { act, AUDIENCE, party, receipt, usd } from '../../support/cast.js';
 import { lyingRelay } from '../../support/lying-relay.js';
 import { cli, tempFile } from '../../support/processes.js';
 import { reviewScene } from '../../support/reviews.js';
+import { spentBudget } from '../../support/spent-budget.js';
 import { inTerminal } from '../../support/terminal.js';
 
 // The client always reaches the service through a relay, which tells the truth unless a test says otherwise.
@@ -507,5 +508,34 @@ describe('a review', () => {
     expect(await terminal.at(ALLOW, 'yes')).toMatch(/THE[ |\n]+END[^]*Once more, in short:[^]*USD 6,000.00/);
     await terminal.at('inbox> ', 'quit');
     expect([(await terminal.done).code, (await reviewOf(id)).state]).toEqual([0, 'APPROVED']);
+  });
+});
+
+test('totals: what is used and left, what became of each action, and a proposal that starts the count again', async () => {
+  const { decision } = await spentBudget(ledger, alice);
+  const read = async (...args) => (await run(args)).stdout.replace(/[\s|]+/g, ' ');
+  const agents = await read('agents', decision.id);
+  expect(agents).toContain('Amount, all together USD 17,500.00 of USD 30,000.00 used, USD 12,500.00 left');
+  expect(agents).toContain('USD 4,500.00 of USD 20,000.00 used, USD 12,500.00 left under a total further up');
+  expect(await read('actions', decision.id)).toMatch(
+    /USD 300.00[^]*! The receiver did not reserve[^]*USD 14,000.00[^]*- Refused in a review[^]*- It failed[^]*for USD 4,500.00 in the end/,
+  );
+
+  const id = await propose({ supersedes: [decision.id, 'decision_unknown'] });
+  expect(await read('show', id)).toMatch(
+    /USD 17,500.00 of USD 30,000.00 used[^]*no Decision of yours[^]*the count starts again[^]*CAUTION: [^]*can spend USD 30,000.00 again and again/,
+  );
+  await run(['change', id, 'total-quantity', '8']);
+  await run(['change', id, 'uses', '2']);
+  const changed = await read('change', id, 'total-amount', '12500');
+  expect(changed).toMatch(
+    /you set Most for all actions together USD 12,500.00[^]*only receivers that reserve[^]*the count starts again/,
+  );
+  expect(changed).not.toContain('CAUTION');
+  await run(['approve', id, '--yes']);
+  expect((await proposal(id)).decision.constraints).toMatchObject({
+    maxTotalAmount: usd('12500'),
+    maxTotalQuantity: 8,
+    maxUses: 2,
   });
 });

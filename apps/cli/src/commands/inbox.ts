@@ -59,7 +59,7 @@ export function inbox(program: Command): void {
     'the answer, without being asked',
   );
   subcommand('dismiss', '<id>', 'dismiss a notification');
-  subcommand('agents', '', 'show who holds authority in your name');
+  subcommand('agents', '[decision]', 'show who holds authority in your name, and what is used and left');
   subcommand('actions', '<decision>', 'show what was tried under one of your Decisions');
   subcommand('revoke', '<id>', 'revoke a Decision or a Mandate, with everything under it').requiredOption(
     '--reason <text>',

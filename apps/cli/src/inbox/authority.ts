@@ -10,7 +10,7 @@ import {
   type Mandate,
 } from '#hacp';
 import type { Page } from '#api';
-import type { KeyState, Status } from '#rules';
+import type { KeyState } from '#rules';
 import { pagesOf, type Person } from './person.js';
 
 /**
@@ -21,16 +21,16 @@ export type Check = 'THIS_KEY' | 'OTHER_DEVICE' | 'UNCHECKED' | 'FALSE';
 
 export interface CheckedAuthority extends Authority {
   check: Check;
-  mandates: { mandate: Mandate; status: Status; check: Check }[];
+  mandates: (Authority['mandates'][number] & { check: Check })[];
 }
 
 /** The person's Decisions and who holds them, checked as far as is possible without the ledger. */
 export async function authorityOf(
   person: Person,
-  paging?: Parameters<typeof pagesOf>[1],
+  { decision: id, ...paging }: Parameters<typeof pagesOf>[1] & { decision?: string } = {},
 ): Promise<Page<CheckedAuthority>> {
   const { inbox, identity } = person;
-  const { items, next } = await pagesOf((cursor) => inbox.authority({ cursor }), paging);
+  const { items, next } = await pagesOf((cursor) => inbox.authority({ cursor, decision: id }), paging);
   const others = (await inbox.devices()).keys.map(({ key }) => key);
   const signatureOf = (record: Decision | Mandate) => checkSignature(record, identity, others);
 
@@ -38,11 +38,11 @@ export async function authorityOf(
     const { decision } = authority;
     const isTheirs = [decision.principal.id, decision.principal.organization].includes(identity.controller);
     const byId = new Map(authority.mandates.map(({ mandate }) => [mandate.id, mandate]));
-    const mandates = authority.mandates.map(async ({ mandate, status }) => {
+    const mandates = authority.mandates.map(async ({ mandate, ...more }) => {
       const above = mandate.parentMandateRef === undefined ? decision : byId.get(mandate.parentMandateRef);
       const fits = above ? delegationFaults(mandate, above, 'domain').length === 0 : authority.moreMandates;
       const check = fits && mandate.decisionRef === decision.id ? await signatureOf(mandate) : 'FALSE';
-      return { mandate, status, check };
+      return { mandate, ...more, check };
     });
     return {
       ...authority,

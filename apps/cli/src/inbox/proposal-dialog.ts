@@ -58,7 +58,7 @@ async function reject(terminal: Terminal, { inbox }: Person, { id }: OpenProposa
 async function askForChange(terminal: Terminal, terms: Terms): Promise<LimitChanges | undefined> {
   const table = Object.entries(LIMIT_NAMES).map(([label, text]) => ({ label, text }));
   terminal.write(rows(table, terminal.width));
-  terminal.say('Type a limit and its new value, such as: amount 25000. An empty line goes back.');
+  terminal.say('Type a limit and its new value, such as: total-amount 25000. An empty line goes back.');
   for (;;) {
     const [, name = '', value = ''] = /^\s*(\S*)([^]*)$/.exec(await terminal.ask('Change: ')) ?? [];
     if (name === '') return undefined;

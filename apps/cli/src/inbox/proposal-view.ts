@@ -1,5 +1,5 @@
 import { cut } from '#hacp';
-import { confirmationInWords, gapsIn, type TermLine } from '#inbox';
+import { confirmationInWords, COUNT_STARTS_AGAIN, gapsIn, type TermLine } from '#inbox';
 import { quoted, rows, sentence, type Row } from './layout.js';
 import { objectionTo, type OpenProposal } from './request.js';
 
@@ -17,7 +17,7 @@ export const contextLines = (
 
 /** Every value that would be signed, and where it comes from. */
 export function termLines(proposal: OpenProposal, width: number): string[] {
-  const { confirmation, misquoted, changedHere } = proposal;
+  const { confirmation, misquoted, changedHere, superseded } = proposal;
   const fieldSources = confirmation.fieldSources.map((source) =>
     misquoted.some((path) => `${source.path}/`.startsWith(`${path}/`))
       ? { path: source.path, basis: 'INFERRED' as const, method: 'agent' as const }
@@ -34,7 +34,17 @@ export function termLines(proposal: OpenProposal, width: number): string[] {
       ordered.flatMap((line) => rowsOf(line, changedHere)),
       width,
     ),
-    ...gapsIn(confirmation.terms).flatMap((gap) => sentence(gap, width)),
+    ...(superseded.length > 0
+      ? [
+          ...sentence('What was used before, as the service reports it:', width),
+          ...rows(
+            superseded.flatMap((line) => rowsOf(line, [])),
+            width,
+          ),
+          ...sentence(COUNT_STARTS_AGAIN, width),
+        ]
+      : []),
+    ...gapsIn(confirmation.terms).flatMap((gap) => sentence(`CAUTION: ${gap}`, width)),
     ...(objection ? sentence(`WARNING: ${objection.message}.`, width) : []),
     ...sentence(`Terms ${confirmation.termsDigest}`, width),
   ];

@@ -11,7 +11,7 @@ import {
 import { unsupportedSources } from '#extract';
 import { Refusal, sameJson } from '#hacp';
 import { parseAgentMessage, type ParsedQuestion } from '#hcp';
-import { readAction, type ShownAction } from '#inbox';
+import { readAction, supersededInWords, type ShownAction, type TermLine } from '#inbox';
 import { claimsToConfirm } from '#rules';
 import type { Person } from './person.js';
 
@@ -24,6 +24,8 @@ export interface OpenProposal {
   misquoted: string[];
   /** The paths of the limits that this run has changed. Of any other change there is only the service's word. */
   changedHere: string[];
+  /** What was used under the Decisions that it supersedes. */
+  superseded: TermLine[];
 }
 
 export interface OpenQuestion {
@@ -49,7 +51,10 @@ export async function openRequest(
     throw new Refusal('ALREADY_ANSWERED', `${id} no longer waits for an answer: it is ${item.state}`);
   if (item.type === 'review') return reviewIn(person, id, item);
   if (!item.message) throw new Refusal('SESSION_ERASED', `the text of ${id} has been erased`);
-  if (item.type === 'proposal') return proposalIn(person, id, item);
+  if (item.type === 'proposal') {
+    const proposal = proposalIn(person, id, item);
+    return { ...proposal, superseded: await supersededInWords(person.inbox, proposal.confirmation.terms) };
+  }
   if (claimsToConfirm(item.message))
     throw new Refusal('UNEXPECTED_ANSWER', `${id} is a confirmation, given out as a question`);
   return { type: 'question', id, agent: item.agent, question: questionIn(item) };
@@ -78,7 +83,7 @@ export async function changeLimits(
   before: OpenProposal,
   changes: LimitChanges,
 ): Promise<OpenProposal> {
-  const { id, confirmation, changedHere } = before;
+  const { id, confirmation, changedHere, superseded } = before;
   const wanted = applyChanges(confirmation.terms, changes);
   const after = proposalIn(person, id, await person.inbox.change(id, confirmation, changes));
   if (!sameJson(after.confirmation.terms, wanted))
@@ -87,7 +92,7 @@ export async function changeLimits(
       'the service has answered with other terms than those you set. Nothing was signed',
     );
   const changed = changesBetween(confirmation.terms, wanted).map(({ path }) => path);
-  return { ...after, changedHere: [...changedHere, ...changed] };
+  return { ...after, superseded, changedHere: [...changedHere, ...changed] };
 }
 
 export function expectState({ state }: InboxItem, ...expected: InboxItem['state'][]): void {
@@ -103,7 +108,7 @@ function proposalIn({ identity }: Person, id: string, { message, createdAt }: In
   if (confirmation.terms.principal.id !== identity.controller)
     throw new Refusal('TERMS_DIFFER', `${id} is in another person's name`);
   const misquoted = unsupportedSources({ ...confirmation, now: new Date(createdAt) });
-  return { type: 'proposal', id, confirmation, misquoted, changedHere: [] };
+  return { type: 'proposal', id, confirmation, misquoted, changedHere: [], superseded: [] };
 }
 
 function reviewIn({ identity }: Person, id: string, item: InboxItem): OpenReview {

@@ -134,10 +134,16 @@ export async function dismiss(options: InboxOptions, id: string): Promise<void> 
   print(options, { id }, await send(await personOf(options), id, { dismiss: true }));
 }
 
-export async function agents(options: InboxOptions): Promise<void> {
-  const page = await authority.authorityOf(await personOf(options));
+export async function agents(options: InboxOptions, decision?: string): Promise<void> {
+  const page = await authority.authorityOf(await personOf(options), { decision });
   const lines = page.items.flatMap((each) => authorityLines(each, WIDTH));
-  printPage(options, page, lines, 'Nobody holds authority in your name.', SERVICES_WORD);
+  printPage(
+    options,
+    page,
+    lines,
+    decision === undefined ? 'Nobody holds authority in your name.' : 'You have no Decision with that id.',
+    SERVICES_WORD,
+  );
   if (!page.items.some(authority.holdsFalseRecord)) return;
   warn('hacp-ledger: the service has listed a record whose signature or chain does not hold');
   process.exitCode = EXIT.failed;

@@ -1,4 +1,5 @@
-import { localTime, valueInWords } from '#inbox';
+import type { ActionSummary } from '#approvals';
+import { endingInWords, localTime, valueInWords } from '#inbox';
 import { Text } from '../parts/agent-text.js';
 import { Badge } from '../parts/page.js';
 import { PageEnd, usePaged } from '../parts/paged.js';
@@ -18,28 +19,38 @@ export function Actions({ decision }: { decision: string }) {
     <div class="stack tight">
       {list.value?.items.length === 0 && <p class="hint">No receiver has reported an action.</p>}
       <ul class="rows">
-        {list.value?.items.map(({ time, agent, receiver, verdict, action, target, amount, unverified }) => (
-          <li>
-            <p class="spread">
-              <strong>
-                <Text>{amount ? valueInWords(amount) : (action ?? 'An action')}</Text>
-              </strong>
-              {VERDICTS[verdict]}
-            </p>
-            {unverified && <Badge tone="warn">Receiver not verified</Badge>}
-            <p class="hint">{localTime(time)}</p>
-            {Object.entries({ Action: amount && action, At: target, By: agent, Receiver: receiver }).map(
-              ([name, text]) =>
-                text && (
-                  <p class="hint">
-                    {name}: <Text>{text}</Text>
-                  </p>
-                ),
-            )}
-          </li>
+        {list.value?.items.map((summary) => (
+          <Action summary={summary} />
         ))}
       </ul>
       <PageEnd of={list} />
     </div>
+  );
+}
+
+function Action({ summary }: { summary: ActionSummary }) {
+  const { time, agent, receiver, verdict, action, target, amount, unverified } = summary;
+  return (
+    <li>
+      <p class="spread">
+        <strong>
+          <Text>{amount ? valueInWords(amount) : (action ?? 'An action')}</Text>
+        </strong>
+        {VERDICTS[verdict]}
+      </p>
+      {unverified && <Badge tone="warn">Receiver not verified</Badge>}
+      {endingInWords(summary).map(({ text, isWarning }) => (
+        <p class={isWarning ? 'text caution' : 'text'}>{text}</p>
+      ))}
+      <p class="hint">{localTime(time)}</p>
+      {Object.entries({ Action: amount && action, At: target, By: agent, Receiver: receiver }).map(
+        ([name, text]) =>
+          text && (
+            <p class="hint">
+              {name}: <Text>{text}</Text>
+            </p>
+          ),
+      )}
+    </li>
   );
 }

@@ -1,12 +1,14 @@
 import { useState } from 'preact/hooks';
 import type { Confirmation } from '#approvals';
-import { confirmationInWords, gapsIn } from '#inbox';
+import { confirmationInWords, gapsIn, supersededInWords } from '#inbox';
 import { Reason, Text } from '../parts/agent-text.js';
 import { Choice } from '../parts/field.js';
 import { Icon } from '../parts/icon.js';
 import { Notice } from '../parts/page.js';
-import { Failure } from '../parts/task.js';
+import { Failure, useLoaded } from '../parts/task.js';
 import type { Reply } from '../requests/reply.js';
+import { useSession } from '../session.js';
+import { Superseded } from './superseded.js';
 import { TermLines } from './term-lines.js';
 
 /** What was said, what was guessed and what will be signed. The button comes after every line, and never floats over them. */
@@ -22,6 +24,9 @@ export function ConfirmationView({
   const lines = confirmationInWords(shown);
   const guessed = lines.filter(({ origin }) => origin === 'guessed');
   const gaps = gapsIn(shown.terms);
+  const { client } = useSession();
+  const follows = !!shown.terms.supersedes?.length;
+  const superseded = useLoaded(() => supersededInWords(client, shown.terms)).value;
   const [areGuessesRight, setGuessesRight] = useState(guessed.length === 0);
   // The second tap of a double tap was aimed at whatever stood here before.
   const approve = ({ detail }: MouseEvent) => detail <= 1 && onApprove();
@@ -44,11 +49,13 @@ export function ConfirmationView({
         </h2>
         <TermLines lines={lines} />
       </section>
+      {follows && <Superseded lines={superseded} />}
       {gaps.length > 0 && (
-        <Notice tone="brand">
+        <Notice tone="warn">
           {gaps.map((gap) => (
             <p>{gap}</p>
           ))}
+          <p>You can add a limit under “Change limits”.</p>
         </Notice>
       )}
       <Reason text={shown.rationale} />
@@ -72,7 +79,11 @@ export function ConfirmationView({
         </section>
       )}
       <Failure error={reply.error} />
-      <button class="primary" disabled={!areGuessesRight || reply.isBusy} onClick={approve}>
+      <button
+        class="primary"
+        disabled={!areGuessesRight || (follows && !superseded) || reply.isBusy}
+        onClick={approve}
+      >
         <Icon name="proposal" />
         {reply.isBusy ? 'Signing…' : 'Approve and sign'}
       </button>

@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { LimitChanges } from '#approvals';
-import { MAX_CHAIN_LENGTH } from '#hacp';
+import { MAX_CHAIN_LENGTH, TOTALS } from '#hacp';
 import { readingsOf } from '#inbox';
+import { LIMIT_LABELS, ONLY_IF_RESERVED } from '#limit-words';
 import type { Terms } from '#rules';
 import { Text } from '../parts/agent-text.js';
 import { bound, Choice, Field, focusFault, VERBATIM } from '../parts/field.js';
@@ -9,14 +10,6 @@ import { Notice } from '../parts/page.js';
 import { Failure, onSubmit } from '../parts/task.js';
 import type { Reply } from '../requests/reply.js';
 import { changesIn, draftOf, type FigureName, type LimitsDraft } from './limits-draft.js';
-
-const FIGURES: Record<FigureName, string> = {
-  maxAmount: 'Most for each action',
-  maxQuantity: 'Most items in each action',
-  maxTotalAmount: 'Most in total',
-  maxTotalQuantity: 'Most items in total',
-  maxUses: 'Most actions in total',
-};
 
 export function LimitsForm({
   terms,
@@ -48,13 +41,13 @@ export function LimitsForm({
     const pick = (reading: string) => [set({ [name]: reading }), setChosen({ ...chosen, [name]: reading })];
     return (
       <div key={name}>
-        <Field label={FIGURES[name]} fault={faults[name] ?? (currency && faults[currency])}>
+        <Field label={LIMIT_LABELS[name]} fault={faults[name] ?? (currency && faults[currency])}>
           {(control) => (
             <div class="joined">
               {currency && (
                 <input
                   class="currency"
-                  aria-label={`Currency of: ${FIGURES[name]}`}
+                  aria-label={`Currency of: ${LIMIT_LABELS[name]}`}
                   placeholder="Currency"
                   {...VERBATIM}
                   {...text(currency)}
@@ -88,13 +81,16 @@ export function LimitsForm({
     { length: Math.min(MAX_CHAIN_LENGTH, Math.max(4, maxDelegationDepth + 1)) },
     (_, i) => i,
   );
-  // A total is offered only where the proposal has one, since not every receiver keeps to it.
-  const names = (Object.keys(FIGURES) as FigureName[]).filter(
-    (name, i) => i < 2 || name in terms.constraints,
-  );
   return (
     <form class="stack" noValidate onSubmit={onSubmit(submit)}>
-      <div class="card stack">{names.map(figure)}</div>
+      <div class="card stack">
+        {TOTALS.map(figure)}
+        <p class="hint">
+          An action is denied if it does not state the amount or the number of items that a total adds up.
+        </p>
+        <p class="hint">{ONLY_IF_RESERVED}</p>
+      </div>
+      <div class="card stack">{(['maxAmount', 'maxQuantity'] as const).map(figure)}</div>
       <div class="card stack">
         <Field
           label="Until"

@@ -1,6 +1,6 @@
 import { Controller, Req } from '@nestjs/common';
-import { Acknowledgement, pageOf, Paging, type Page } from '#api';
-import { ActionsQuery, ActionSummary, Authority, RevocationRequest } from '#approvals';
+import { Acknowledgement, pageOf, type Page } from '#api';
+import { ActionsQuery, ActionSummary, Authority, AuthorityQuery, RevocationRequest } from '#approvals';
 import { LedgerClient } from '#client';
 import { checkAs, Refusal } from '#hacp';
 import { CallerLimit, ConcurrencyLimit, queryOf, Route, type Request } from '#service';
@@ -23,13 +23,13 @@ export class AuthorityController {
     method: 'GET',
     path: 'v1/inbox/authority',
     role: 'person',
-    summary: 'Your Decisions, and who holds Mandates under them',
-    query: Paging,
+    summary: 'Your Decisions, who holds Mandates under them, and what is used of their totals',
+    query: AuthorityQuery,
     answers: [[200, pageOf(Authority)]],
   })
   authority(@Signed() { person }: SignedCall, @Req() request: Request): Promise<Page<Authority>> {
-    const paging = queryOf(request, Paging);
-    return this.read(person, (records) => listAuthority(records, paging));
+    const query = queryOf(request, AuthorityQuery);
+    return this.read(person, (records) => listAuthority(records, query));
   }
 
   @Route({

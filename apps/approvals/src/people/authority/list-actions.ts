@@ -4,7 +4,8 @@ import { actionOf, isInDoubt, mayHaveReceived } from '#audit';
 import { formatAmount, type ActionEnvelope, type Decision, type Mandate, type Receipt } from '#hacp';
 import { amountOf, linkOf, type AuditFacts, type KeyState } from '#rules';
 import { slices } from '#sql';
-import { firstPageWithItems, type Logged, type PersonRecords } from './person-records.js';
+import { firstPageWithItems, positionOf, type Logged, type PersonRecords } from './person-records.js';
+import { endingOf } from './read-ending.js';
 
 const ACTIONS_PER_PAGE = 25;
 const SEARCHES_AT_ONCE = 5;
@@ -73,6 +74,7 @@ async function summaryOf(
     target: envelope?.action.target,
     amount: money && { currency: money.currency, value: formatAmount(money.value) },
     unverified: !isRegistered || isInDoubt(actionOf(entry, envelope), facts) || undefined,
+    ...(envelope && (await endingOf(entry, envelope, mandate.record, records))),
   };
 }
 
@@ -108,5 +110,3 @@ function factsOf(logged: Logged<Mandate>, key: KeyState, hasReceiver: boolean): 
     supersedersOf: () => [],
   };
 }
-
-const positionOf = ({ index, leaf }: Logged<unknown>) => ({ index, recordedAt: leaf.recordedAt });

@@ -1,13 +1,13 @@
-import type { LoggedRecord, Page } from '#api';
+import type { FindingItem, LoggedRecord, Page } from '#api';
 import type { LedgerClient, PageOptions } from '#client';
 import type { RecordQuery } from '#evidence';
 import {
   isValidlyDelegated,
   MAX_CHAIN_LENGTH,
   type Decision,
-  type HacpRecord,
   type Mandate,
   type Receipt,
+  type SignedRecord,
 } from '#hacp';
 import { isWhole, linkOf, walkChain, type KeyState } from '#rules';
 
@@ -16,6 +16,8 @@ const MAX_PAGES = 5;
 
 type Query = Omit<RecordQuery, 'principal'> & PageOptions & { order?: 'asc' | 'desc' };
 export type Logged<T> = Omit<LoggedRecord, 'record'> & { record: T };
+
+export const positionOf = ({ index, leaf }: Logged<unknown>) => ({ index, recordedAt: leaf.recordedAt });
 
 /** The ledger's records in one person's name, for the time of one call. The client checks the proof of each. */
 export class PersonRecords {
@@ -27,7 +29,7 @@ export class PersonRecords {
     private readonly person: string,
   ) {}
 
-  search<T extends HacpRecord>(query: Query): Promise<Page<Logged<T>>> {
+  search<T extends SignedRecord>(query: Query): Promise<Page<Logged<T>>> {
     return this.ledger.search({ ...query, principal: this.person }) as Promise<Page<Logged<T>>>;
   }
 
@@ -52,6 +54,12 @@ export class PersonRecords {
     }
     const isValid = validAmong([...found.values()], decision).some((mandate) => mandate.id === id);
     return isValid ? this.mandate(id) : undefined;
+  }
+
+  /** The newest of the ledger's open findings under a Decision. */
+  async openFindings({ id: decision }: Decision, limit: number): Promise<FindingItem[]> {
+    const query = { principal: this.person, decision, state: 'open', order: 'desc', limit } as const;
+    return (await this.ledger.findings(query)).items;
   }
 
   /** The key that signed a Receipt. */
