@@ -1,4 +1,4 @@
-import { createReservation, createReview, digestOf, signRecord } from '#hacp';
+import { createReservation, createReview, digestOf, MAX_DEPTH, signRecord } from '#hacp';
 import { run } from '#sql';
 import { openStore } from '../../apps/approvals/src/store/database.js';
 import { codeOf, metricBecomes, sampleProposal, signedCall, startService } from '../support/approvals.js';
@@ -222,6 +222,10 @@ describe('nobody is asked, and nothing is logged, about', () => {
       () => after(async ({ envelope }) => ledger.load({}, envelope, await receipt(envelope, scene.shop))),
     ],
     'an action too long to read': ['TOO_LARGE', () => scene.held({ note: 'x'.repeat(65_536) })],
+    'an action nested too deeply for the inbox': [
+      'NESTING_TOO_DEEP',
+      () => scene.held({ deep: JSON.parse('['.repeat(MAX_DEPTH - 4) + ']'.repeat(MAX_DEPTH - 4)) }),
+    ],
     'a reason that is too long': ['BAD_BODY', () => after((body) => (body.rationale = 'x'.repeat(2001)))],
     'a body that names whom to ask': ['BAD_BODY', () => after((body) => (body.person = agent.id))],
   };

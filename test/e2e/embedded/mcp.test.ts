@@ -9,6 +9,7 @@ import { sampleProposal, startService } from '../../support/approvals.js';
 import { usd } from '../../support/cast.js';
 import { linesOf } from '../../support/ledger.js';
 import { atEnd, BIN, cli, eventually } from '../../support/processes.js';
+import { reviewScene } from '../../support/reviews.js';
 
 const MINUTE = 60_000;
 let service;
@@ -160,6 +161,23 @@ describe.each(Object.keys(TRANSPORTS))('over %s', (name) => {
       { state: 'EXPIRED', message: expect.stringContaining('neither consent') },
     ]);
     expect(outcomes.filter(({ mandate }) => mandate)).toEqual([]);
+  });
+
+  test('check_request gives the outcome of a review', async () => {
+    const { held } = await reviewScene(service.ledger, alice, agent);
+    for (const [state, advice] of Object.entries({
+      APPROVED: 'repeat exactly the call',
+      REFUSED: 'Do not try it again',
+    })) {
+      const { id, url } = await agent.approvals.requestReview(await held());
+      expect(await call('check_request', { id })).toMatchObject({ state: 'PENDING', url });
+      const { review } = await alice.review(id, state);
+      expect(await call('check_request', { id })).toMatchObject({
+        state,
+        review,
+        message: expect.stringContaining(advice),
+      });
+    }
   });
 
   test('a notification is answered at once, and its refId updates it', async () => {

@@ -7,7 +7,7 @@ import {
   type ReviewRequest,
 } from '#approvals';
 import { LedgerClient } from '#client';
-import { digestOf, quote, Refusal } from '#hacp';
+import { digestOf, parseJson, quote, Refusal } from '#hacp';
 import { isRefusedByLedger } from '../ledger.js';
 import { askForReview, deadlineOf, randomName, type StoredRequest } from '../lifecycle/index.js';
 import { ReviewRecorder } from '../requests/index.js';
@@ -68,6 +68,8 @@ export class Reviews {
   /** The calls to the ledger, which are made before any lock is taken. */
   private async prepare(call: Omit<Sending, 'person'>, { envelope, receipt }: ReviewRequest) {
     const { decision, mandates } = await this.reviewable.check(envelope, receipt);
+    // The inbox nests these deeper than the request did, and the person's client must still be able to read them.
+    parseJson(JSON.stringify({ action: { envelope, receipt, decision, mandates } }));
     const pair = { agent: call.agent, person: decision.principal.id };
     requireStorable(pair.person, "the Decision's principal", 'NOT_REVIEWABLE');
     if (pair.person === pair.agent) throw new Refusal('NOT_REVIEWABLE', 'an agent cannot ask itself');
