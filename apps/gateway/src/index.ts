@@ -3,4 +3,4 @@ export { startGateway, type RunningGateway } from './server.js';
 export type { GatewayOptions } from './settings.js';
 export { withCore } from './with-core.js';
 export { headSection, routesSection } from './init/config-text.js';
-export { mcpSection } from './mcp/init.js';
+export { mcpSection } from './mcp/init/section.js';

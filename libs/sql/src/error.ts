@@ -1,4 +1,5 @@
-export type Dependency = 'event store' | 'read models' | 'state' | 'receiver' | 'approvals store';
+export type Dependency =
+  'event store' | 'read models' | 'state' | 'receiver' | 'approvals store' | 'MCP store';
 
 /** A store could not be reached, or could not do what was asked. After a write, the outcome is unknown. */
 export class StorageError extends Error {

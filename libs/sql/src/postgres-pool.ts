@@ -9,6 +9,7 @@ export const SCHEMAS: Record<Dependency, string> = {
   state: 'ledger_state',
   receiver: 'hacp_receiver',
   'approvals store': 'hacp_approvals',
+  'MCP store': 'hacp_gateway_mcp',
 };
 
 /** By SQLSTATE. */

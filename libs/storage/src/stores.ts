@@ -18,7 +18,7 @@ export interface StoreLocations {
   databaseUrl?: string;
 }
 
-type Role = Exclude<Dependency, 'receiver' | 'approvals store'>;
+type Role = Exclude<Dependency, 'receiver' | 'approvals store' | 'MCP store'>;
 
 const FILES: Record<Role, string> = {
   'event store': 'events.db',

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, extname, join } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { collect } from '../connect.js';
 import { print, wrongCall, type OutputOptions } from '../output.js';
@@ -10,6 +10,8 @@ interface Options extends OutputOptions {
   openapi?: string;
   upstream?: string;
   mcpUrl?: string;
+  mcpHeader?: string[];
+  mcpEnv?: string[];
   audience: string;
   identity?: string;
   principal?: string[];
@@ -27,6 +29,12 @@ export function gatewayInit(gateway: Command): void {
     .option('--openapi <file-or-url>', "the API's OpenAPI document, in JSON or YAML")
     .option('--upstream <url>', "the API's address (default: the document's first server)")
     .option('--mcp-url <url>', 'the address of an MCP server')
+    .option(
+      '--mcp-header <name>',
+      'a header for that address, with its value in MCP_NAME (repeatable)',
+      collect,
+    )
+    .option('--mcp-env <name>', "a variable to pass on to the server's command (repeatable)", collect)
     .option('--audience <url>', 'where agents will reach the gateway', 'http://127.0.0.1:8472')
     .option('--identity <id>', "who signs the Receipts (default: did:web: and the audience's host)")
     .option('--principal <id>', 'whose Decisions count; it may end in * (repeatable)', collect)
@@ -46,9 +54,14 @@ async function init(command: string[], options: Options): Promise<void> {
   const { headSection, mcpSection, routesSection } = await import('#gateway');
   const name = basename(config, extname(config));
   const head = headSection({ audience, keyFile: `${name}.key.json`, store: `${name}.db`, principals, agent });
+  // The gateway starts the command in the config's folder, and its paths are relative to this one.
+  const cwd = resolve(dirname(config)) === process.cwd() ? undefined : process.cwd();
   const rest = await (openapi
     ? routesSection(openapi, options.upstream)
-    : mcpSection(mcpUrl ? { url: mcpUrl } : { command }));
+    : mcpSection(
+        mcpUrl ? { url: mcpUrl, headers: options.mcpHeader } : { command, cwd, env: options.mcpEnv },
+        process.env,
+      ));
   const identity = options.identity ?? `did:web:${encodeURIComponent(new URL(audience).host)}`;
   const { privateFile, publicFile, files } = newKeyFiles(identity, join(dirname(config), name));
   writeNew({ ...files, [config]: `${head}\n${rest}` });

@@ -27,6 +27,7 @@ export class Core {
   readonly addresses = new Addresses();
 
   ledger!: LedgerClient;
+  verifierKey!: string;
   store!: ReceiverStore;
   receiver!: Receiver;
   tally!: Tally;
@@ -52,6 +53,7 @@ export class Core {
     const { ledger, verifierKey, isUp } = await connectToLedger(settings, config, logger);
     const onError = (error: unknown) => void this.problems.log(error);
     this.ledger = ledger;
+    this.verifierKey = verifierKey;
     this.store = await ReceiverStore.open(config.store).catch((error: Error) => {
       throw config.file.fault(['store'], `cannot open it (${error.message})`);
     });

@@ -1,6 +1,6 @@
 /** A program to start, which speaks MCP on its standard input and output. */
 export interface Command {
-  command: readonly [string, ...string[]];
+  command: readonly string[];
   /** All that it gets besides HOME, LOGNAME, PATH, SHELL, TERM and USER. */
   env?: Record<string, string>;
   cwd?: string;

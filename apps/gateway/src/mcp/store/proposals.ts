@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import type { ProposalRequest } from '#agent';
+import type { Database } from './database.js';
+
+export interface StoredProposal {
+  toolKey: string;
+  idempotencyKey: string;
+  request: ProposalRequest;
+  /** Absent until the approvals service has answered. */
+  id?: string;
+}
+
+/** Each tool's latest proposal. It is stored before it is sent, so racing calls, replicas and restarts all send the same one. */
+export class Proposals {
+  constructor(private readonly db: Database) {}
+
+  async find(toolKey: string): Promise<StoredProposal | undefined> {
+    const row = await this.db
+      .selectFrom('proposals')
+      .selectAll()
+      .where('tool_key', '=', toolKey)
+      .executeTakeFirst();
+    if (!row) return undefined;
+    const request = JSON.parse(row.request) as ProposalRequest;
+    return { toolKey, idempotencyKey: row.idempotency_key, request, id: row.id ?? undefined };
+  }
+
+  /** Gives nothing if `previous` is no longer the latest. */
+  async replace(
+    toolKey: string,
+    previous: StoredProposal | undefined,
+    request: ProposalRequest,
+  ): Promise<StoredProposal | undefined> {
+    const idempotencyKey = `gateway:${randomUUID()}`;
+    const row = {
+      tool_key: toolKey,
+      idempotency_key: idempotencyKey,
+      request: JSON.stringify(request),
+      id: null,
+    };
+    const stored = await this.db
+      .insertInto('proposals')
+      .values(row)
+      .onConflict((conflict) =>
+        conflict
+          .column('tool_key')
+          .doUpdateSet(row)
+          .where('proposals.idempotency_key', '=', previous?.idempotencyKey ?? ''),
+      )
+      .returning('tool_key')
+      .executeTakeFirst();
+    return stored && { toolKey, idempotencyKey, request };
+  }
+
+  async markSent({ toolKey, idempotencyKey }: StoredProposal, id: string): Promise<void> {
+    await this.db
+      .updateTable('proposals')
+      .set({ id })
+      .where('tool_key', '=', toolKey)
+      .where('idempotency_key', '=', idempotencyKey)
+      .execute();
+  }
+
+  async remove({ toolKey, idempotencyKey }: StoredProposal): Promise<void> {
+    await this.db
+      .deleteFrom('proposals')
+      .where('tool_key', '=', toolKey)
+      .where('idempotency_key', '=', idempotencyKey)
+      .execute();
+  }
+}
