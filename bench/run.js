@@ -19,6 +19,7 @@ const SCENARIOS = [
   'growth',
   'overload',
   'approvals',
+  'gateway',
 ];
 
 const { values, positionals } = parseArgs({

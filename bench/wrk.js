@@ -46,10 +46,10 @@ export const getInTurn = (prefix, first) => `
   request = function() n = n + 1 return wrk.format("GET", "${prefix}" .. n) end`;
 
 /** Posts each line of these files once. Past the last it posts nothing, which is refused. */
-export const postEach = (files) => `
+export const postEach = (files, type = 'application/json') => `
   local bodies, sent = {}, 0
   init = function()
-    wrk.headers["Content-Type"] = "application/json"
+    wrk.headers["Content-Type"] = "${type}"
     for _, file in ipairs({${files.map((file) => JSON.stringify(file)).join()}}) do
       for line in io.lines(file) do bodies[#bodies + 1] = line end
     end

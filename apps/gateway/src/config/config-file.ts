@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import type { z } from 'zod';
 import { decodeUtf8, Refusal } from '#hacp';
 import { Variables } from './variables.js';
-import { YamlFile, type Path } from './yaml.js';
+import { withLineFeeds, YamlFile, type Path } from './yaml.js';
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_FAULTS = 5;
@@ -18,6 +18,8 @@ export class ConfigFile {
     env: NodeJS.ProcessEnv,
   ) {
     this.yaml = new YamlFile(textOf(name), (line, why) => badConfig([`${name}:${line}: ${why}`]));
+    if (this.yaml.value === null)
+      throw badConfig([`${name} is empty. hacp-ledger gateway init writes a config`]);
     const faults: string[] = [];
     this.variables = new Variables(this.yaml.value, env, (path, why) =>
       faults.push(this.describe(path, why)),
@@ -36,7 +38,7 @@ export class ConfigFile {
   }
 
   parse<T>(schema: z.ZodType<T>): T {
-    const result = schema.safeParse(this.variables.value ?? {}, { error: plainMessage });
+    const result = schema.safeParse(this.variables.value, { error: plainMessage });
     if (result.success) return result.data;
     const issues = result.error.issues.flatMap((issue) => flatten(issue, []));
     // A misspelt key is also a missing one, and the misspelling is what to mend.
@@ -78,7 +80,7 @@ function textOf(name: string): string {
   }
   if (bytes.length > MAX_BYTES) throw badConfig([`${name} is over ${MAX_BYTES} bytes`]);
   try {
-    return decodeUtf8(bytes);
+    return withLineFeeds(decodeUtf8(bytes));
   } catch {
     throw badConfig([`${name} is not UTF-8: save it in that encoding`]);
   }

@@ -48,6 +48,7 @@ test('the example loads, with its paths beside the file', () => {
 test.each([
   ['a byte order mark and CRLF', `\ufeff${EXAMPLE.replaceAll('\n', '\r\n')}`],
   ['a bare number and a method in lower case', EXAMPLE.replace("'5000'", '5000').replace('POST', 'post')],
+  ['CR alone', EXAMPLE.replaceAll('\n', '\r')],
   ['a merge key', EXAMPLE.replace('method: POST,', '<<: { method: POST },')],
 ])('it is the same with %s', (_, text) => expect(settingsOf(text)).toEqual(settingsOf(EXAMPLE)));
 
@@ -68,7 +69,7 @@ test('a key that looks like a number keeps its digits', () => {
 test.each([
   ['trust:', 'trusts:', '5: trusts: there is no such key; 1: trust: it is required'],
   ['enforce', 'watch', '4: mode: expected enforce or observe'],
-  ['shop.example', 'shop.example/', '1: audience: expected a URL as a browser would write it'],
+  ['shop.example', 'shop.example/', '1: audience: expected an http(s) URL as a browser would write it'],
   ['gateway.db', `mysql://root:${SECRET}@db/x`, "3: store: expected a file's path or a postgres:// URL"],
   ['users:*', '*:alice', '5: trust.principals[0]: a * may stand only at the end'],
   ['BUYER_KEY', 'OTHER', '7: authenticate.apiKeys.${OTHER}: the variable OTHER is not set'],
@@ -135,5 +136,7 @@ test('JSON has lines too, and other encodings are named', () => {
   expect(faultOf('{\n\t"audience": "https://a.example",\n\t"keyFile": 3\n}')).toMatch(
     /^3: keyFile: expected text/,
   );
+  expect(faultOf('// mine\n{\n"a": 1}')).toBe('1: not valid YAML or JSON: a comment starts with #');
+  expect(faultOf('# nothing')).toContain('is empty');
   expect(faultOf(Buffer.from(`\ufeff${EXAMPLE}`, 'utf16le'))).toContain('is not UTF-8');
 });

@@ -4,7 +4,7 @@ import { AuthenticateConfig } from '../access/config.js';
 import { RouteConfig } from '../http/config.js';
 import { routeFaults } from '../http/route-faults.js';
 import { McpConfig } from '../mcp/config.js';
-import { baseUrl, count, httpUrl, identity, orEmpty, text } from './fields.js';
+import { baseUrl, count, identity, orEmpty, text } from './fields.js';
 
 export const Principal = identity.regex(/^[^*]*\*?$/, 'a * may stand only at the end');
 
@@ -23,10 +23,12 @@ const Limits = z.strictObject({
 });
 
 /** Mandates name an audience letter for letter, so it is never rewritten. */
-export const Audience = httpUrl.refine(
-  (url) => baseUrl.safeParse(url).data === url,
-  'expected a URL as a browser would write it, with no login, query or slash at its end',
-);
+export const Audience = z
+  .string()
+  .refine(
+    (url) => baseUrl.safeParse(url).data === url,
+    'expected an http(s) URL as a browser would write it, with no login, query or slash at its end',
+  );
 
 export const ConfigSchema = z
   .strictObject({

@@ -26,6 +26,17 @@ const SYNTAX_FAULTS: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'a value that starts with ! needs quotes',
 };
 
+/** What often stands on a line that does not parse. */
+const SLIPS: [RegExp, string][] = [
+  [/^[^[{]*[[{].*(?<!['"])\$\{/, 'inside brackets, a variable needs quotes'],
+  [/^\s*\/[/*]/, 'a comment starts with #'],
+  [/^```/, 'take the Markdown fence away'],
+  [/\u00a0/, 'the line has a no-break space'],
+];
+
+/** YAML counts a lone CR as a line break, and the parser does not. */
+export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, '\n');
+
 /** YAML or JSON, parsed so that any place in it can be traced to its line. */
 export class YamlFile {
   readonly value: unknown;
@@ -38,8 +49,8 @@ export class YamlFile {
     const [error] = [...this.document.errors, ...this.document.warnings];
     if (error) {
       const line = this.lines.linePos(error.pos[0]).line;
-      const isBareVariable = /[[{].*(?<!['"])\$\{/.test(text.split('\n')[line - 1] ?? '');
-      const why = isBareVariable ? 'inside brackets, a variable needs quotes' : SYNTAX_FAULTS[error.code];
+      const source = text.split('\n')[line - 1] ?? '';
+      const why = SLIPS.find(([pattern]) => pattern.test(source))?.[1] ?? SYNTAX_FAULTS[error.code];
       throw fault(line, `not valid YAML or JSON: ${why ?? 'something unexpected stands here'}`);
     }
     visit(this.document, {

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { parse, YAMLError } from 'yaml';
 import { whyUnreachable } from '#client';
 import { cut, decodeUtf8, Refusal } from '#hacp';
+import { withLineFeeds } from '../config/yaml.js';
 
 const MAX_BYTES = 32 * 1024 * 1024;
 const FETCH_MS = 30_000;
@@ -51,6 +52,6 @@ function parseText(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    return parse(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+    return parse(withLineFeeds(text), { merge: true, uniqueKeys: false, logLevel: 'error' });
   }
 }

@@ -31,7 +31,12 @@ export function routeLines(operations: Operation[]): string[] {
       ];
     // An envelope is a body, so a GET is reached by a POST, at another path if that one has a POST of its own.
     const listed = method === 'GET' && posts.has(shapeOf(path)) ? `/get${own}` : own;
-    return ['', title, ...linesOf(operation, listed, own).map((line) => `  # ${line}`)];
+    const left = operation.fields.filter(({ place }) => !['path', 'query', 'body'].includes(place));
+    const notes = left.map(
+      ({ name, place }) =>
+        `  ## It also takes ${remark(name)} (in ${remark(place)}), which this route does not send.`,
+    );
+    return ['', title, ...notes, ...linesOf(operation, listed, own).map((line) => `  # ${line}`)];
   });
 }
 
@@ -66,7 +71,8 @@ function linesOf({ method, id, path, fields, body }: Operation, listed: string, 
     ...section('query', query),
   ];
   const action =
-    (id || `${method.toLowerCase()} ${path}`).replace(/[^\w-]+/g, '.').replace(/^\.|\.$/g, '') || 'action';
+    (id || `${method.toLowerCase()} ${path}`).replace(/[^\p{L}\p{N}_-]+/gu, '.').replace(/^\.|\.$/g, '') ||
+    'action';
   return [
     `- method: ${method === 'GET' ? 'POST' : method}`,
     ...indent([
