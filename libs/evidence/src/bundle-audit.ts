@@ -54,7 +54,7 @@ export interface BundleListener {
 export class BundleAudit {
   private readonly facts: BundleFacts;
   private readonly order = new BundleOrder((line, envelope) => {
-    if (!isExtension(line.entry)) this.auditor().see(line.entry, line.selected, line.actionDigest);
+    this.auditor().see(line.entry, line.selected, line.actionDigest);
     this.scope.action(line, envelope);
     this.budgets.see(line, envelope);
     this.actions.see(line, envelope);
@@ -134,7 +134,7 @@ export class BundleAudit {
 
     const linked = facts.linkedEvidence();
     const confirmed = auditConfirmations(facts.links.values(), facts.coop);
-    const { findings, allows, replayed } = this.auditor().finish([
+    const { findings, allows, replayed, usage } = this.auditor().finish([
       ...linked.flatMap(evidenceFindings),
       ...confirmed.findings,
     ]);
@@ -154,6 +154,7 @@ export class BundleAudit {
       allows,
       replayed,
       actions: this.actions.finish({ allows, replayed }),
+      usage,
       checks: checksIn(this.options),
       graceSeconds: this.graceSeconds(),
       linkedEvidence: linked.map(({ entry, question, session, preemptedAt, ...link }) => ({

@@ -1,5 +1,5 @@
 import type { Receipt } from '#hacp';
-import type { Entry, Finding, KeyRecord, LinkedEvidence, Predecessor } from '#rules';
+import type { AuditedUsage, Entry, Finding, KeyRecord, LinkedEvidence, Predecessor } from '#rules';
 import type { VerifierKey } from '#tlog';
 import type { ActionCounts } from './action-counts.js';
 import type { Confirmed } from './bundle-confirmations.js';
@@ -61,6 +61,8 @@ export interface BundleSummary {
   allows: number;
   replayed: number;
   actions: ActionCounts;
+  /** For each Decision and Mandate with a total: what the bundle's entries use of it. */
+  usage: AuditedUsage[];
   /** The optional checks that ran. */
   checks: {
     strict: boolean;

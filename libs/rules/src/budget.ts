@@ -32,6 +32,7 @@ export const tallyOf = (valueOf: (name: TotalName) => Amount): Tally => ({
 export const EMPTY_TALLY = tallyOf(() => 0n);
 export const addTally = (a: Tally, b: Tally): Tally => tallyOf((name) => a[name] + b[name]);
 export const subtractTally = (a: Tally, b: Tally): Tally => tallyOf((name) => a[name] - b[name]);
+export const lowerTally = (a: Tally, b: Tally): Tally => tallyOf((name) => (a[name] < b[name] ? a : b)[name]);
 
 export const hasTotals = ({ constraints }: { constraints: Constraints }): boolean =>
   totalsIn(constraints).length > 0;

@@ -9,6 +9,7 @@ export {
 export { chainDenials, scopeDenials } from './action-denial.js';
 export { checkSignature, unknownKey } from './admission.js';
 export { Auditor, WITHHELD, type AuditOptions, type AuditResult } from './audit/auditor.js';
+export type { AuditedUsage } from './audit/bundle-budgets.js';
 export { fails, type Finding, type FindingCode } from './audit/finding.js';
 export {
   evidenceFindings,

@@ -7,6 +7,12 @@ const TITLES = new Map(
     ALLOW_ON_INVALID_CHAIN: 'Allowed on an invalid delegation',
     ALLOW_OUT_OF_SCOPE: 'Allowed beyond what the Mandate permits',
     ALLOW_REPLAYED: 'Allowed more than once',
+    ALLOW_OVER_BUDGET: 'Allowed without a reservation, past a total',
+    ALLOW_WITHOUT_APPROVAL: 'Allowed on an approval that was not given',
+    ALLOW_AFTER_REFUSAL: 'Allowed although the person refused',
+    RESERVATION_OVER_BUDGET: 'The ledger reserved more than a total allows',
+    RESERVATION_INVALID: 'The ledger granted a reservation that it had to refuse',
+    OUTCOME_OVER_AMOUNT: 'It cost more than was signed',
     RECEIPT_MISMATCH: 'The Receipt and its envelope name different Mandates',
     RECEIPT_NOT_IN_BUNDLE: 'An expected Receipt is absent',
     EVIDENCE_WAS_REJECTION: 'The Decision cites a refusal',
@@ -26,6 +32,10 @@ const TITLES = new Map(
     EVIDENCE_NOT_DISCLOSED: "The person's answer is not disclosed",
     EVIDENCE_NOT_BOUND: 'The Decision cites no confirmation of its terms',
     ENVELOPE_WITHOUT_RECEIPT: 'No Receipt shows whether it ran',
+    ALLOW_WITHOUT_RESERVATION: 'Allowed under a total without a reservation',
+    ALLOW_BEFORE_REFUSAL_KNOWN: 'Allowed by a receiver that may not have known of a refusal',
+    OUTCOME_UNKNOWN: 'The receiver does not know whether it took effect',
+    OUTCOMES_CONFLICT: 'The receiver reported two different outcomes',
   } satisfies Partial<Record<FindingCode, string>>),
 );
 

@@ -22,6 +22,25 @@ export const audiencesAmong = (
       .flatMap(({ audiences = [] }) => audiences),
   );
 
+/** Whether a verifier is one of a Mandate's audience, going by the keys up to a log index. */
+export function isInAudience(verifier: string, leaf: Mandate, facts: AuditFacts, upTo = Infinity): boolean {
+  const own = new Set([verifier, ...facts.audiencesOf(verifier, { index: upTo + 1, time: Infinity })]);
+  return leaf.audience.some((each) => own.has(each));
+}
+
+/** The first log index, from `start` on, at which `isInAudience` holds, or else Infinity. */
+export function inAudienceFrom(verifier: string, leaf: Mandate, facts: AuditFacts, start: number): number {
+  if (isInAudience(verifier, leaf, facts, start)) return start;
+  if (!isInAudience(verifier, leaf, facts)) return Infinity;
+  let [before, from] = [start, Number.MAX_SAFE_INTEGER];
+  while (from - before > 1) {
+    const middle = before + Math.floor((from - before) / 2);
+    if (isInAudience(verifier, leaf, facts, middle)) from = middle;
+    else before = middle;
+  }
+  return from;
+}
+
 /** Why a Mandate was not, or may not have been, meant for the receiver that allowed an action under it. */
 export function audienceFault(
   action: Action,

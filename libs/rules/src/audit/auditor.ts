@@ -1,18 +1,26 @@
 import { digestOf, type ActionEnvelope, type Receipt } from '#hacp';
 import { linksOf } from '../chain.js';
-import type { Entry } from '../entry.js';
+import { unique } from '../group.js';
+import { ActionGroup, type ActionEntry } from './action-group.js';
+import type { ActionHistory, OutcomeEntry, ReceiptEntry, ReservationEntry } from './action-history.js';
+import { claimOfAllow, claimOfReservation } from './budget-findings.js';
+import { budgetStepsOf } from './budget-steps.js';
+import { BundleBudgets, type AuditedUsage } from './bundle-budgets.js';
 import { finding, NOT_REPLAYED, type Finding } from './finding.js';
 import {
   answers,
   isInDoubt,
+  isReservationAnswered,
   receiptFindings,
   unansweredFinding,
   type ChainStanding,
 } from './judge-action.js';
 import { KeyIndex } from './key-index.js';
 import { NonceUses } from './nonce-uses.js';
+import { outcomeFindings } from './outcome-findings.js';
 import { actionOf, mandateRefOf, type Action, type AuditFacts } from './record.js';
 import { ChainUnderAudit } from './replay-allow.js';
+import { reservationFindings } from './reservation-findings.js';
 import { Totals } from './totals.js';
 
 export { WITHHELD } from './revocation-findings.js';
@@ -29,19 +37,26 @@ export interface AuditResult {
   /** The ALLOWs under audit, and those on which every check could be run. */
   allows: number;
   replayed: number;
+  /** For each Decision and Mandate with a total, in log order. It covers the entries that were seen, selected or not. */
+  usage: AuditedUsage[];
 }
 
-/** Judges whether each ALLOW should have been given. Call `see` with each envelope, and then with its Receipts. */
+/**
+ * Judges whether each ALLOW and reservation should have been given. Call `see` with the entries of one action together,
+ * in any order that has the envelope before its Receipts. The actions may come in any order.
+ */
 export class Auditor {
-  private readonly result: AuditResult = { findings: [], allows: 0, replayed: 0 };
+  private readonly result: Omit<AuditResult, 'usage'> = { findings: [], allows: 0, replayed: 0 };
   private readonly chains = new Map<string, ChainStanding>();
   private readonly nonces: NonceUses;
   private readonly totals = new Totals();
+  private readonly budgets = new BundleBudgets();
   /** The signatures of the Receipts so far. Each is judged once, so a ledger cannot fake a replay by logging one twice. */
   private readonly seen = new KeyIndex();
   private readonly expected: Map<string, Receipt>;
+  private readonly unexpected: Finding[] = [];
   private readonly listedVerifiers: Set<string>;
-  private current?: { envelope: ActionEnvelope; digest: string; index: number; awaitsReceipt: boolean };
+  private group?: ActionGroup;
 
   constructor(
     private readonly facts: AuditFacts,
@@ -53,32 +68,21 @@ export class Auditor {
   }
 
   /** A caller that already has an envelope's `digestOf` may pass it, to save the work. */
-  see(entry: Entry & { kind: 'action-envelope' | 'receipt' }, selected: boolean, digest?: string): void {
+  see(entry: ActionEntry, selected: boolean, digest?: string): void {
     if (entry.kind === 'action-envelope') {
-      this.closeEnvelope();
-      const { record: envelope, index } = entry;
-      this.current = { envelope, digest: digest ?? digestOf(envelope), index, awaitsReceipt: selected };
+      const { record, index } = entry;
+      this.groupOf(digest ?? digestOf(record)).envelope = { record, index, selected };
       return;
     }
-    const { record: receipt } = entry;
-    if (!this.seen.addIfNew(receipt.proof.proofValue)) return;
-    const envelope = this.current?.digest === receipt.actionDigest ? this.current.envelope : undefined;
-    if (envelope && this.current?.awaitsReceipt)
-      this.current.awaitsReceipt = !answers(receipt, envelope, this.facts);
-    const action = actionOf(entry, envelope, selected);
-    const chain = receipt.verdict === 'ALLOW' ? this.count(action) : undefined;
-    const unexpected = this.reconcile(action);
-    if (!selected) return;
-    const findings = [...receiptFindings(action, chain, this.facts, this.options.graceMs), ...unexpected];
-    this.result.findings.push(...findings);
-    if (receipt.verdict !== 'ALLOW') return;
-    this.result.allows++;
-    if (!findings.some(({ code }) => NOT_REPLAYED.includes(code))) this.result.replayed++;
+    const group = this.groupOf(entry.record.actionDigest);
+    if (entry.kind === 'receipt') this.seeReceipt(entry, selected, group);
+    else group.add(entry, selected);
   }
 
   /** Gives all findings, with any `others`, violations first and then in log order. */
   finish(others: readonly Finding[] = []): AuditResult {
-    this.closeEnvelope();
+    this.closeGroup();
+    const budgets = this.budgets.finish(this.facts.links?.values() ?? []);
     const absent = [...this.expected.values()].map((receipt) =>
       finding(
         'RECEIPT_NOT_IN_BUNDLE',
@@ -89,8 +93,10 @@ export class Auditor {
     );
     const findings = [
       ...this.result.findings,
+      ...this.unexpected,
       ...this.nonces.findings(),
       ...this.totals.findings(),
+      ...budgets.findings,
       ...absent,
       ...others,
     ];
@@ -100,18 +106,82 @@ export class Auditor {
         (a.index ?? Infinity) - (b.index ?? Infinity) ||
         0,
     );
-    return { ...this.result, findings };
+    return { ...this.result, findings, usage: budgets.usage };
   }
 
-  private closeEnvelope(): void {
-    if (this.current?.awaitsReceipt)
-      this.result.findings.push(unansweredFinding(this.current.envelope, this.current.index));
-    this.current = undefined;
+  private groupOf(digest: string): ActionGroup {
+    if (this.group?.digest !== digest) this.closeGroup();
+    return (this.group ??= new ActionGroup(digest));
   }
 
-  /** Counts an ALLOW among the uses of its nonce and in its chain's totals, and gives that chain. */
+  private seeReceipt(entry: ReceiptEntry, selected: boolean, group: ActionGroup): void {
+    const { record: receipt } = entry;
+    if (!this.seen.addIfNew(receipt.proof.proofValue)) return;
+    const envelope = group.envelope?.record;
+    const action = actionOf(entry, envelope, selected);
+    if (envelope) {
+      group.isAnswered ||= answers(receipt, envelope, this.facts);
+      group.add(entry, selected);
+    }
+    if (!envelope || receipt.verdict !== 'ALLOW') this.judgeReceipt(action);
+    const unexpected = this.reconcile(action);
+    if (selected) this.unexpected.push(...unexpected);
+  }
+
+  private closeGroup(): void {
+    const { envelope, history, waiting, isAnswered } = this.group ?? {};
+    this.group = undefined;
+    if (!envelope || !history || !waiting) return;
+    const { record, index } = envelope;
+    for (const { entry, selected } of waiting)
+      if (entry.kind === 'receipt') this.judgeReceipt(actionOf(entry, record, selected, history));
+      else if (selected || envelope.selected) this.judgeExtension(entry, record, history);
+    for (const handling of unique(waiting.map(({ entry }) => history.handlingBy(entry.record.verifier))))
+      if (handling)
+        this.budgets.steps.push(
+          ...budgetStepsOf(envelope, handling, this.standingOf(record.mandateRef).under, this.facts),
+        );
+    if (envelope.selected && !(isReservationAnswered(history) ?? isAnswered))
+      this.result.findings.push(unansweredFinding(record, index, history));
+  }
+
+  private judgeReceipt(action: Action): void {
+    const chain = action.receipt.verdict === 'ALLOW' ? this.count(action) : undefined;
+    if (!action.selected) return;
+    const findings = receiptFindings(action, chain, this.facts, this.options.graceMs);
+    this.result.findings.push(...findings);
+    if (!chain) return;
+    const claim = claimOfAllow(action, chain.under, this.facts);
+    if (claim) this.budgets.claims.push(claim);
+    this.result.allows++;
+    if (!findings.some(({ code }) => NOT_REPLAYED.includes(code))) this.result.replayed++;
+  }
+
+  private judgeExtension(
+    entry: ReservationEntry | OutcomeEntry,
+    envelope: ActionEnvelope,
+    history: ActionHistory,
+  ): void {
+    const { findings } = this.result;
+    if (entry.kind === 'outcome') {
+      findings.push(...outcomeFindings(entry, envelope, history.handlingBy(entry.record.verifier)));
+      return;
+    }
+    const chain = this.standingOf(envelope.mandateRef);
+    findings.push(...reservationFindings(entry, envelope, history, chain, this.facts));
+    const claim = claimOfReservation(entry, envelope, chain.under);
+    if (claim) this.budgets.claims.push(claim);
+  }
+
+  /** Counts an ALLOW among the uses of its nonce and against its chain's `maxAmount`, and gives that chain. */
   private count(action: Action): ChainStanding {
-    const mandateRef = mandateRefOf(action);
+    const chain = this.standingOf(mandateRefOf(action));
+    if (!isInDoubt(action, this.facts)) this.nonces.add(action, chain.under.leaf);
+    this.totals.add(action, chain.under.chain);
+    return chain;
+  }
+
+  private standingOf(mandateRef: string): ChainStanding {
     let known = this.chains.get(mandateRef);
     if (!known) {
       known = {
@@ -121,8 +191,6 @@ export class Auditor {
       // Receipts can name any number of Mandates that do not exist, so those are not cached.
       if (linksOf(known.under.chain).length > 0) this.chains.set(mandateRef, known);
     }
-    if (!isInDoubt(action, this.facts)) this.nonces.add(action, known.under.leaf);
-    this.totals.add(action, known.under.chain);
     return known;
   }
 

@@ -7,6 +7,12 @@ const SEVERITIES = {
   ALLOW_ON_INVALID_CHAIN: 'violation',
   ALLOW_OUT_OF_SCOPE: 'violation',
   ALLOW_REPLAYED: 'violation',
+  ALLOW_OVER_BUDGET: 'violation',
+  ALLOW_WITHOUT_APPROVAL: 'violation',
+  ALLOW_AFTER_REFUSAL: 'violation',
+  RESERVATION_OVER_BUDGET: 'violation',
+  RESERVATION_INVALID: 'violation',
+  OUTCOME_OVER_AMOUNT: 'violation',
   RECEIPT_MISMATCH: 'violation',
   RECEIPT_NOT_IN_BUNDLE: 'violation',
   EVIDENCE_WAS_REJECTION: 'violation',
@@ -26,6 +32,10 @@ const SEVERITIES = {
   EVIDENCE_NOT_DISCLOSED: 'notice',
   EVIDENCE_NOT_BOUND: 'notice',
   ENVELOPE_WITHOUT_RECEIPT: 'notice',
+  ALLOW_WITHOUT_RESERVATION: 'notice',
+  ALLOW_BEFORE_REFUSAL_KNOWN: 'notice',
+  OUTCOME_UNKNOWN: 'notice',
+  OUTCOMES_CONFLICT: 'notice',
 } as const;
 
 export type FindingCode = keyof typeof SEVERITIES;
@@ -33,7 +43,7 @@ export type FindingCode = keyof typeof SEVERITIES;
 export interface Finding {
   code: FindingCode;
   severity: 'violation' | 'notice';
-  /** The record that the finding is about: mostly a Receipt, and otherwise an envelope, a Mandate or a Decision. */
+  /** The record that the finding is about: mostly a Receipt, and otherwise an envelope, a reservation, an outcome, a Mandate or a Decision. */
   recordId: string;
   /** Its place in the log. Ids can repeat, and this cannot. */
   index?: number;
@@ -49,6 +59,9 @@ const FAIL_STRICT: readonly FindingCode[] = [
   'ALLOW_BEFORE_REVOCATION_KNOWN',
   'RECORDED_AFTER_REVOCATION',
   'ENVELOPE_WITHOUT_RECEIPT',
+  'ALLOW_WITHOUT_RESERVATION',
+  'ALLOW_BEFORE_REFUSAL_KNOWN',
+  'OUTCOMES_CONFLICT',
 ];
 
 export const finding = (

@@ -1,5 +1,7 @@
 // The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
 export { isConfirmation } from '../confirmation.js';
+export type { ActionEntry } from './action-group.js';
+export { ActionHistory, type ReceiptEntry, type VerifierEntry } from './action-history.js';
 export { isApproval, preempts, topicOf } from './approval.js';
 export { audiencesAmong, isUnderAudience, mayHaveReceived } from './audience.js';
 export { ConfirmedDecision, isOwnRoot, type ConfirmationTie } from './confirmed-decision.js';
@@ -8,6 +10,7 @@ export { unquotedEvidenceFindings } from './human-evidence.js';
 export {
   answers,
   isInDoubt,
+  isReservationAnswered,
   receiptFindings,
   unansweredFinding,
   type ChainStanding,

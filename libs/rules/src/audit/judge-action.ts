@@ -1,10 +1,12 @@
 import { cut, type ActionEnvelope, type Receipt } from '#hacp';
 import type { Cutoff } from '../feed-item.js';
+import { reservationOf, type ActionHistory } from './action-history.js';
 import { mayHaveReceived } from './audience.js';
 import { finding, type Finding } from './finding.js';
 import type { Action, AuditFacts } from './record.js';
 import { replayAllow, type ChainUnderAudit } from './replay-allow.js';
-import { revocationFindings } from './revocation-findings.js';
+import { reviewStandingOf } from './review-findings.js';
+import { reservedRevocationFindings, revocationFindings } from './revocation-findings.js';
 
 // The checks that need no other action. `verify` and the ledger's live findings both call them.
 
@@ -27,30 +29,57 @@ export function receiptFindings(
   facts: AuditFacts,
   graceMs: number,
 ): Finding[] {
-  const { envelope } = action;
-  const findings = [...stolenKeyFindings(action, facts), ...mismatches(action)];
-  if (chain) {
-    const cutoffs = [
-      ...chain.cutoffs,
-      ...(envelope ? facts.compromisesOf(envelope.proof.verificationMethod) : []),
-    ];
-    findings.push(
-      ...revocationFindings(action, cutoffs, graceMs),
-      ...replayAllow(action, chain.under, facts),
-    );
-  }
+  const findings = [
+    ...stolenKeyFindings(action, facts),
+    ...mismatches(action),
+    ...(chain ? allowFindings(action, chain, facts, graceMs) : []),
+  ];
   return findings[0]?.code === 'RECEIPT_IN_DOUBT'
     ? findings.map((each) => ({ ...each, severity: 'notice' }))
     : findings;
 }
+
+function allowFindings(action: Action, chain: ChainStanding, facts: AuditFacts, graceMs: number): Finding[] {
+  const { envelope, receipt, history } = action;
+  const review = reviewStandingOf(action, chain.under.decision, facts);
+  const cutoffs = [
+    ...chain.cutoffs,
+    ...[envelope, review.approval?.review].flatMap((signed) =>
+      signed ? facts.compromisesOf(signed.proof.verificationMethod) : [],
+    ),
+  ];
+  const reservation = reservationOf(action, history?.handlingBy(receipt.verifier));
+  return [
+    ...(reservation
+      ? reservedRevocationFindings(action, reservation, cutoffs, graceMs)
+      : revocationFindings(action, cutoffs, graceMs)),
+    ...replayAllow(action, chain.under, facts, review),
+  ];
+}
+
+/**
+ * For a reserved envelope, whether the log shows if it ran: whoever reserved it has allowed it, or reported that it
+ * failed. An earlier REVIEW, or another's DENY, shows nothing then. For any other envelope, ask `answers`.
+ */
+export const isReservationAnswered = ({ reserved }: ActionHistory): boolean | undefined =>
+  reserved.length === 0
+    ? undefined
+    : reserved.every(({ allows, settlement }) => allows.length > 0 || settlement?.record.result === 'FAILED');
 
 /** Whether a Receipt shows what became of an envelope. Anyone can sign a DENY for any envelope. */
 export const answers = (receipt: Receipt, envelope: ActionEnvelope, facts: AuditFacts): boolean =>
   receipt.verdict === 'ALLOW' || mayHaveReceived(receipt.verifier, envelope, facts);
 
 /** For an envelope that no Receipt answers: the action may have run, and its Receipt been lost, refused or held back. */
-export function unansweredFinding({ id, agent, mandateRef }: ActionEnvelope, index: number): Finding {
-  const message = `${cut(agent)} signed the envelope ${cut(id)} under ${cut(mandateRef)}, and the evidence holds no Receipt for it from its receiver, so nothing shows whether the action ran.`;
+export function unansweredFinding(
+  { id, agent, mandateRef }: ActionEnvelope,
+  index: number,
+  history?: ActionHistory,
+): Finding {
+  const lack = history?.reserved.length
+    ? 'it is reserved, but the evidence holds no ALLOW for it from its receiver, and no outcome that gives it back'
+    : 'the evidence holds no Receipt for it from its receiver, so nothing shows whether the action ran';
+  const message = `${cut(agent)} signed the envelope ${cut(id)} under ${cut(mandateRef)}, and ${lack}.`;
   return finding('ENVELOPE_WITHOUT_RECEIPT', { id, index }, [mandateRef], message);
 }
 

@@ -3,12 +3,14 @@ import { Groups, unique } from '../group.js';
 import { isUnderAudience } from './audience.js';
 import { finding, type Finding } from './finding.js';
 import type { Action, AuditFacts } from './record.js';
+import { claimsApproval } from './review-findings.js';
 import type { Use } from './uses-by-nonce.js';
 
-export const useOf = (
-  { id, index, time, selected, receipt: { verifier, actionDigest }, envelope }: Action,
-  leaf?: Mandate,
-): Use => ({ id, index, time, selected, verifier, actionDigest, target: envelope?.action.target, leaf });
+export function useOf({ id, index, time, selected, receipt, envelope }: Action, leaf?: Mandate): Use {
+  const { verifier, actionDigest } = receipt;
+  const [target, isReviewed] = [envelope?.action.target, claimsApproval(receipt)];
+  return { id, index, time, selected, verifier, actionDigest, target, leaf, isReviewed };
+}
 
 /** A use, what was found of it, and how many changes each set of stores had taken before it. */
 interface Step {
@@ -83,6 +85,9 @@ export class NonceHistory {
    */
   private storesOf(use: Use): { stores: string[]; capacity: number; likely: string[] } {
     const { verifier, leaf, target, actionDigest } = use;
+    const envelope = `envelope ${actionDigest}`;
+    // A reviewed ALLOW spends no nonce. It may happen once for its envelope, at whichever audience.
+    if (use.isReviewed) return { stores: [envelope], capacity: 1, likely: [envelope] };
     const named = unique(leaf?.audience ?? []);
     const among = (registered: string[]) => {
       const set = new Set(registered);
@@ -96,8 +101,12 @@ export class NonceHistory {
 
     // The reference SDK does not compare the target with the audience, so an agent may use one nonce at each of them.
     if (own.length > 1)
-      return { stores: [JSON.stringify(['any of', own.sort()])], capacity: own.length, likely };
-    const stores = [`envelope ${actionDigest}`];
+      return {
+        stores: [JSON.stringify(['any of', own.sort()])],
+        capacity: own.length,
+        likely: [...likely, envelope],
+      };
+    const stores = [envelope];
     if (audiences.length === 1) stores.push(`audience ${audiences[0]}`);
     else if (audiences.length > 1 && target !== undefined)
       stores.push(JSON.stringify([audiences[0], target]));

@@ -3,6 +3,7 @@ import type { Chain, Link } from '../chain.js';
 import type { Entry, Position } from '../entry.js';
 import type { Cutoff } from '../feed-item.js';
 import type { KeyState } from '../keys.js';
+import type { ActionHistory, ReservationEntry } from './action-history.js';
 
 export type LinkEntry = Link & { entry: Entry & { kind: 'decision' | 'mandate' } };
 
@@ -18,6 +19,8 @@ export interface AuditFacts {
   audiencesOf(verifier: string, by?: { index: number; time: number }): string[];
   /** Whether anyone is registered for an audience. Without this, nobody is taken to be. */
   hasReceiver?(audience: string): boolean;
+  /** Every Decision and Mandate. Without this, usage is given only for those under which something counts. */
+  links?: ReadonlyMap<string, LinkEntry>;
 }
 
 /** A Receipt in the log, with its envelope if that is at hand. */
@@ -25,6 +28,8 @@ export interface Action extends Position {
   id: string;
   receipt: Receipt;
   envelope?: ActionEnvelope;
+  /** What else is logged about the envelope. */
+  history?: ActionHistory;
   /** When the receiver says that it decided. */
   time: number;
   /** False if it is only context for other Receipts, and not itself under audit. */
@@ -35,12 +40,14 @@ export const actionOf = (
   { record: receipt, index, recordedAt }: Entry & { kind: 'receipt' },
   envelope: ActionEnvelope | undefined,
   selected = true,
+  history?: ActionHistory,
 ): Action => ({
   id: receipt.id,
   index,
   recordedAt,
   receipt,
   envelope,
+  history,
   time: Date.parse(receipt.evaluatedAt),
   selected,
 });
@@ -52,3 +59,7 @@ export const mandateRefOf = ({ envelope, receipt }: Pick<Action, 'envelope' | 'r
 /** The opening words of a finding about an ALLOW. */
 export const allowed = ({ receipt }: Action): string =>
   `${cut(receipt.verifier)} allowed an action at ${cut(receipt.evaluatedAt)} (Receipt ${cut(receipt.id)})`;
+
+/** The opening words of a finding about a reservation. */
+export const reserved = ({ record, recordedAt }: ReservationEntry): string =>
+  `The ledger granted ${cut(record.verifier)} the reservation ${cut(record.id)} at ${recordedAt}`;

@@ -8,11 +8,14 @@ import {
   type Mandate,
   type Profile,
 } from '#hacp';
+import { chainDenials } from '../action-denial.js';
 import { amountOf, describeMoney, moneyOf } from '../action-summary.js';
-import type { Chain } from '../chain.js';
+import { hasTotals } from '../budget.js';
+import { isWhole, linksOf, type Chain } from '../chain.js';
 import { audienceFault } from './audience.js';
 import { finding, listed, type Finding, type FindingCode } from './finding.js';
 import { allowed, mandateRefOf, type Action, type AuditFacts, type LinkEntry } from './record.js';
+import type { ReviewStanding } from './review-findings.js';
 
 /** Otherwise the findings would number the ALLOWs times the superseding Decisions. */
 export const MAX_SUPERSEDERS = 3;
@@ -22,6 +25,10 @@ export class ChainUnderAudit {
   readonly mandates: Mandate[];
   readonly decision?: Decision;
   readonly faults: Record<Profile, string[]>;
+  /** The log index of the link that was logged last. */
+  readonly lastIndex: number;
+  private readonly limited: LinkEntry[];
+  private denied?: string[];
 
   constructor(readonly chain: Chain<LinkEntry>) {
     this.mandates = chain.mandates.map(({ entry }) => entry.record as Mandate);
@@ -41,15 +48,35 @@ export class ChainUnderAudit {
       reference: faultsBy('reference'),
       strict: faultsBy('strict'),
     };
+    const isValid = isWhole(chain) && this.faults.domain.length === 0;
+    this.limited = isValid ? linksOf(chain).filter(({ entry }) => hasTotals(entry.record)) : [];
+    this.lastIndex = Math.max(0, ...linksOf(chain).map(({ entry }) => entry.index));
   }
 
   get leaf(): Mandate | undefined {
     return this.mandates.at(-1);
   }
+
+  /** The reason codes with which the sequencer refuses any reservation under it. */
+  get denials(): string[] {
+    const { decision, mandates, faults } = this;
+    return (this.denied ??=
+      decision && faults.domain.length === 0 ? chainDenials(decision, mandates) : faults.domain);
+  }
+
+  /** The links whose totals an envelope counts against. Anyone can name a chain, so it must authorize the agent. */
+  totalsOver({ agent }: ActionEnvelope): readonly LinkEntry[] {
+    return agent === this.leaf?.subject ? this.limited : [];
+  }
 }
 
 /** Runs HACP's checks on an ALLOW again, as of its own time, as far as the records at hand go. */
-export function replayAllow(action: Action, under: ChainUnderAudit, facts: AuditFacts): Finding[] {
+export function replayAllow(
+  action: Action,
+  under: ChainUnderAudit,
+  facts: AuditFacts,
+  { approval, faults }: ReviewStanding = { faults: [] },
+): Finding[] {
   const { envelope, receipt } = action;
   const { chain, decision, mandates, leaf } = under;
   const mandateRef = mandateRefOf(action);
@@ -73,10 +100,19 @@ export function replayAllow(action: Action, under: ChainUnderAudit, facts: Audit
     );
 
   const stranger = envelope && leaf && envelope.agent !== leaf.subject ? ['MANDATE_SUBJECT_MISMATCH'] : [];
-  const timing = { now: action.time };
+  const timing = { now: action.time, maxEnvelopeAgeMs: approval && Infinity };
+  const scopeBy = (profile: Profile) => {
+    // Whether a total had room is a question for all the actions together.
+    const fault =
+      decision &&
+      leaf &&
+      envelope &&
+      scopeFault(decision, leaf, envelope, timing, profile, { countsTotals: true });
+    return approval && fault?.verdict === 'REVIEW' ? undefined : fault;
+  };
   const actionFaults = (profile: Profile) => ({
     validity: validityFault(mandates, envelope, timing, profile),
-    scope: decision && leaf && envelope && scopeFault(decision, leaf, envelope, timing, profile),
+    scope: scopeBy(profile),
   });
   // The other profiles accept whatever `strict` accepts, so they are run only if it finds a fault.
   const strict = actionFaults('strict');
@@ -109,6 +145,8 @@ export function replayAllow(action: Action, under: ChainUnderAudit, facts: Audit
   if (unjudged.length > 0)
     report('NOT_CHECKABLE', `with a constraint that only the receiver can judge (${listed(unjudged)})`);
 
+  for (const fault of faults) report(...fault);
+
   const misdirected = leaf && audienceFault(action, leaf, facts);
   if (misdirected) report(...misdirected);
 
@@ -129,7 +167,7 @@ export function replayAllow(action: Action, under: ChainUnderAudit, facts: Audit
     report('LOW_ASSURANCE', `whose Decision ${cut(decision.id)} has the lowest assurance, HACP_L0`, [
       decision.id,
     ]);
-  const superseders = (decision ? facts.supersedersOf(decision.id) : [])
+  const superseders = (decision && !approval?.request?.isSuperseded ? facts.supersedersOf(decision.id) : [])
     .filter(({ attestedAt }) => attestedAt === undefined || Date.parse(attestedAt) <= action.time)
     .slice(0, MAX_SUPERSEDERS);
   for (const { id } of superseders)

@@ -1,4 +1,5 @@
-import { CLOCK_SKEW_MS, cut } from '#hacp';
+import { CLOCK_SKEW_MS, cut, MAX_ENVELOPE_AGE_MS } from '#hacp';
+import type { Position } from '../entry.js';
 import type { Cutoff } from '../feed-item.js';
 import { applies, inForceFrom, knownFrom } from '../status.js';
 import { finding, type Finding } from './finding.js';
@@ -55,6 +56,40 @@ export function revocationFindings(action: Action, cutoffs: readonly Cutoff[], g
   );
   if (stolen) findings.push(about('KEY_COMPROMISED_LATER', stolen, '. Later,'));
   return findings;
+}
+
+/** The first cutoff that stood in the log, and was in force, when a reservation was granted. */
+export const cutoffBefore = (
+  { index, recordedAt }: Position,
+  cutoffs: readonly Cutoff[],
+): Cutoff | undefined =>
+  cutoffs.find((cutoff) => cutoff.index < index && applies(cutoff, { now: Date.parse(recordedAt) }));
+
+/** The same as `revocationFindings` for a reserved ALLOW, which stands where its reservation does in the log, with no grace. */
+export function reservedRevocationFindings(
+  action: Action,
+  reservation: Position,
+  cutoffs: readonly Cutoff[],
+  graceMs: number,
+): Finding[] {
+  const about = (code: Finding['code'], cutoff: Cutoff, how: string) => [
+    finding(
+      code,
+      action,
+      namesIn(cutoff),
+      `${allowed(action)}, reserved in entry ${reservation.index}${how} ${describe(cutoff)}.`,
+    ),
+  ];
+  const earlier = cutoffBefore(reservation, cutoffs);
+  if (earlier) return about('ALLOW_AFTER_REVOCATION', earlier, ', after');
+  const at = Date.parse(reservation.recordedAt);
+  // A reservation is made for an action that is about to run. It cannot be kept, to outlast a revocation.
+  if (action.time > at + MAX_ENVELOPE_AGE_MS + CLOCK_SKEW_MS)
+    return revocationFindings(action, cutoffs, graceMs);
+  const stolen = cutoffs.filter(({ cause }) => cause === 'key-compromise');
+  const backdated = stolen.find((cutoff) => inForceFrom(cutoff) < at);
+  if (backdated) return about('ALLOW_BEFORE_REVOCATION_KNOWN', backdated, ', and could not yet know that');
+  return stolen[0] ? about('KEY_COMPROMISED_LATER', stolen[0], '. Later,') : [];
 }
 
 function namesIn(cutoff: Cutoff): string[] {

@@ -35,8 +35,12 @@ export interface Charge {
 
 const limits = new WeakMap<LinkEntry, Money | undefined>();
 
+/** A `maxTotalAmount` says what the sum may be, so `maxAmount` is then surely meant for each action. */
+const readLimit = (constraints: Record<string, unknown>): Money | undefined =>
+  Object.hasOwn(constraints, 'maxTotalAmount') ? undefined : moneyOf(constraints.maxAmount);
+
 function limitOf(link: LinkEntry): Money | undefined {
-  if (!limits.has(link)) limits.set(link, moneyOf(link.entry.record.constraints.maxAmount));
+  if (!limits.has(link)) limits.set(link, readLimit(link.entry.record.constraints));
   return limits.get(link);
 }
 

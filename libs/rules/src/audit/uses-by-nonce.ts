@@ -10,10 +10,12 @@ export interface Use extends Pick<Action, 'id' | 'index' | 'time' | 'selected'> 
   actionDigest: string;
   target?: string;
   leaf?: Mandate;
+  /** It says that a person approved it. */
+  isReviewed?: boolean;
 }
 
-/** JSON writes `undefined` and `NaN` as `null`. The last number stands for the Mandate. */
-type Packed = [string, number, number | null, boolean, string, string, string | null, number];
+/** JSON writes `undefined` and `NaN` as `null`. The last of the numbers stands for the Mandate. */
+type Packed = [string, number, number | null, boolean, string, string, string | null, number, boolean | null];
 
 /** Every use of every nonce. Nearly all are used once, so first uses are kept packed, and only repeats as objects. */
 export class UsesByNonce {
@@ -26,11 +28,13 @@ export class UsesByNonce {
   add(nonce: string, use: Use): void {
     const position = this.nonces.lastPositionOf(nonce);
     if (position !== undefined) return this.laterUses.add(position, use);
-    const { id, index, time, selected, verifier, actionDigest, target, leaf } = use;
+    const { id, index, time, selected, verifier, actionDigest, target, leaf, isReviewed } = use;
     const mandate = this.mandateNumbers.get(leaf) ?? this.mandateNumbers.size;
     this.mandateNumbers.set(leaf, mandate);
     this.nonces.add(nonce);
-    this.firstUses.push(JSON.stringify([id, index, time, selected, verifier, actionDigest, target, mandate]));
+    this.firstUses.push(
+      JSON.stringify([id, index, time, selected, verifier, actionDigest, target, mandate, isReviewed]),
+    );
   }
 
   /** For each nonce that was used more than once, all of its uses. */
@@ -38,8 +42,16 @@ export class UsesByNonce {
     const mandates = [...this.mandateNumbers.keys()];
     for (const [position, later] of this.laterUses) {
       const packed = JSON.parse(this.firstUses.at(position)) as Packed;
-      const [id, index, time, selected, verifier, actionDigest, target, mandate] = packed;
-      const first = { id, index, selected, verifier, actionDigest, leaf: mandates[mandate] };
+      const [id, index, time, selected, verifier, actionDigest, target, mandate, isReviewed] = packed;
+      const first = {
+        id,
+        index,
+        selected,
+        verifier,
+        actionDigest,
+        leaf: mandates[mandate],
+        isReviewed: !!isReviewed,
+      };
       yield [{ ...first, time: time ?? NaN, target: target ?? undefined }, ...later];
     }
   }

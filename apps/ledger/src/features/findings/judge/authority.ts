@@ -35,7 +35,7 @@ function loaded<V>(facts: Map<string, V>, name: string): V {
 /** What the audit's rules ask about keys, chains and cutoffs, as of the batch that is being judged. Load it first. */
 export class Authority implements AuditFacts {
   private bytes = 0;
-  private readonly links = new Map<string, LinkEntry>();
+  private readonly linksById = new Map<string, LinkEntry>();
   private readonly chains = new Map<string, ChainUnderAudit>();
   /** The ids whose chains lack a link, and so may grow. */
   private readonly incomplete = new Set<string>();
@@ -64,7 +64,7 @@ export class Authority implements AuditFacts {
   /** Keeps memory bounded. Call it only where nothing that was loaded is needed any more. */
   trim(): void {
     if (this.bytes < MAX_BYTES) return;
-    for (const facts of [this.links, this.chains, this.incomplete, this.cutoffs, this.superseders])
+    for (const facts of [this.linksById, this.chains, this.incomplete, this.cutoffs, this.superseders])
       facts.clear();
     this.forgetKeys();
     this.bytes = 0;
@@ -117,12 +117,12 @@ export class Authority implements AuditFacts {
     const absent = absentFrom(this.chains, ids);
     if (absent.length === 0) return;
     const chainOf = await log.facts.chains(absent);
-    const unread = unique(absent.map(chainOf).flatMap(linksOf)).filter(({ id }) => !this.links.has(id));
+    const unread = unique(absent.map(chainOf).flatMap(linksOf)).filter(({ id }) => !this.linksById.has(id));
     for (const some of slices(unread, RECORDS_AT_ONCE)) await this.readLinks(some, log);
     for (const id of absent) {
       // The walk is not repeated here: it would take a link of the wrong kind, which is not loaded, for a missing one.
       const { mandates, decisions, ...gaps } = chainOf(id);
-      const withEntry = <L extends Link>(link: L) => loaded(this.links, link.id) as L & LinkEntry;
+      const withEntry = <L extends Link>(link: L) => loaded(this.linksById, link.id) as L & LinkEntry;
       const chain = { ...gaps, mandates: mandates.map(withEntry), decisions: decisions.map(withEntry) };
       this.chains.set(id, new ChainUnderAudit(chain));
       if (chain.missing.length > 0) this.incomplete.add(id);
@@ -132,7 +132,7 @@ export class Authority implements AuditFacts {
   }
 
   /** Knows every link of the chains that are loaded. */
-  readonly find = (id: string): LinkEntry | undefined => this.links.get(id);
+  readonly find = (id: string): LinkEntry | undefined => this.linksById.get(id);
 
   standingOf(id: string): ChainStanding {
     return { under: loaded(this.chains, id), cutoffs: this.cutoffsOf(id) };
@@ -174,7 +174,7 @@ export class Authority implements AuditFacts {
     for (const [i, { entry, recordJson }] of (await log.events(links.map(({ index }) => index))).entries()) {
       const link = links[i];
       if (link && (entry.kind === 'decision' || entry.kind === 'mandate'))
-        this.links.set(link.id, { ...link, entry });
+        this.linksById.set(link.id, { ...link, entry });
       this.bytes += recordJson.length;
     }
     await this.pause();
@@ -209,7 +209,7 @@ export class Authority implements AuditFacts {
   private addSuperseder({ record, index }: Entry & { kind: 'decision' }, ids: readonly string[]): void {
     let later: Link | undefined;
     for (const id of ids.filter((each) => this.superseders.has(each))) {
-      const earlier = this.links.get(id);
+      const earlier = this.linksById.get(id);
       later ??= linkOf(record);
       if (later.kind !== 'decision' || earlier?.kind !== 'decision' || !maySupersede(later, earlier))
         continue;

@@ -1,0 +1,48 @@
+import { cut, type ActionEnvelope } from '#hacp';
+import { amountOf, describeMoney, moneyOf } from '../action-summary.js';
+import { isFinalAmountValid } from '../budget.js';
+import type { Handling, OutcomeEntry } from './action-history.js';
+import { finding, type Finding, type FindingCode } from './finding.js';
+
+/** The findings about an outcome. Anyone can sign one, so it matters only if its verifier reserved or allowed the action. */
+export function outcomeFindings(
+  { record, index }: OutcomeEntry,
+  envelope: ActionEnvelope,
+  handling: Handling | undefined,
+): Finding[] {
+  if (!handling?.reservation && !handling?.allows.length) return [];
+  const findings: Finding[] = [];
+  const report = (code: FindingCode, what: string) =>
+    findings.push(
+      finding(
+        code,
+        { id: record.id, index },
+        [envelope.id, envelope.mandateRef],
+        `${cut(record.verifier)} reports (outcome ${cut(record.id)}) that the action ${cut(envelope.id)} ${what}.`,
+      ),
+    );
+  const { settlement } = handling;
+  if (record.result !== 'FAILED' && !isFinalAmountValid(envelope, record)) {
+    const [final, signed] = [moneyOf(record.amount), amountOf(envelope)].map((money) =>
+      money ? describeMoney(money) : 'no amount',
+    );
+    report('OUTCOME_OVER_AMOUNT', `cost ${final}, and the agent signed for ${signed}`);
+  }
+  if (record.result === 'UNKNOWN' && !settlement)
+    report('OUTCOME_UNKNOWN', 'may or may not have had an effect. It counts in full until it is settled');
+  if (record.result === 'SUCCEEDED' && settlement && costsMore(record, settlement.record, envelope))
+    report(
+      'OUTCOMES_CONFLICT',
+      `succeeded, and took more than its earlier outcome (entry ${settlement.index}) says. Totals go by the earlier one`,
+    );
+  return findings;
+}
+
+function costsMore(
+  later: OutcomeEntry['record'],
+  first: OutcomeEntry['record'],
+  envelope: ActionEnvelope,
+): boolean {
+  const costOf = ({ amount }: OutcomeEntry['record']) => (moneyOf(amount) ?? amountOf(envelope))?.value ?? 0n;
+  return first.result === 'FAILED' || costOf(later) > costOf(first);
+}
