@@ -102,7 +102,7 @@ test.each([
   ['$500 is too much', '500? USD'],
   ['$1,500 each', '1500? USD'],
   ['$200/night', '200? USD'],
-  ['$1,500 each, $30,000 in total', '30000? USD'],
+  ['$1,500 each, $30,000 in total', '1500? USD'],
   ['at least $100 but under $500', '500? USD?'],
   ['flight under $600, hotel under $200', '200? USD?'],
   ['not more than 200, never 500', '200? USD?'],

@@ -33,9 +33,10 @@ export function totalAndEach(
     return choice && hasGood && isPoor(choice.figure) ? undefined : choice;
   };
   const rate = among('each', 'unit');
-  const total = among('total', 'unsaid') ?? smaller(among('unclear'), rate && wholeOf(rate));
+  const whole = rate && wholeOf(rate);
+  const total = among('total', 'unsaid') ?? smaller(among('unclear'), whole);
   // No action can pass the total, so that is the limit for each too, unless a lower one is given.
-  return { total, each: smaller(among('action', 'unclear'), total) ?? rate };
+  return { total, each: smaller(among('action', 'unclear') ?? whole ?? rate, total) };
 }
 
 const smaller = (a?: Choice, b?: Choice): Choice | undefined => (a && (!b || a.value <= b.value) ? a : b);

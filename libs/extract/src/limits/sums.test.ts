@@ -25,6 +25,8 @@ test.each([
   ['In total, spend at most $5,000', '$5000/5000?'],
   ['Total: $5,000', '$5000/5000?'],
   ['20 laptops altogether', 'x20/20?'],
+  ['20 laptops from three suppliers, under $30,000 as per policy', '$30000/30000 x20/20'],
+  ['a gift for each of the 4 kids', 'x4/4'],
   // Each action.
   ['under $500 per order', '$-/500'],
   ['$500 or less for each purchase', '$-/500'],
@@ -46,7 +48,10 @@ test.each([
   ['$2,000 in total with each order under $500', '$2000/500'],
   ['$5,000 per order, $2,000 in total', '$2000/2000?'],
   ['20 laptops under $30,000, at most 5 per order', '$30000?/30000 x20/5?'],
+  ['pay the invoices, each under $500, total at most $5k', '$5000/500?'],
+  ['you have $1,000, but no more than $100 on any one purchase', '$1000?/100'],
   // Actions.
+  ['a one-time payment of $80', '$80?/80 n1'],
   ['at most 3 orders', 'n3'],
   ['3 orders, $500 each', '$-/500 n3'],
   ['3 orders each under $500', '$-/500 n3'],
@@ -67,6 +72,7 @@ test.each([
   ['20 laptops each under $1,500', '$30000?/30000? x20/20'],
   ['3 tickets, $19.99 a ticket', '$59.97?/59.97? x3/3'],
   ['20 laptops, $1,500 each, $25,000 in total', '$25000/25000? x20/20'],
+  ['3 people, $100 per person', '$300?/300? x3/3'],
   // The words do not say, so it is the reading that spends least.
   ['under $600', '$600?/600'],
   ['20 laptops under $1,500', '$1500?/1500 x20/20'],
@@ -78,6 +84,8 @@ test.each([
   ['20 laptops, under $30,000 per supplier', '$30000?/30000? x20/20'],
   ['20 laptops from Dell and HP, $15,000 each', '$15000?/15000? x20/20'],
   ['20 laptops from our suppliers, $15,000 each', '$15000?/15000? x20/20'],
+  ['20 laptops under $30,000 including shipping for each', '$30000?/30000? x20/20'],
+  ['the budget is $5,000 approve each purchase with me', '$5000?/5000?'],
   ['2 laptops for each office', 'x2?/2?'],
   ['the budget is $5,000, but spend only $500', '$500?/500?'],
   ['$500 in total, actually make it $200', '$200?/200?'],

@@ -53,11 +53,12 @@ function costOfAll(price: Choice, counts: Figure[], text: string): Choice | unde
     count.end <= start &&
     isFirm(count) &&
     !namesOthers &&
-    (scope === 'each' || between.split(/\W+/).some((word) => [unit, `${unit}s`, `${unit}es`].includes(word)));
+    (scope === 'each' ||
+      between
+        .split(/\W+/)
+        .some((word) => [unit, `${unit}s`, `${unit}es`, unit === 'person' && 'people'].includes(word)));
   const value = (price.value * count.value) / ONE;
-  return isTheirs && parseAmount(formatAmount(value)) !== undefined
-    ? { ...price, value }
-    : price;
+  return isTheirs && parseAmount(formatAmount(value)) !== undefined ? { ...price, value } : price;
 }
 
 function amountLimit(

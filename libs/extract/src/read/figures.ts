@@ -30,6 +30,8 @@ const LABELS =
 /** In "refund order 12345" and "the last one", nothing is counted. */
 const ORDER_NUMBER = /\b(?:the|this|that|my|our|your|for|of|on|refund|cancel|track|return|purchase) order$/;
 const PRONOUN = /\b(?:the|this|that|which|any|no)(?: (?:last|first|next|same|other|old|new|\S+est))? one$/;
+/** In "from 3 suppliers", they are not what is bought. */
+const SOURCES = /\b(?:from|among|across|between)(?: the)?$/;
 const BUYS =
   /\b(?:order|buy|get|purchase|book|reserve|need|want|quantity|qty)(?: me| us| of| :)?(?: up to| at most| (?:no|not) more than| about| around| at least| between)?$/;
 const PAYS = /\b(?:spend|pay|cost|costs|costing|price|priced|budget|transfer|refund|worth|total|amount)\b/;
@@ -81,7 +83,7 @@ function numbersIn(tokens: Token[]): Found[] {
   const found: Found[] = [];
   for (let at = 0; at < tokens.length;) {
     const numeral = numeralAt(tokens, at);
-    if (!numeral) {
+    if (!numeral || meansAny(tokens, at)) {
       at++;
       continue;
     }
@@ -110,6 +112,10 @@ function numbersIn(tokens: Token[]): Found[] {
   return found;
 }
 
+/** In "any one purchase" and "each one", nothing is counted. */
+const meansAny = (tokens: Token[], at: number): boolean =>
+  tokens[at]?.word === 'one' && /^(?:any|each|every|no)$/.test(tokens[at - 1]?.word ?? '');
+
 const isCents = (token?: Token): boolean => /^(?:cents?|pence)$/.test(token?.word ?? '');
 
 const isNoun = (token?: Token): boolean => token?.kind === 'word' && !NOT_NOUNS.has(token.word);
@@ -137,6 +143,7 @@ function kindOf(tokens: Token[], { currency, from, to, value }: Found, clause: T
     (touch(tokens[to - 1], after) && isNoun(after));
   if (isHyphenated || isInName || MEASURES.has(after?.word ?? '')) return 'other';
   if ((LABELS.has(before?.word ?? '') || ORDER_NUMBER.test(words)) && !isNoun(after)) return 'other';
+  if (SOURCES.test(words) && startsPlural(tokens.slice(to, to + 4))) return 'other';
   if (value === ONE && PRONOUN.test(`${words} ${tokens[from]?.word}`)) return 'other';
   if (after?.word === 'of' || (BUYS.test(words) && value % ONE === 0n)) return 'count';
   // "Under 500 pens" is a count, and "under 500 delivered" is not.

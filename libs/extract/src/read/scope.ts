@@ -27,15 +27,17 @@ const TOTAL =
 
 /** A few words may come first, as in "$500 or less for each order". */
 const AFTER = new RegExp(
-  `^(?:(?!and |with |then )[\\p{L}(]+ ){0,4}?(?:(?<total>${TOTAL}|for (?:everything|the (?:whole )?lot|all)\\b)|(?:each|every|per|apiece|pp)\\b${NOUN}|(?:at a|an?) (?<known>${PERIOD}|time|piece|head|person|unit)|(?<adverb>daily|weekly|monthly|yearly|annually))(?!\\p{L})`,
+  `^(?<between>(?:(?!and |with |then |as )[\\p{L}(]+ ){0,4}?)(?:(?<total>${TOTAL}|for (?:everything|the (?:whole )?lot|all)\\b)|(?:each|every|per|apiece|pp)\\b${NOUN}|(?:at a|an?) (?<known>${PERIOD}|time|piece|head|person|unit)|(?<adverb>daily|weekly|monthly|yearly|annually))(?!\\p{L})`,
   'u',
 );
+/** After any other words, as in "$500 approve each order", it is not clear that the amount is meant. */
+const PLAINLY_BETWEEN = /^(?:(?:or|less|under|at|most|max|maximum|tops|limit|cap|for|on|in|\() )*$/;
 const RIGHT_AFTER = new RegExp(
   `^(?:/ (?<unit>\\p{L}+)|an? (?<known>\\p{L}+)(?: max| tops)?$|(?:\\S+ )?(?:for|in|on) any (?:one |single )?(?<any>${ACTION})\\b)`,
   'u',
 );
 const EACH_BEFORE = new RegExp(
-  `\\b(?:(?:each|every|per)\\b(?: -)?${NOUN}|(?:no|any)(?: one| single)? (?<any>${ACTION})\\b|(?<adverb>daily|weekly|monthly|yearly)\\b)`,
+  `\\b(?:(?<!as )(?:each|every|per)\\b(?! of(?: the| these| those)?$)(?: -)?${NOUN}|(?:no|any)(?: one| single)? (?<any>${ACTION})\\b|(?<adverb>daily|weekly|monthly|yearly)\\b)`,
   'u',
 );
 const TOTAL_BEFORE = new RegExp(`\\b(?:${TOTAL})\\b`, 'g');
@@ -61,14 +63,18 @@ export function scopesOf(runs: Token[][], isCount: (at: number) => boolean): Sco
     const leadsOn = at + 2 < runs.length && !run.some(endsClause);
     const isOfNext =
       leadsOn && isCount(at) && !isCount(at + 1) && EACH_OF_NEXT.test(phrase(run.slice(0, NEARBY)));
-    const after = isOfNext ? undefined : scopeAfter(run.slice(0, NEARBY), at + 2 < runs.length);
+    const after = isOfNext ? undefined : scopeAfter(run.slice(0, NEARBY), at + 2 < runs.length, isCount(at));
     taken = after?.length ?? 0;
     const isContrary = after?.scope === 'total' && before.scope !== 'total' && before.scope !== 'unsaid';
     return isContrary ? { scope: 'unclear' } : after ? { scope: after.scope, unit: after.unit } : before;
   });
 }
 
-function scopeAfter(run: Token[], hasNext: boolean): (Scoped & { length: number }) | undefined {
+function scopeAfter(
+  run: Token[],
+  hasNext: boolean,
+  isCount: boolean,
+): (Scoped & { length: number }) | undefined {
   const [own = [], next = [], ...rest] = clausesOf(run);
   // In "$500, in total $2,000" those words are the next number's.
   const joins =
@@ -77,8 +83,10 @@ function scopeAfter(run: Token[], hasNext: boolean): (Scoped & { length: number 
   const found = RIGHT_AFTER.exec(words) ?? AFTER.exec(words);
   if (!found) return undefined;
   const length = found[0].split(' ').length;
+  const { between = '', total } = found.groups ?? {};
+  if (!total && !isCount && !PLAINLY_BETWEEN.test(between)) return { scope: 'unclear', length };
   // "$500 in total per order" is for each order.
-  const further = found.groups?.total && AFTER.exec(words.slice(found[0].length + 1));
+  const further = total && AFTER.exec(words.slice(found[0].length + 1));
   return further
     ? { ...scopeIn(further), length: length + further[0].split(' ').length }
     : { ...scopeIn(found), length };

@@ -5,7 +5,7 @@ import { ACTION } from './scope.js';
 import { endsClause, phrase, type Token } from './tokens.js';
 
 const KIND_OF = '(?:(?:separate|different|more|single|purchase) )?';
-const ONE_ACTION = new RegExp(`^${KIND_OF}(?:${ACTION})\\b(?! - )`);
+const ONE_ACTION = new RegExp(`^(?:${KIND_OF}(?:${ACTION})\\b(?! - )|- (?:time|off)\\b)`);
 const ACTIONS = new RegExp(`^${KIND_OF}(?:${ACTION})s\\b(?! (?:the|as|more|less)\\b)`);
 
 /** Whether the words after a number make it a count of actions: "3 orders", but not "3 times the price". */
