@@ -226,7 +226,7 @@ describe('a proposal', () => {
     await card.getByText('What was done with it').click();
     await sees('It failed, and had no effect.');
     expect(await card.innerText()).toMatch(
-      /USD 12,500.00 left\s+USD 17,500.00 of USD 30,000.00 used[^]*USD 4,500.00 of USD 20,000.00 used, USD 12,500.00 left under a total further up[^]*did not reserve[^]*Approved in a review/,
+      /USD 12,500.00 left\s+USD 17,500.00 of USD 30,000.00 used[^]*USD 12,500.00 left\s+USD 4,500.00 of USD 20,000.00 used[^]*did not reserve[^]*Approved in a review/,
     );
     await phone.isUsable('usage');
   });

@@ -1,4 +1,4 @@
-import type { Decision, Mandate } from '#hacp';
+import { isTotal, type Decision, type Mandate } from '#hacp';
 import { counted } from '#plural';
 import type { AuthorityState } from './authority-state.js';
 import { flattened, type TreeNode } from './dossier.js';
@@ -7,6 +7,7 @@ import { Badge, Facts, Time, type Fact } from './parts.js';
 import { inWords, legible } from './words.js';
 
 const NAMED = 12;
+const FOR_EACH = ['maxAmount', 'maxQuantity'];
 
 interface Options {
   /** Whether more Mandates may lie under these than are drawn. Without it, nothing is said of what a revocation would cut off. */
@@ -32,7 +33,7 @@ export const factsOf = (members: Record<string, unknown> = {}): Fact[] =>
 
 export const limitsOf = ({ constraints }: Decision | Mandate): Fact[] =>
   factsOf(constraints).map(([name, limit]) => [
-    name === 'maxAmount' ? 'maxAmount, for each action' : name,
+    `${name}${isTotal(name) ? ', for all actions together' : FOR_EACH.includes(name) ? ', for each action' : ''}`,
     limit,
   ]);
 

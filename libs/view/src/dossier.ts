@@ -9,7 +9,6 @@ import type { Decision, Mandate } from '#hacp';
 import {
   cutoffOf,
   groupBy,
-  idOf,
   isAction,
   isWhole,
   linkOf,
@@ -21,6 +20,7 @@ import {
   type Finding,
   type Link,
 } from '#rules';
+import { ActionDetails } from './action-details.js';
 import { authorityStateOf, type AuthorityState } from './authority-state.js';
 import type { ShownFinding } from './finding-list.js';
 import { KeyRing } from './key-ring.js';
@@ -46,12 +46,7 @@ const MAX_DEPTH = 12;
 export class Dossier implements BundleObserver {
   readonly keys = new KeyRing();
   private readonly sheet = new ActionSheet();
-  /** What the timeline shows of an action beyond its row in the sheet, by log index. */
-  private readonly details = new Map<
-    number,
-    Pick<ActionEvent, 'id' | 'recordedAt' | 'reasonCodes'> & { lastEnvelope: number }
-  >();
-  private lastEnvelope = -1;
+  private readonly details = new ActionDetails(this.keys, (ref) => this.decisionAbove(ref));
   private readonly cutoffEntries = new Map<number, Entry>();
   private readonly links = new Map<string, Link>();
   private readonly records = new Map<string, Decision | Mandate>();
@@ -59,19 +54,11 @@ export class Dossier implements BundleObserver {
   private readonly coop = new Map<number, CoopRecord>();
 
   entry(entry: Entry, selected: boolean): void {
-    const { index, recordedAt } = entry;
+    const { index } = entry;
     this.sheet.entry(entry, selected);
     this.keys.entry(entry);
-    if (entry.kind === 'action-envelope') this.lastEnvelope = index;
     if (isAction(entry.kind)) {
-      const reasonCodes = entry.kind === 'receipt' ? entry.record.reasonCodes : [];
-      if (selected)
-        this.details.set(index, {
-          id: idOf(entry),
-          recordedAt,
-          reasonCodes,
-          lastEnvelope: this.lastEnvelope,
-        });
+      this.details.entry(entry, selected);
     } else if (entry.kind === 'decision' || entry.kind === 'mandate') {
       this.records.set(entry.record.id, entry.record);
       this.links.set(entry.record.id, linkOf(entry.record));
@@ -108,11 +95,13 @@ export class Dossier implements BundleObserver {
         recordedAt = time,
         reasonCodes = [],
         lastEnvelope = index,
-      } = this.details.get(index) ?? {};
+        trail,
+      } = this.details.at(index) ?? {};
       // A row names an agent only if its envelope is in the bundle, and that is then the last one before it.
       const indexes = row.agent === undefined || lastEnvelope === index ? [index] : [index, lastEnvelope];
+      if (trail?.reservation) indexes.push(trail.reservation.index);
       const found = indexes.flatMap((each) => findingsAt.of(each));
-      const event = { index, id, at: time, recordedAt, about: row, reasonCodes, findings: found };
+      const event = { index, id, at: time, recordedAt, about: row, reasonCodes, trail, findings: found };
       for (const each of found) flagged.set(each.index, event);
       return event;
     });
@@ -155,6 +144,12 @@ export class Dossier implements BundleObserver {
       return [{ record, ...state, children: below.of(record.id).flatMap((child) => draw(child, depth + 1)) }];
     };
     return [...all.filter(({ type }) => type === 'decision'), ...mandates].flatMap((record) => draw(record));
+  }
+
+  private decisionAbove(mandateRef: string): Decision | undefined {
+    const mandate = this.records.get(mandateRef);
+    const decision = mandate?.type === 'mandate' ? this.records.get(mandate.decisionRef) : undefined;
+    return decision?.type === 'decision' ? decision : undefined;
   }
 
   private chainOf(record: Decision | Mandate) {

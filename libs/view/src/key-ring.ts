@@ -18,6 +18,11 @@ export class KeyRing {
     if (entry.kind === 'key-change') this.changes.add(entry.record.verificationMethod, entry.record);
   }
 
+  /** As it was registered. */
+  get(verificationMethod: string): KeyState | undefined {
+    return this.keys.get(verificationMethod);
+  }
+
   all(): KeyState[] {
     return [...this.keys].map(([id, key]) => this.changes.of(id).reduce(applyKeyChange, key));
   }

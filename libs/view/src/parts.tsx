@@ -62,6 +62,8 @@ export interface Row {
   key?: string | number;
   /** Marks the row's edge. */
   tone?: Tone;
+  /** It belongs to the row above, so no line is drawn between them. */
+  continues?: boolean;
   cells: ComponentChildren[];
 }
 
@@ -87,8 +89,8 @@ export const Table = ({
         </tr>
       </thead>
       <tbody>
-        {rows.map(({ key, tone, cells }) => (
-          <tr key={key} class={tone && `edge-${tone}`}>
+        {rows.map(({ key, tone, continues, cells }) => (
+          <tr key={key} class={tone && `edge-${tone}`} data-continues={continues || undefined}>
             {columns.map((column, i) => (
               <td class={figures.includes(column) ? 'figure' : undefined} data-label={column}>
                 {cells[i]}

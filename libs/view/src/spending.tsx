@@ -2,9 +2,10 @@ import type { ActionRow, Sheet } from '#evidence';
 import { formatAmount, parseAmount, type Amount } from '#hacp';
 import { groupBy, moneyOf, unique } from '#rules';
 import { counted } from '#plural';
+import { AuthorityName } from './authority-name.js';
 import { BarChart, LimitChart } from './bar-chart.js';
 import type { Activity, Dossier } from './dossier.js';
-import { LinkTo, Name } from './names.js';
+import { Outcomes, Reserved } from './outcomes.js';
 import { Note, Table, type Row } from './parts.js';
 import { bucketsOf, type Buckets } from './time-buckets.js';
 import { legible, money, number } from './words.js';
@@ -21,15 +22,19 @@ interface Props {
   by: Grouping[];
 }
 
+const isChargedIn = (currency: string) => (row: ActionRow) =>
+  row.charged !== undefined && row.currency === currency;
 const chargedIn = ({ charged }: ActionRow): Amount => parseAmount(charged) ?? 0n;
 const sumOf = (rows: readonly ActionRow[]): Amount => rows.reduce((sum, row) => sum + chargedIn(row), 0n);
+/** By what was allowed, and not by what it then cost, since that is what `maxAmount` limits. */
 const largestOf = (rows: readonly ActionRow[]): Amount =>
-  rows.map(chargedIn).reduce((a, b) => (b > a ? b : a), 0n);
+  rows.map(({ amount }) => parseAmount(amount) ?? 0n).reduce((a, b) => (b > a ? b : a), 0n);
 const sizeOf = (amount: Amount): number => Number(formatAmount(amount));
 
 /** What the allowed actions add up to. Which rows are charged is the sheet's rule. */
 export function Spending(props: Props) {
-  const { totals, withoutAmount } = props.activity.sheet;
+  const { sheet } = props.activity;
+  const { totals, withoutAmount } = sheet;
   const busiest = totals.toSorted((a, b) => b.actions - a.actions);
   return (
     <>
@@ -41,6 +46,7 @@ export function Spending(props: Props) {
             <div class="card">
               <p class="big">{money(currency, charged)}</p>
               <Note>in {counted(actions, 'allowed action')}</Note>
+              <Outcomes rows={sheet.rows.filter(isChargedIn(currency))} />
             </div>
           ))}
         </div>
@@ -51,6 +57,7 @@ export function Spending(props: Props) {
           that can be read.
         </p>
       )}
+      <Reserved {...sheet} />
       {busiest.slice(0, MAX_CURRENCIES).map((total) => (
         <InCurrency {...props} total={total} />
       ))}
@@ -59,8 +66,9 @@ export function Spending(props: Props) {
       )}
       {totals.length > 0 && (
         <Note>
-          <code>maxAmount</code> limits each action, not the total, so a total above it is no violation. An
-          action counts once, at its first ALLOW, whether or not it then succeeded.
+          An action counts once, at its first ALLOW. One that failed counts as nothing, and a lower final
+          amount replaces its own. <code>maxAmount</code> limits each action, not the total: only{' '}
+          <code>maxTotalAmount</code> does that.
         </Note>
       )}
     </>
@@ -69,7 +77,7 @@ export function Spending(props: Props) {
 
 function InCurrency({ activity, dossier, by, total }: Props & { total: Sheet['totals'][number] }) {
   const { currency } = total;
-  const rows = activity.sheet.rows.filter((row) => row.charged !== undefined && row.currency === currency);
+  const rows = activity.sheet.rows.filter(isChargedIn(currency));
   const violating = new Set(
     activity.findings.filter(({ severity }) => severity === 'violation').map(({ index }) => index),
   );
@@ -115,7 +123,7 @@ function InCurrency({ activity, dossier, by, total }: Props & { total: Sheet['to
   );
 }
 
-const FIGURES = ['Limit for each', 'Largest', 'Actions', 'Total'];
+const FIGURES = ['Limit for each', 'Largest', 'Actions', 'Spent'];
 
 function againstLimit(
   { id, member, rows, sum }: { id?: string; member: Grouping; rows: ActionRow[]; sum: Amount },
@@ -133,17 +141,7 @@ function againstLimit(
     tone: isOver ? 'bad' : undefined,
     cells: [
       record ? (
-        <>
-          <LinkTo named="authority" id={record.id}>
-            {record.type === 'decision' ? <q>{legible(record.intent.statement)}</q> : 'Mandate'}
-          </LinkTo>
-          {record.type === 'mandate' && (
-            <>
-              {' '}
-              for <Name named="agent" id={record.subject} />
-            </>
-          )}
-        </>
+        <AuthorityName record={record} />
       ) : (
         `A ${member === 'decisionId' ? 'Decision' : 'Mandate'} that is missing or withheld`
       ),
@@ -159,7 +157,7 @@ function againstLimit(
       number(rows.length),
       <>
         <strong>{inMoney(sum)}</strong>{' '}
-        {limit !== undefined && limit > 0n && (
+        {limit !== undefined && limit > 0n && !record?.constraints.maxTotalAmount && (
           <span class={`small below ${sum > limit ? 'doubt' : 'note'}`}>
             {((100n * sum) / limit).toLocaleString('en')}% of the limit for each
           </span>

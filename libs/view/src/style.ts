@@ -86,6 +86,8 @@ progress { width: min(100%, 24rem); } .file { margin-top: 2.5rem; padding-top: 1
 .chart text { fill: var(--soft); font-size: 12px; } .chart line { stroke: var(--line); }
 .axis { display: flex; justify-content: space-between; gap: .5rem; color: var(--soft); font-size: 12px; }
 .spark { display: block; width: 100%; min-width: 8rem; height: 2.5rem; border-bottom: 1px solid var(--line); } .spark line { stroke: var(--ink); stroke-dasharray: 4 3; }
+.metered { display: flex; gap: .75rem; align-items: center; justify-content: space-between; white-space: nowrap; }
+.meter { flex: 0 0 7rem; width: 7rem; height: .5rem; border-radius: 1rem; outline: 1px solid var(--line); } [data-continues] td { border-top: 0; padding-top: 0; }
 .solid { fill: var(--bar); } .dots { fill: url(#dots); stroke: var(--unsure); } .stripes { fill: url(#stripes); stroke: var(--bad); }
 #dots circle { fill: var(--unsure); } #stripes rect { fill: var(--bad); }
 .legend { display: flex; flex-wrap: wrap; gap: .2rem 1.25rem; } .legend strong { margin-right: auto; } .legend svg { vertical-align: -1px; }

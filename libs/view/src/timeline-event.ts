@@ -1,6 +1,9 @@
+import type { ExtensionRecord } from '#hacp';
 import { applies, cutoffOf, type ActionSummary, type Entry, type Standing } from '#rules';
+import type { Trail } from './action-trail.js';
 import type { ShownFinding } from './finding-list.js';
 import type { State } from './parts.js';
+import { labelOfExtension } from './trail-words.js';
 
 interface Logged {
   index: number;
@@ -10,10 +13,16 @@ interface Logged {
   recordedAt: string;
 }
 
-/** A Receipt, or an envelope, which has no verdict. */
+/** A Receipt, or one of an action's other records, which have no verdict. */
 export interface ActionEvent extends Logged {
   about: ActionSummary;
   reasonCodes: readonly string[];
+  /** For a reservation, an outcome or a review: the record itself. */
+  extension?: ExtensionRecord;
+  /** For a Receipt or an envelope: what became of the action. */
+  trail?: Trail;
+  /** Why the row says less than it seems to. */
+  caveat?: string;
   /** Absent if it is not known whether there are any. */
   findings?: readonly Pick<ShownFinding, 'code' | 'severity'>[];
 }
@@ -33,8 +42,8 @@ export interface CutoffEvent extends Logged {
 export type TimelineEvent = ActionEvent | CutoffEvent;
 
 /** An ALLOW is green only if it was judged, and nothing was found. */
-export function stateOfAction({ about: { verdict }, findings }: ActionEvent): State {
-  const label = verdict?.toLowerCase() ?? 'envelope';
+export function stateOfAction({ about: { verdict }, findings, extension }: ActionEvent): State {
+  const label = extension ? labelOfExtension(extension) : (verdict?.toLowerCase() ?? 'envelope');
   if (findings?.some(({ severity }) => severity === 'violation'))
     return { tone: 'bad', label: `${label}, in violation` };
   if (verdict !== 'ALLOW') return { tone: verdict === 'REVIEW' ? 'unsure' : 'plain', label };

@@ -4,6 +4,7 @@ import { titleOf } from './finding-titles.js';
 import { Name } from './names.js';
 import { Badge, Facts, Table, Time, type Row, type State } from './parts.js';
 import { stateOfAction, type ActionEvent, type CutoffEvent, type TimelineEvent } from './timeline-event.js';
+import { ExtensionWords, TrailWords } from './trail-words.js';
 import { legible, number } from './words.js';
 
 /** One entry of the log, in words. */
@@ -48,9 +49,12 @@ export const Timeline = ({ events }: { events: readonly TimelineEvent[] }) => (
   <EntryTable rows={events.toSorted((a, b) => b.index - a.index).map(rowOfEvent)} />
 );
 
-const Action = ({ about, index, id, reasonCodes, findings = [] }: ActionEvent) => (
+const Action = ({ about, index, id, reasonCodes, findings = [], extension, trail, caveat }: ActionEvent) => (
   <>
     <ActionWords about={about} index={index} />
+    {extension && <ExtensionWords record={extension} />}
+    <TrailWords {...trail} receiver={about.receiver} />
+    {caveat && <p class="small doubt">{caveat}</p>}
     {findings.map(({ code, severity }) => (
       <p class={`small ${severity === 'violation' ? 'ended' : 'doubt'}`}>{titleOf(code)}</p>
     ))}

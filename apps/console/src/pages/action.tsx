@@ -16,12 +16,14 @@ import {
   Time,
   Timeline,
 } from '#view';
-import { actionEventsOf, digestIn } from '../evidence/action-events.js';
+import { actionEventsOf } from '../evidence/action-events.js';
+import { digestIn, recordsOf } from '../evidence/action-records.js';
 import { authorityOf } from '../evidence/authority.js';
 import { entryAt, entryOf } from '../evidence/entries.js';
 import { parseFilters } from '../filters/filters.js';
 import { Load } from '../load.js';
 import { hrefOf } from '../route.js';
+import { ActionHistory } from '../sections/action-history.js';
 import { AsOf } from '../sections/as-of.js';
 import { Audit } from '../sections/audit.js';
 import { RawRecord } from '../sections/entry-row.js';
@@ -35,7 +37,7 @@ const Params = z
 
 type Envelope = Entry & { kind: 'action-envelope' };
 
-/** One action, found by the log index of its envelope or of a Receipt, or by its digest. */
+/** One action, found by the log index of any of its records, or by its digest. */
 export function ActionPage({ ledger, params }: PageProps) {
   const { entry, digest } = parseFilters(Params, params);
   if ((entry === undefined) === (digest === undefined))
@@ -56,24 +58,25 @@ async function gather(ledger: LedgerClient, { entry: index, digest }: z.infer<ty
       ? (await ledger.search({ actionDigest: digest, limit: 1 })).items.map(entryOf)[0]
       : await entryAt(ledger, Number(index));
   if (!entry) throw new Refusal('NOT_FOUND', 'no record that this token may read is that action');
-  if (entry.kind !== 'receipt' && entry.kind !== 'action-envelope') {
+  const actionDigest = digestIn(entry);
+  if (actionDigest === undefined) {
     // A finding can also be about a Decision or a Mandate.
     const id = chainRefOf(entry);
     if (id === undefined) throw new Refusal('NOT_FOUND', `entry ${entry.index} is no action`);
     return void location.replace(hrefOf('decision', { id }));
   }
-  const actionDigest = digestIn(entry);
   if (actionDigest !== (digest ?? actionDigest))
     throw new Refusal('UNEXPECTED_ANSWER', "the ledger's answer is about another action");
-  const [{ items }, followed] = await Promise.all([
+  const [{ items }, followed, records] = await Promise.all([
     ledger.search({ actionDigest, kind: 'action-envelope', limit: 1 }),
     actionEventsOf(ledger, entry.kind === 'receipt' ? [entry] : []),
+    recordsOf(ledger, actionDigest),
   ]);
   const envelope = items
     .map(entryOf)
     .find((each): each is Envelope => each.kind === 'action-envelope' && digestIn(each) === actionDigest);
   const receipt = entry.kind === 'receipt' ? entry.record : undefined;
-  return { actionDigest, envelope, receipt, followed };
+  return { actionDigest, envelope, receipt, followed, records };
 }
 
 function Content({
@@ -82,6 +85,7 @@ function Content({
   envelope,
   receipt,
   followed,
+  records,
 }: { ledger: LedgerClient } & NonNullable<Awaited<ReturnType<typeof gather>>>) {
   const { mandateId } = summarizeAction({ envelope: envelope?.record, receipt }, () => undefined);
   const query = { actionDigest };
@@ -114,6 +118,7 @@ function Content({
           Action digest <code>{actionDigest}</code>
         </p>
       </Section>
+      <ActionHistory ledger={ledger} actionDigest={actionDigest} records={records} />
       <Section title="Chain of authority">
         {mandateId === undefined ? (
           <Note>It names no Mandate.</Note>

@@ -4,6 +4,7 @@ import { fetchDisclosed, type Task } from '../evidence/fetch-bundle.js';
 import { Load } from '../load.js';
 import { hrefOf } from '../route.js';
 import { AsOf } from './as-of.js';
+import { LedgerUsage } from './ledger-usage.js';
 import { OpenFindings } from './open-findings.js';
 
 const MAX_FINDINGS = 10;
@@ -23,9 +24,15 @@ export function Audit({
     const { report } = await fetchDisclosed(ledger, query, task, dossier);
     return { report, dossier, activity: dossier.activity(report.findings, report.summary.query) };
   }
+  const unchecked = (
+    <>
+      {query.decision !== undefined && <LedgerUsage ledger={ledger} id={query.decision} />}
+      <OpenFindings ledger={ledger} query={query} limit={MAX_FINDINGS} />
+    </>
+  );
   return (
     <Section title="Audit">
-      <Load get={audit} ifTooLarge={<OpenFindings ledger={ledger} query={query} limit={MAX_FINDINGS} />}>
+      <Load get={audit} ifTooLarge={unchecked}>
         {({ report, dossier, activity }) => (
           <>
             <Verdict report={report} />

@@ -14,7 +14,7 @@ import {
 } from '#view';
 import { entryOf } from '../evidence/entries.js';
 
-/** Any record in words, with its JSON folded below. `actions` holds its event, if it is a Receipt or an envelope. */
+/** Any record in words, with its JSON folded below. `actions` holds its event, if it is one of an action's. */
 export function entryRowOf(logged: LoggedRecord, actions: readonly ActionEvent[]): EntryRow {
   const entry = entryOf(logged);
   const event =

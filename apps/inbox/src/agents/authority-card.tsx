@@ -43,7 +43,7 @@ export function AuthorityCard({ listed, end }: { listed: Authority; end: End }) 
         <p class="hint">Signed {localTime(decision.createdAt)}</p>
       </div>
       {usage && usage.length > 0 && (
-        <div class="stack tight" role="group" aria-label="Used and left, for all actions together">
+        <div class="stack tight">
           <Meters lines={usage} hasEnded={!isLive} />
           {!warning && <p class="hint">{ONLY_RESERVED_COUNTS}</p>}
         </div>

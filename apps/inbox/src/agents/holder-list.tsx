@@ -6,7 +6,7 @@ import { Text } from '../parts/agent-text.js';
 import { Badge, type Tone } from '../parts/page.js';
 import { mayHold, type Holder, type Standing } from './holders.js';
 import { RevokeButton } from './revoke.js';
-import { UsageLines } from './usage.js';
+import { Meters } from './usage.js';
 
 const TONES: Record<Standing, Tone> = {
   'in force': 'good',
@@ -48,7 +48,7 @@ export const HolderList = ({
               Until {localTime(until)}, with <Text>{mandate.audience.join(', ')}</Text>
             </p>
           )}
-          {!repeatsDecision && <UsageLines lines={usage} hasEnded={!mayHold(holder)} />}
+          {usage.length > 0 && !repeatsDecision && <Meters lines={usage} hasEnded={!mayHold(holder)} />}
           {isSubAgent && mayHold(holder) && (
             <RevokeButton quiet label="Revoke this sub-agent" act={() => end(mandate.id)}>
               End this sub-agent's authority, and any that it passed on?
