@@ -20,6 +20,10 @@ type Check = boolean | undefined;
 /** A dot segment, an encoded separator, a backslash or white space: a server may resolve these out of the allowed path. */
 const ESCAPES_PATH = /(^|\/)(\.|%2e){1,2}($|[/;])|%2f|%5c|%25|[\\\s\p{Cc}]/iu;
 
+/** Whether a constraint means the same at every receiver. Any other is a domain's own. */
+export const isStandardLimit = (key: string): boolean =>
+  isTotal(key) || ['maxAmount', 'maxQuantity', 'allowedTargets', 'notAfter'].includes(key);
+
 /** Whether the child keeps every constraint of its parent, at the same or a tighter value. It may add more. */
 export function narrows(child: Members, parent: Members, profile: Profile = 'strict'): boolean {
   return Object.entries(parent).every(

@@ -6,14 +6,20 @@ import type { Decision, Mandate } from './schemas.js';
 /** The longest chain: a root Mandate and eight delegations. */
 export const MAX_CHAIN_LENGTH = 9;
 
-/** Reason codes for whatever a Mandate claims beyond its parent or, for a root, its Decision. */
+/**
+ * Reason codes for whatever a Mandate claims beyond its parent or, for a root, its Decision. `isNarrower` is for a
+ * caller that has compared the constraints itself.
+ */
 export function delegationFaults(
   mandate: Unsigned<Mandate>,
   above: Mandate | Decision,
   profile: Profile = 'strict',
+  isNarrower = narrows(mandate.constraints, above.constraints, profile),
 ): string[] {
   const checks =
-    above.type === 'decision' ? rootChecks(mandate, above, profile) : childChecks(mandate, above, profile);
+    above.type === 'decision'
+      ? rootChecks(mandate, above, isNarrower)
+      : childChecks(mandate, above, isNarrower);
   return (Object.keys(checks) as ErrorCode[]).filter((code) => !checks[code]);
 }
 
@@ -39,15 +45,15 @@ type Checks = Partial<Record<ErrorCode, boolean>>;
 
 const rootChecks = (
   root: Unsigned<Mandate>,
-  { principal, constraints, intent }: Decision,
-  profile: Profile,
+  { principal, intent }: Decision,
+  isNarrower: boolean,
 ): Checks => ({
   ROOT_ISSUER_NOT_AUTHORIZED: root.issuer === principal.id || root.issuer === principal.organization,
-  ROOT_CONSTRAINT_ESCALATION: narrows(root.constraints, constraints, profile),
+  ROOT_CONSTRAINT_ESCALATION: isNarrower,
   INTENT_PERMISSION_ESCALATION: root.permissions.every((permission) => permission === intent.type),
 });
 
-const childChecks = (child: Unsigned<Mandate>, parent: Mandate, profile: Profile): Checks => ({
+const childChecks = (child: Unsigned<Mandate>, parent: Mandate, isNarrower: boolean): Checks => ({
   DELEGATION_IDENTITY_DISCONTINUITY: child.issuer === parent.subject,
   DELEGATION_REFERENCE_MISMATCH: child.parentMandateRef === parent.id,
   DELEGATION_NOT_PERMITTED: parent.maxDelegationDepth >= 1,
@@ -55,7 +61,7 @@ const childChecks = (child: Unsigned<Mandate>, parent: Mandate, profile: Profile
   PERMISSION_ESCALATION: isSubset(child.permissions, parent.permissions),
   AUDIENCE_ESCALATION: isSubset(child.audience, parent.audience),
   VALIDITY_ESCALATION: !(Date.parse(child.notAfter) > Date.parse(parent.notAfter)),
-  CONSTRAINT_ESCALATION: narrows(child.constraints, parent.constraints, profile),
+  CONSTRAINT_ESCALATION: isNarrower,
 });
 
 function isSubset(items: string[], of: string[]): boolean {

@@ -14,6 +14,13 @@ export { parameterOf, type Profile } from './constraints.js';
 export { formatAmount, formatCount, parseAmount, type Amount } from './decimal.js';
 export { chainFaults, delegationFaults, isValidlyDelegated, MAX_CHAIN_LENGTH } from './delegation.js';
 export { ERROR_CODES, type AnyErrorCode, type ErrorCode } from './error-codes.js';
+export type { Evaluators } from './evaluators.js';
+export {
+  examineAction,
+  type Examination,
+  type ExamineOptions,
+  type RevocationResolver,
+} from './examine-action.js';
 export { createOutcome, createReservation, createReview } from './extension-builders.js';
 export {
   ActionOutcome,
@@ -40,6 +47,7 @@ export {
   type VerificationKey,
 } from './key.js';
 export { claimedProof, parseRecord, parseSignedRecord } from './parse-record.js';
+export { afterPassing, applyPolicy, type Policy, type PolicyContext, type PolicyDecision } from './policy.js';
 export {
   canonicalForms,
   checkProof,
@@ -56,6 +64,7 @@ export {
   type Unsigned,
 } from './proof.js';
 export { checkAs, cut, isOutage, parseAs, quote, Refusal } from './refusal.js';
+export type { Authority } from './resolve-authority.js';
 export { revocationsFromRecords, type RevocationRecords } from './revocation-resolver.js';
 export { isDue, isInForce, isScheduled } from './revocation-time.js';
 export {
@@ -103,14 +112,13 @@ export {
   type Measure,
   type TotalName,
 } from './totals.js';
+export type { TrustedPrincipals } from './trusted-principals.js';
 export {
+  nonceExpiryOf,
+  nonceScopeOf,
+  signReceipt,
   verifyAction,
-  type Authority,
   type NonceStore,
-  type Policy,
-  type PolicyContext,
-  type PolicyDecision,
-  type RevocationResolver,
   type Verification,
   type VerifyOptions,
 } from './verify-action.js';

@@ -3,7 +3,7 @@ import { Refusal } from './refusal.js';
 import { isInForce } from './revocation-time.js';
 import { Revocation } from './schemas.js';
 import { checkSignedBy, type KeyContext } from './signature-check.js';
-import type { RevocationResolver } from './verify-action.js';
+import type { RevocationResolver } from './examine-action.js';
 
 export interface RevocationRecords extends KeyContext {
   resolveRecords(objectRef: string): readonly unknown[] | Promise<readonly unknown[]>;

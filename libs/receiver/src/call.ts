@@ -18,7 +18,7 @@ export interface ActionCall {
   target: string;
   /** The value of `HACP-Status`, for `revocation: { stapledMaxAgeMs }`. */
   status?: string | null;
-  /** Takes the place of the receiver's own `policy` for this call. */
+  /** Takes the place of the receiver's `policy`. Unlike that, it is also asked about an action that gets REVIEW anyway. */
   policy?: Policy<PolicyContext>;
 }
 

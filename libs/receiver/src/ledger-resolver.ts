@@ -22,6 +22,8 @@ import { admissionFaultsOf } from './recordable.js';
 /** RFC 8410 §4: the base64 of what precedes an Ed25519 key in SubjectPublicKeyInfo. */
 const SPKI_PREFIX = 'MCowBQYDK2VwAyEA';
 
+const RENEW_KEY_AFTER_MS = 30_000;
+
 type SdkErrorCode = 'OBJECT_NOT_FOUND' | 'INVALID_PROOF' | 'MALFORMED_ENVELOPE';
 
 export interface ResolverOptions {
@@ -51,6 +53,7 @@ export class LedgerResolver {
   private readonly objects = new LRUCache<string, Mandate | Decision>({ maxSize: 32 * 1024 * 1024 });
   private readonly superseded = new LRUCache<string, true>({ max: 10_000 });
   private readonly keys: LRUCache<string, KeyState>;
+  private readonly renewing = new LRUCache<string, true>({ max: 10_000, ttl: RENEW_KEY_AFTER_MS });
   private readonly errorClass: NonNullable<ResolverOptions['errorClass']>;
 
   constructor(
@@ -78,11 +81,19 @@ export class LedgerResolver {
 
   readonly resolveKeyRecord = async (id: string): Promise<KeyState | undefined> => {
     const cached = this.keys.get(id);
-    if (cached) return cached;
-    const key = await unlessAbsent(this.ledger.key(id));
-    if (key) this.keys.set(id, key);
-    return key;
+    if (!cached) return this.fetchKey(id);
+    if (this.keys.getRemainingTTL(id) < this.keys.ttl - RENEW_KEY_AFTER_MS) this.renewKey(id);
+    return cached;
   };
+
+  /** Asks the ledger now, whatever is cached. */
+  async fetchKey(id: string): Promise<KeyState | undefined> {
+    const start = performance.now();
+    const key = await unlessAbsent(this.ledger.key(id));
+    if (key) this.keys.set(id, key, { start });
+    else this.keys.delete(id);
+    return key;
+  }
 
   /** As PEM. */
   readonly resolveKey = async (id: string): Promise<string> => {
@@ -152,6 +163,14 @@ export class LedgerResolver {
 
   forgetKey(id: string): void {
     this.keys.delete(id);
+  }
+
+  /** Renews a key that is in use well before it expires, so that an outage does not begin with the cache about to run out. */
+  private renewKey(id: string): void {
+    if (this.renewing.has(id)) return;
+    this.renewing.set(id, true);
+    // If this fails, the cached key expires as it would have, and the action that then needs it reports the cause.
+    this.fetchKey(id).catch(() => undefined);
   }
 
   private async resolve<T extends Mandate | Decision>(id: string, type: T['type']): Promise<T> {

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { FetchHandler } from './receiver.js';
+import type { FetchHandler } from './fetch-handler.js';
 
 /** Node's own request, perhaps with what Express or a body parser has added. */
 type NodeRequest = IncomingMessage & { originalUrl?: string; body?: unknown };

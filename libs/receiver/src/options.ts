@@ -1,21 +1,22 @@
 import type { LedgerClient, RevocationMirror } from '#client';
-import type { NonceStore, Signer, VerifyOptions } from '#hacp';
+import { isObject, type Evaluators, type NonceStore, type Signer, type VerifyOptions } from '#hacp';
 import type { KeyRecord } from '#rules';
+import type { ActionStore } from './actions/stored-action.js';
 import type { OutboxStore } from './outbox.js';
 
 /** An agent's identity, bare or in the reference SDK's form. */
 type Caller = string | { id: string } | undefined | null;
 
-export interface ReceiverOptions extends Pick<VerifyOptions, 'minAssurance' | 'maxEnvelopeAgeMs' | 'policy'> {
+export interface ReceiverOptions
+  extends Evaluators, Pick<VerifyOptions, 'minAssurance' | 'maxEnvelopeAgeMs' | 'policy' | 'trust'> {
   /** Its token needs the roles `reader`, `status` and `writer`. */
   ledger: LedgerClient;
   /** This API's public origin, as Mandates name it. */
   audience: string;
   /** The key that signs Receipts. Its controller is the verifier. */
   key: Signer & Pick<KeyRecord, 'controller' | 'publicKeyJwk'>;
+  /** Totals, reviews, outcomes and `idempotent` need a `ReceiverStore`. */
   store: NonceStore & OutboxStore;
-  /** Whose Decisions count: ids, each perhaps with a final `*`. Without it, anyone's with a registered key. */
-  trust?: { principals: readonly string[] };
   /** A retry of an allowed envelope gets the first Receipt, outcome and result, in place of `REPLAY_DETECTED`. */
   idempotent?: boolean;
   /** How long a retry waits for the first run to end before it gets `ACTION_IN_PROGRESS`. 5 s unless given. */
@@ -24,6 +25,8 @@ export interface ReceiverOptions extends Pick<VerifyOptions, 'minAssurance' | 'm
   keepResultsMs?: number;
   /** A result whose JSON is larger is not kept. 1 MiB unless given. */
   maxResultBytes?: number;
+  /** How long after a process dies its actions count as interrupted. 10 s unless given. */
+  leaseMs?: number;
   /** Outcomes go to the ledger only under a total, unless this is `always`. */
   reportOutcomes?: 'under-totals' | 'always';
   /** For `protect`, your own authentication: the calling agent's identity, or nothing. */
@@ -35,11 +38,44 @@ export interface ReceiverOptions extends Pick<VerifyOptions, 'minAssurance' | 'm
   onError?: (error: unknown) => void;
 }
 
-const SDK_HOOKS = ['evaluateConstraints', 'evaluateIntent', 'isConstraintSetNarrower'];
+const DEFAULTS = {
+  retryWaitMs: 5000,
+  keepResultsMs: 24 * 3_600_000,
+  maxResultBytes: 1024 * 1024,
+  leaseMs: 10_000,
+};
+
+/** The options, with every default filled in. */
+export type Settings = ReceiverOptions & typeof DEFAULTS & { onError: (error: unknown) => void };
+
+const EVALUATORS = ['evaluateConstraints', 'evaluateIntent', 'isConstraintSetNarrower'] as const;
+const NUMBERS = Object.keys(DEFAULTS) as (keyof typeof DEFAULTS)[];
+
+export function settingsOf(options: ReceiverOptions): Settings {
+  checkOptions(options);
+  const filled = Object.fromEntries(NUMBERS.map((name) => [name, options[name] ?? DEFAULTS[name]]));
+  // Errors are reported from background work and after an action has run, where a throw would do more harm.
+  const onError = (error: unknown) => {
+    try {
+      (options.onError ?? console.error)(error);
+    } catch (failure) {
+      console.error(error, failure);
+    }
+  };
+  // Inherited, not copied, so that the options may be an instance of a class.
+  return Object.setPrototypeOf({ ...filled, onError }, options) as Settings;
+}
+
+/** A `ReceiverStore` has this part, and a store of your own does not. */
+export const actionStoreOf = (store?: object): ActionStore | undefined => {
+  const { actions } = (store ?? {}) as { actions?: Partial<ActionStore> };
+  return typeof actions?.commit === 'function' ? (actions as ActionStore) : undefined;
+};
 
 /** Refuses by name what would otherwise fail only later, for each request, or be ignored. */
-export function checkOptions(options: ReceiverOptions): void {
-  const { key, authenticate, policy, audience } = options as Partial<ReceiverOptions>;
+function checkOptions(options: ReceiverOptions): void {
+  const { key, authenticate, policy, audience, trust, store, idempotent, reportOutcomes } =
+    options as Partial<ReceiverOptions>;
   const demands: [holds: boolean, otherwise: string][] = [
     [
       key !== undefined,
@@ -61,11 +97,36 @@ export function checkOptions(options: ReceiverOptions): void {
     [!policy || typeof policy.evaluate === 'function', 'policy.evaluate must be a function'],
     [typeof (policy?.version ?? '') === 'string', 'policy.version must be a string'],
     [typeof audience === 'string', "audience must be this API's public origin"],
-    ...SDK_HOOKS.map((name): [boolean, string] => [
-      Reflect.get(options, name) === undefined,
-      `${name} is a hook of the reference SDK's: to keep it, use LedgerResolver inside the SDK`,
+    [
+      trust === undefined || isTrust(trust),
+      'trust must be { principals }: a list of ids, in which * may stand only at the end',
+    ],
+    [typeof (idempotent ?? false) === 'boolean', 'idempotent must be true or false'],
+    [
+      [undefined, 'under-totals', 'always'].includes(reportOutcomes),
+      'reportOutcomes must be under-totals or always',
+    ],
+    [!idempotent || !!actionStoreOf(store), 'idempotent needs a ReceiverStore'],
+    [reportOutcomes !== 'always' || !!actionStoreOf(store), 'reportOutcomes needs a ReceiverStore'],
+    ...EVALUATORS.map((name): [boolean, string] => [
+      options[name] === undefined || typeof options[name] === 'function',
+      `${name} must be a function`,
     ]),
+    ...NUMBERS.map((name): [boolean, string] => [
+      options[name] === undefined || (Number.isSafeInteger(options[name]) && options[name] >= 0),
+      `${name} must be a whole number, and not negative`,
+    ]),
+    [
+      options.leaseMs === undefined || (options.leaseMs >= 100 && options.leaseMs <= 3_600_000),
+      'leaseMs must be from 100 to 3600000',
+    ],
   ];
   const [, fault] = demands.find(([holds]) => !holds) ?? [];
   if (fault) throw new TypeError(`Receiver: ${fault}`);
 }
+
+const isTrust = (trust: unknown): boolean =>
+  isObject(trust) &&
+  Object.keys(trust).length === 1 &&
+  Array.isArray(trust.principals) &&
+  trust.principals.every((id) => typeof id === 'string' && id !== '' && !id.slice(0, -1).includes('*'));

@@ -1,5 +1,13 @@
-import type { LedgerClient } from '#client';
-import { digestOf, type AnyErrorCode, type ForeignRecord, type HacpRecord, type Receipt } from '#hacp';
+import type { LedgerClient, LineResult } from '#client';
+import {
+  digestOf,
+  type ActionOutcome,
+  type AnyErrorCode,
+  type ForeignRecord,
+  type HacpRecord,
+  type Receipt,
+  type SignedRecord,
+} from '#hacp';
 
 const BATCH = 500;
 /** The wait after a batch that was not full, so that a busy receiver does not make one request for each action. */
@@ -9,6 +17,8 @@ const MAX_BACKOFF_MS = 10 * 60_000;
 
 /** Refusals that an operator can cure, by registering a key or raising a limit. Any other holds for good. */
 const CURABLE: AnyErrorCode[] = ['UNKNOWN_KEY', 'TOO_LARGE'];
+/** An outcome that is refused for its key is not lost: the receiver signs it again once it has another. */
+const ABOUT_THE_KEY: AnyErrorCode[] = ['KEY_COMPROMISED', 'KEY_NOT_ACTIVE', 'KEY_RETIRED', 'UNKNOWN_KEY'];
 const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** A DENY that starts with one of these says that the envelope is not its agent's. A policy's own codes never come first. */
@@ -27,10 +37,18 @@ export interface OutboxItem {
   refusal: string | null;
 }
 
+/** A record on its way into an outbox. */
+export type NewOutboxItem = Pick<OutboxItem, 'digest' | 'json'>;
+
+export const outboxItemOf = (record: object): NewOutboxItem => ({
+  digest: digestOf(record),
+  json: JSON.stringify(record),
+});
+
 /** Where an outbox keeps what it has not delivered. `ReceiverStore` is one. */
 export interface OutboxStore {
   /** Resolves once all of the items are durable. */
-  enqueue(items: readonly Pick<OutboxItem, 'digest' | 'json'>[]): Promise<void>;
+  enqueue(items: readonly NewOutboxItem[]): Promise<void>;
   due(now: number, limit: number): Promise<OutboxItem[]>;
   remove(digests: readonly string[]): Promise<void>;
   postpone(digest: string, until: number, refusal: string): Promise<void>;
@@ -54,16 +72,22 @@ export class Outbox {
     private readonly store: OutboxStore,
     private readonly ledger: LedgerClient,
     private readonly onError: (error: unknown) => void = console.error,
+    /** Gives the same outcome under another key, if there is one. */
+    private readonly signAgain?: (outcome: ActionOutcome) => Promise<ActionOutcome | undefined>,
   ) {}
 
   /** An envelope is left out if the Receipt that comes with it denies it as forged, since the ledger would never take it. */
-  async add(...records: (HacpRecord | ForeignRecord)[]): Promise<void> {
+  async add(...records: (HacpRecord | ActionOutcome | ForeignRecord)[]): Promise<void> {
     const forged = records
       .filter((record): record is Receipt => record.type === 'receipt')
       .filter(({ verdict, reasonCodes: [first = ''] }) => verdict === 'DENY' && NOT_AUTHENTIC.includes(first))
       .map(({ actionDigest }) => actionDigest);
-    const items = records.map((record) => ({ digest: digestOf(record), json: JSON.stringify(record) }));
-    await this.store.enqueue(items.filter(({ digest }) => !forged.includes(digest)));
+    await this.store.enqueue(records.map(outboxItemOf).filter(({ digest }) => !forged.includes(digest)));
+    this.notify();
+  }
+
+  /** Says that the store has new items, so that they are sent without waiting for the next poll. */
+  notify(): void {
     this.hasNewItems = true;
     this.wake();
   }
@@ -92,18 +116,30 @@ export class Outbox {
     await this.store.remove(
       items.filter((_, i) => results[i]?.index !== undefined).map(({ digest }) => digest),
     );
-    for (const [i, { digest, attempts }] of items.entries()) {
-      const { index, id, code, detail, retry } = results[i] ?? {};
-      if (index !== undefined) continue;
-      const isFinal = !retry && !CURABLE.includes(code ?? '');
-      const wait = retry ? IDLE_MS : Math.min(MAX_BACKOFF_MS, IDLE_MS * 2 ** attempts);
-      await this.store.postpone(digest, isFinal ? NEVER : Date.now() + wait, `${code}: ${detail}`);
-      if (attempts === 0 || isFinal)
-        this.onError(
-          new Error(`the ledger refused ${id ?? digest}, which stays in the outbox: ${code}: ${detail}`),
-        );
-    }
+    for (const [i, item] of items.entries())
+      if (results[i]?.index === undefined) await this.keepRefused(item, results[i] ?? {});
     return items.length;
+  }
+
+  private async keepRefused(
+    { digest, json, attempts }: OutboxItem,
+    { id, code = '', detail, retry }: Partial<LineResult>,
+  ): Promise<void> {
+    const record = ABOUT_THE_KEY.includes(code) ? (JSON.parse(json) as SignedRecord) : undefined;
+    const needsKey = record?.type === 'outcome';
+    const renewed = needsKey && (await this.signAgain?.(record).catch(this.onError));
+    if (renewed) {
+      // A crash between these two leaves both, and only the first that is logged counts.
+      await this.add(renewed);
+      return this.store.remove([digest]);
+    }
+    const isFinal = !retry && !needsKey && !CURABLE.includes(code);
+    const wait = retry ? IDLE_MS : Math.min(MAX_BACKOFF_MS, IDLE_MS * 2 ** attempts);
+    await this.store.postpone(digest, isFinal ? NEVER : Date.now() + wait, `${code}: ${detail}`);
+    if (attempts === 0 || isFinal)
+      this.onError(
+        new Error(`the ledger refused ${id ?? digest}, which stays in the outbox: ${code}: ${detail}`),
+      );
   }
 
   private async run(): Promise<void> {

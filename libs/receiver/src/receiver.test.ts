@@ -156,7 +156,13 @@ test.each([
   ['key.controller', ({ verificationMethod, sign }) => ({ key: { verificationMethod, sign } })],
   ['authenticateAgent', () => ({ authenticate: undefined, authenticateAgent: () => 'x' })],
   ['policy.version', () => ({ policy: { version: 3, evaluate: () => ({ verdict: 'ALLOW' }) } })],
-  ['evaluateConstraints', () => ({ evaluateConstraints: () => ({ verdict: 'ALLOW' }) })],
+  ['evaluateConstraints', () => ({ evaluateConstraints: { verdict: 'ALLOW' } })],
+  ['trust', () => ({ trust: { principals: 'did:web:alice' } })],
+  ['trust', () => ({ trust: { principals: ['did:*:alice'] } })],
+  ['trust', () => ({ trust: { principals: ['*'], minAssurance: 'HACP_L2' } })],
+  ['idempotent needs a ReceiverStore', () => ({ idempotent: true })],
+  ['reportOutcomes needs a ReceiverStore', () => ({ reportOutcomes: 'always' })],
+  ['keepResultsMs', () => ({ keepResultsMs: NaN })],
 ])('options that cannot work are refused by name: %s', (name, options) =>
   expect(setUp(options)).rejects.toThrow(name),
 );

@@ -1,42 +1,17 @@
-import { concat } from '#bytes';
-import {
-  ActionEnvelope,
-  claimedProof,
-  HACP_VERSION,
-  isObject,
-  parseJson,
-  Refusal,
-  verifyAction,
-  type Authority,
-  type ErrorCode,
-  type NonceStore,
-  type Outcome,
-  type Policy,
-  type PolicyContext,
-  type Receipt,
-  type RevocationResolver,
-} from '#hacp';
-import { LIMITS } from '#rules';
+import { nonceExpiryOf, nonceScopeOf, type Outcome } from '#hacp';
+import { signAgain } from './actions/endings.js';
+import { startActions, type Actions } from './actions/index.js';
+import { denial } from './actions/judge.js';
+import { performSafely } from './actions/outcome-report.js';
 import type { ActionCall, OutcomeReport, PerformAction, RunAnswer, UnsettledAction } from './call.js';
-import { LedgerResolver } from './ledger-resolver.js';
-import { checkOptions, type ReceiverOptions } from './options.js';
+import { Examiner, type ReadCall } from './examiner.js';
+import { discoveryOf, type FetchHandler } from './fetch-handler.js';
+import { actionStoreOf, settingsOf, type ReceiverOptions, type Settings } from './options.js';
 import { Outbox } from './outbox.js';
-import { OwnKey } from './own-key.js';
-import { byMirrorOfLoggedChains, byStaple, STATUS_HEADER } from './revocation-check.js';
-
-const MEDIA_TYPE = 'application/hacp+json';
-const STATUSES = { ALLOW: 200, REVIEW: 202, DENY: 403 };
-/** A mirror reports compromised keys itself, so under one the cache delays only retirements. */
-const MIRRORED_KEY_AGE_MS = 5 * 60_000;
-
-/** Carries out an allowed action. Give back members to send beside the Receipt, or a whole response. */
-export type Perform = (
-  allowed: Authority & { receipt: Receipt; request: Request },
-) => object | undefined | Promise<object | undefined>;
-export type FetchHandler = (request: Request) => Promise<Response>;
+import { protect, type Perform } from './protect.js';
 
 /**
- * HACP's HTTP binding, backed by a ledger.
+ * Verifies envelopes against a ledger, and runs each allowed action at most once.
  *
  * @example
  * const receiver = new Receiver({ ledger, audience, key, store, authenticate });
@@ -44,18 +19,19 @@ export type FetchHandler = (request: Request) => Promise<Response>;
  */
 export class Receiver {
   readonly outbox: Outbox;
-  private readonly resolver: LedgerResolver;
-  private readonly ownKey: OwnKey;
-  private mirrored?: RevocationResolver;
+  private readonly settings: Settings;
+  private readonly examiner: Examiner;
+  private readonly actions?: Actions;
 
-  constructor(private readonly options: ReceiverOptions) {
-    checkOptions(options);
-    const { ledger, key, store, revocation, onError } = options;
-    const keyMaxAgeMs =
-      revocation && ('mirror' in revocation ? MIRRORED_KEY_AGE_MS : revocation.stapledMaxAgeMs);
-    this.resolver = new LedgerResolver(ledger, { keyMaxAgeMs });
-    this.ownKey = new OwnKey(ledger, key, keyMaxAgeMs);
-    this.outbox = new Outbox(store, ledger, onError).start();
+  constructor(options: ReceiverOptions) {
+    const settings = (this.settings = settingsOf(options));
+    const examiner = (this.examiner = new Examiner(settings));
+    const { store, ledger, onError } = settings;
+    this.outbox = new Outbox(store, ledger, onError, (outcome) =>
+      signAgain(outcome, settings, (at) => examiner.ownKey.checkMaySign(at)),
+    ).start();
+    const actionStore = actionStoreOf(store);
+    this.actions = actionStore && startActions(actionStore, this.outbox, examiner, settings);
   }
 
   /**
@@ -64,206 +40,107 @@ export class Receiver {
    * @example
    * app.get('/.well-known/hacp.json', expressHandler(receiver.discovery));
    */
-  readonly discovery: FetchHandler = () => {
-    const { audience, key } = this.options;
-    if (!isObject(key.publicKeyJwk)) throw new TypeError('Receiver: discovery needs key.publicKeyJwk');
-    const { kty, crv, x } = key.publicKeyJwk;
-    const method = {
-      id: key.verificationMethod,
-      controller: key.controller,
-      algorithm: 'Ed25519',
-      publicKeyJwk: { kty, crv, x },
-    };
-    const document = {
-      hacpVersion: HACP_VERSION,
-      issuer: key.controller,
-      verifier: key.controller,
-      audience,
-      algorithms: ['Ed25519'],
-      verificationMethods: [method],
-    };
-    return Promise.resolve(respond(200, document, { 'cache-control': 'public, max-age=300' }));
-  };
+  readonly discovery: FetchHandler = () => Promise.resolve(discoveryOf(this.settings));
 
   /**
-   * `perform` runs only for an ALLOW, and only once that Receipt is safely in the outbox.
+   * HACP's HTTP binding. `perform` runs only for an ALLOW, and only once that Receipt is safely in the outbox.
    *
    * @example
    * const handler = receiver.protect(async ({ envelope }) => ({ booking: await book(envelope.action) }));
    */
   protect(perform: Perform): FetchHandler {
-    const { authenticate, audience, targetOf, onError = console.error } = this.options;
-    if (!authenticate) throw new TypeError('Receiver: protect needs the option authenticate');
-    return async (request) => {
-      const caller = await authenticate(request);
-      const authenticatedAgent = typeof caller === 'object' ? caller?.id : caller;
-      if (!authenticatedAgent)
-        return failure(422, 'AGENT_AUTHENTICATION_FAILED', 'the caller is not authenticated');
-      const envelope = await readEnvelope(request);
-      if (envelope instanceof Response) return envelope;
-
-      let thrown: { error: unknown } | undefined;
-      let answer: RunAnswer<object>;
-      try {
-        const { pathname, search } = new URL(request.url);
-        const target = targetOf?.(request) ?? `${audience}${pathname}${search}`;
-        const call = { envelope, authenticatedAgent, target, status: request.headers.get(STATUS_HEADER) };
-        answer = await this.run(call, async (allowed) => {
-          try {
-            return { outcome: 'SUCCEEDED', result: await perform({ ...allowed, request }) };
-          } catch (error) {
-            thrown = { error };
-            return { outcome: 'UNKNOWN' };
-          }
-        });
-      } catch (error) {
-        if (error instanceof Refusal && error.code === 'MALFORMED_ENVELOPE')
-          return failure(422, 'MALFORMED_ENVELOPE', error.message);
-        onError(error);
-        return failure(
-          503,
-          'VERIFICATION_UNAVAILABLE',
-          'the action could not be verified, and was not carried out',
-          { 'retry-after': '1' },
-        );
-      }
-      if (thrown) throw thrown.error;
-      const { receipt, result } = answer;
-      return result instanceof Response ? result : respond(STATUSES[receipt.verdict], { ...result, receipt });
-    };
+    return protect(perform, (call, performOnce) => this.run(call, performOnce), this.settings);
   }
 
-  /** Verifies an envelope, and runs `perform` for an ALLOW. If it throws, this call has run nothing. */
+  /**
+   * The same for any transport. It throws only if this call has run nothing: `MALFORMED_ENVELOPE`, `ACTION_IN_PROGRESS`, or
+   * whatever kept it from a verdict.
+   *
+   * @example
+   * const { receipt, outcome, result } = await receiver.run({ envelope, authenticatedAgent, target }, async (allowed) => ({
+   *   outcome: 'SUCCEEDED',
+   *   result: await book(allowed.envelope.action),
+   * }));
+   */
   async run<Result>(call: ActionCall, perform: PerformAction<Result>): Promise<RunAnswer<Result>> {
-    const { receipt, envelope, authority } = await this.verify(call, this.options.store);
-    await this.ownKey.checkReceipt(receipt);
-    await this.outbox.add(...(envelope ? [envelope, receipt] : [receipt]));
-    if (!authority) return { receipt, repeated: false };
-    try {
-      const { outcome, result } = await perform({ ...authority, receipt });
-      return { receipt, outcome, result, repeated: false };
-    } catch (error) {
-      (this.options.onError ?? console.error)(error);
-      return { receipt, outcome: 'UNKNOWN', repeated: false };
-    }
+    const read = await this.examiner.read(call);
+    return this.actions ? this.actions.runner.run(read, perform) : this.runOnNoncesAlone(read, perform);
   }
 
-  /** The verdict that `run` would give. It spends and stores nothing. */
+  /**
+   * The verdict on an envelope that has not been sent before, if its totals have room. It asks the policy, and signs,
+   * spends and stores nothing.
+   *
+   * @example
+   * const { verdict, reasonCodes } = await receiver.preview({ envelope, authenticatedAgent, target });
+   */
   async preview(call: ActionCall): Promise<Outcome> {
-    const { verdict, reasonCodes } = (await this.verify(call, { consume: () => true })).receipt;
-    return { verdict, reasonCodes };
+    const { authority, fault } = await this.examiner.examine(await this.examiner.read(call), new Date());
+    return authority ? this.examiner.firstVerdict(call, authority, fault) : fault;
   }
 
-  /** The actions whose outcome is unknown, oldest first. */
-  unsettled(_options: { limit?: number } = {}): Promise<UnsettledAction[]> {
-    return Promise.resolve([]);
+  /**
+   * The actions whose outcome is unknown, oldest first. They keep their share of any total until they are settled.
+   *
+   * @example
+   * for (const { actionDigest, envelope } of await receiver.unsettled()) console.log(actionDigest, envelope.action);
+   */
+  async unsettled({ limit = 1000 }: { limit?: number } = {}): Promise<UnsettledAction[]> {
+    return this.recovery('unsettled').unsettled(limit);
   }
 
-  /** Ends an unknown outcome. */
-  settle(actionDigest: string, _report: OutcomeReport & { outcome: 'SUCCEEDED' | 'FAILED' }): Promise<void> {
-    return Promise.reject(
-      new Refusal('NOT_FOUND', `no action of unknown outcome has the digest ${actionDigest}`),
-    );
+  /**
+   * Says what became of such an action, once you have found out.
+   *
+   * @example
+   * await receiver.settle(actionDigest, { outcome: 'FAILED' });
+   */
+  async settle(
+    actionDigest: string,
+    report: OutcomeReport & { outcome: 'SUCCEEDED' | 'FAILED' },
+  ): Promise<void> {
+    await this.recovery('settle').settle(actionDigest, report);
   }
 
-  close(): Promise<void> {
-    return this.outbox.stop();
+  /** Stops its background work. Let running actions end first, and close the store afterwards. */
+  async close(): Promise<void> {
+    await Promise.all([this.actions?.stop(), this.outbox.stop()]);
   }
 
-  private async verify(call: ActionCall, nonces: NonceStore) {
-    const { envelope: body, authenticatedAgent } = call;
-    const { audience, key, minAssurance, maxEnvelopeAgeMs, revocation } = this.options;
-    // A body that is not an envelope needs no such check: it is not stored, and its DENY copies nothing from it.
-    if (ActionEnvelope.safeParse(body).success) await this.resolver.checkRecordable(body);
-    // The Receipt's time is taken before its key is checked, so a retirement that the check misses is later than the Receipt.
+  private recovery(method: string): Actions['recovery'] {
+    if (!this.actions) throw new TypeError(`Receiver: ${method} needs a ReceiverStore`);
+    return this.actions.recovery;
+  }
+
+  /** A store of your own remembers nothing of an action but its nonce. So a total gives REVIEW, and a REVIEW is final. */
+  private async runOnNoncesAlone<Result>(
+    call: ReadCall,
+    perform: PerformAction<Result>,
+  ): Promise<RunAnswer<Result>> {
+    const { examiner, settings } = this;
     const now = new Date();
-    await Promise.all([this.ownKey.checkMaySign(now), revocation ? undefined : this.refreshKeyOf(body)]);
-    return verifyAction(body, {
-      ...this.resolver.lookUps,
-      ...{
-        authenticatedAgent,
-        audience,
-        minAssurance,
-        maxEnvelopeAgeMs,
-        verifier: key.controller,
-        signer: key,
-        nonces,
-        now,
-      },
-      revocations: this.revocationsFor(call),
-      policy: this.policyFor(call),
-    });
-  }
-
-  /** Looks the envelope's key up afresh, since a status statement covers only the keys that signed the chain. */
-  private async refreshKeyOf(body: unknown): Promise<void> {
-    const keyId = claimedProof(body)?.verificationMethod;
-    if (typeof keyId !== 'string' || keyId === '') return;
-    this.resolver.forgetKey(keyId);
-    await this.resolver.resolveKeyRecord(keyId);
-  }
-
-  private revocationsFor({ status = null }: ActionCall): RevocationResolver {
-    const { revocation, ledger } = this.options;
-    if (!revocation) return this.resolver;
-    if ('mirror' in revocation) return (this.mirrored ??= byMirrorOfLoggedChains(revocation.mirror));
-    return byStaple(status, ledger.trust, revocation.stapledMaxAgeMs);
-  }
-
-  /** An envelope that is allowed for one URL must not be spent on another. */
-  private policyFor({ target, policy = this.options.policy }: ActionCall): Policy<PolicyContext> {
-    return {
-      version: policy?.version ?? 'hacp-ledger/receiver@1',
-      evaluate: (authority) => {
-        const claimed = authority.envelope.action.target;
-        if (claimed !== target && URL.parse(claimed)?.href !== target)
-          return { verdict: 'DENY', reasonCodes: ['TARGET_MISMATCH'] };
-        return policy ? policy.evaluate(authority) : { verdict: 'ALLOW' };
-      },
-    };
+    const { envelope, authority, fault } = await examiner.examineToSign(call, now);
+    const isReplay =
+      authority &&
+      !fault &&
+      !(await settings.store.consume(
+        nonceScopeOf(settings.audience, envelope.agent),
+        envelope.nonce,
+        nonceExpiryOf(authority),
+      ));
+    const verdict = !authority
+      ? fault
+      : isReplay
+        ? denial('REPLAY_DETECTED')
+        : await examiner.firstVerdict(call, authority, fault);
+    const receipt = await examiner.sign(verdict, call, envelope, now);
+    await this.outbox.add(...(envelope ? [envelope, receipt] : [receipt]));
+    if (!authority || receipt.verdict !== 'ALLOW') return { receipt, repeated: false };
+    const { outcome, result } = await performSafely(
+      () => perform({ ...authority, receipt }),
+      JSON.stringify(envelope),
+      settings.onError,
+    );
+    return { receipt, outcome, result, repeated: false };
   }
 }
-
-async function readEnvelope({ headers, body }: Request): Promise<Record<string, unknown> | Response> {
-  const malformed = (why: string) => failure(422, 'MALFORMED_ENVELOPE', why);
-  if (headers.get('content-type')?.split(';')[0]?.trim().toLowerCase() !== MEDIA_TYPE)
-    return malformed(`Content-Type must be ${MEDIA_TYPE}`);
-  if (headers.get('hacp-version') !== HACP_VERSION)
-    return failure(400, 'VERSION_NOT_SUPPORTED', `HACP-Version must be ${HACP_VERSION}`);
-
-  let chunks: Uint8Array[] = [];
-  let length = 0;
-  for await (const chunk of body ?? []) {
-    if ((length += chunk.length) > LIMITS.recordBytes)
-      return malformed(`the body is over ${LIMITS.recordBytes} bytes`);
-    // A body sent one byte at a time would otherwise hold far more memory than its size.
-    if (chunks.push(chunk) > 1024) chunks = [concat(...chunks)];
-  }
-  try {
-    const value = parseJson(concat(...chunks));
-    return isObject(value) && typeof value.mandateRef === 'string'
-      ? value
-      : malformed('the body is not an envelope with a mandateRef');
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return malformed(error.message);
-  }
-}
-
-const respond = (status: number, body: object, headers: Record<string, string> = {}): Response =>
-  new Response(JSON.stringify(body), {
-    status,
-    headers: {
-      'content-type': MEDIA_TYPE,
-      'hacp-version': HACP_VERSION,
-      'cache-control': 'no-store',
-      ...headers,
-    },
-  });
-
-const failure = (
-  status: number,
-  code: ErrorCode,
-  message: string,
-  headers?: Record<string, string>,
-): Response => respond(status, { error: { code, message } }, headers);
