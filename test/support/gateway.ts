@@ -47,8 +47,8 @@ export async function openApi() {
 }
 
 /** One request, with its path sent exactly as given, which `fetch` would not do. */
-export async function raw(url, path, { method = 'POST', headers = {}, body } = {}) {
-  const request = httpRequest(url, { path, method, headers, agent: false }).end(body);
+export async function raw(url, path, { method = 'POST', headers = {}, body, signal } = {}) {
+  const request = httpRequest(url, { path, method, headers, signal, agent: false }).end(body);
   const [response] = await once(request, 'response');
   request.on('error', () => undefined);
   const bytes = await buffer(response);

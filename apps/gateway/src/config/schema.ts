@@ -15,11 +15,13 @@ const Trust = z.strictObject({
 
 const Limits = z.strictObject({
   /** The largest answer that is taken from an upstream. */
-  answerBytes: count(1, 3 * 1024 * 1024).default(1024 * 1024),
+  answerBytes: count(1, 16 * 1024 * 1024).default(1024 * 1024),
   /** How long an upstream may take over its whole answer. */
   timeoutMs: count(1, 3_600_000).default(25_000),
   /** Calls under way in this replica. */
   concurrency: count(1, 100_000).default(512),
+  /** How long after a replica's last sign of life its actions count as interrupted. */
+  leaseMs: count(100, 3_600_000).optional(),
 });
 
 /** Mandates name an audience letter for letter, so it is never rewritten. */

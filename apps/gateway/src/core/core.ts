@@ -3,12 +3,13 @@ import { RevocationMirror, type LedgerClient } from '#client';
 import { loadKey, type Identity } from '#identity';
 import { Receiver } from '#receiver';
 import { ReceiverStore } from '#receiver-store';
-import { Addresses, Collectors, ConcurrencyLimit, createLogger, Problems } from '#service';
+import { Addresses, Collectors, ConcurrencyLimit, createLogger } from '#service';
 import { Authenticator } from '../access/authenticator.js';
 import { loadConfig, type Config } from '../config/load-config.js';
 import type { Path } from '../config/yaml.js';
 import { loadSettings, type GatewayOptions, type Settings } from '../settings.js';
-import { connectToLedger } from './ledger.js';
+import { connectToLedger, warnOfSetUp } from './ledger.js';
+import { GatewayProblems } from './problems.js';
 import { Tally } from './tally.js';
 
 const MIRROR_WAIT_MS = 10_000;
@@ -18,7 +19,7 @@ export class Core {
   readonly settings: Settings;
   readonly config: Config;
   readonly logger: Logger;
-  readonly problems: Problems;
+  readonly problems: GatewayProblems;
   readonly authenticator: Authenticator;
   /** Hold it for the whole of a call. */
   readonly calls: ConcurrencyLimit;
@@ -41,7 +42,7 @@ export class Core {
     this.settings = loadSettings(options);
     this.config = loadConfig(this.settings.config, this.env);
     this.logger = createLogger(this.settings.logLevel);
-    this.problems = new Problems(this.logger, 'the gateway');
+    this.problems = new GatewayProblems(this.logger, 'the gateway');
     this.authenticator = new Authenticator(this.config.authenticate);
     this.calls = new ConcurrencyLimit(this.config.limits.concurrency, 'calls');
   }
@@ -51,8 +52,9 @@ export class Core {
     const { config, settings, logger } = this;
     const key = await this.loadKey(config.keyFile, ['keyFile']);
     const { ledger, verifierKey, isUp } = await connectToLedger(settings, config, logger);
-    const onError = (error: unknown) => void this.problems.log(error);
+    const onError = this.problems.report;
     this.ledger = ledger;
+    if (isUp && config.mode === 'enforce') await warnOfSetUp(ledger, key, config, logger);
     this.verifierKey = verifierKey;
     this.store = await ReceiverStore.open(config.store).catch((error: Error) => {
       throw config.file.fault(['store'], `cannot open it (${error.message})`);
@@ -80,6 +82,9 @@ export class Core {
       revocation: this.mirror && { mirror: this.mirror },
       reportOutcomes: config.reportOutcomes,
       idempotent: true,
+      leaseMs: config.limits.leaseMs,
+      // As JSON text, one byte of an answer takes at most six.
+      maxResultBytes: 6 * config.limits.answerBytes + 1024,
     });
     this.onClose(() => this.receiver.close());
     this.tally = new Tally(this.receiver, logger, this.collectors);

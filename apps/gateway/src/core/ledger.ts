@@ -2,12 +2,13 @@ import type { Logger } from 'pino';
 import type { Role } from '#api';
 import { describeLedger, LedgerClient, LedgerError } from '#client';
 import { isOutage } from '#hacp';
+import type { Identity } from '#identity';
 import type { Config } from '../config/load-config.js';
 import { badSetting, type Settings } from '../settings.js';
 
 const LEDGER_TIMEOUT_MS = 5000;
 
-export const rolesNeeded = (revocation: Config['revocation']): Role[] =>
+const rolesNeeded = (revocation: Config['revocation']): Role[] =>
   revocation === 'mirror' ? ['reader', 'status', 'writer', 'feed'] : ['reader', 'status', 'writer'];
 
 /** Refuses a token or key that cannot work. With the ledger's key given, it starts while the ledger is down. */
@@ -33,6 +34,28 @@ export async function connectToLedger({ url, token, key }: Settings, config: Con
     if (!isOutage(error)) throw error;
     logger.warn({ error }, 'starting without the ledger');
     return { ledger, verifierKey, isUp: false };
+  }
+}
+
+/** These are warnings, since the key can be registered while the gateway runs, and a new config trusts nobody on purpose. */
+export async function warnOfSetUp(
+  ledger: LedgerClient,
+  own: Identity,
+  { audience, trust }: Config,
+  logger: Logger,
+): Promise<void> {
+  if (trust.principals.length === 0) logger.warn('trust.principals is empty, so every action is denied');
+  try {
+    const { audiences } = await ledger.key(own.verificationMethod);
+    if (!audiences?.includes(audience))
+      logger.warn(
+        `the key is not registered with the audience ${audience}, so no action under a total can run`,
+      );
+  } catch (error) {
+    if (error instanceof LedgerError && error.status === 404)
+      logger.warn(
+        `the key is not registered, so nothing can run: hacp-ledger keys add FILE.pub.json --audience ${audience}`,
+      );
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { cut, isOutage, Refusal, type Verdict } from '#hacp';
+import { afterPassing, cut, isOutage, Refusal, type Verdict } from '#hacp';
 import type { ActionCall, Receiver, RunAnswer } from '#receiver';
 import type { Collectors, Sample } from '#service';
 
@@ -10,6 +10,9 @@ export interface Observation {
 }
 
 type Details = Record<string, string | undefined>;
+
+/** A policy's reasons follow the codes of the checks that passed, which do not say why a call is refused. */
+const PASSED = afterPassing({ verdict: 'ALLOW' }).reasonCodes;
 
 /**
  * Counts calls for the metrics and, in observe mode, logs those that would be refused. `route` is a route or tool as the
@@ -53,9 +56,9 @@ export class Tally {
   }
 
   /** `details` go to the log only. */
-  observed(route: string, { verdict, reasonCodes }: Observation, details: Details = {}): void {
-    // A denial's reason comes first. A REVIEW's may follow the checks that passed.
-    const reason = verdict === 'ALLOW' ? '' : (reasonCodes.at(verdict === 'REVIEW' ? -1 : 0) ?? '');
+  observed(route: string, { verdict, reasonCodes: all }: Observation, details: Details = {}): void {
+    const reasonCodes = all.filter((code) => !PASSED.includes(code));
+    const reason = verdict === 'ALLOW' ? '' : (reasonCodes[0] ?? '');
     increment(this.observations, { route, verdict, reason: reason.replace(/:.*/s, '') });
     if (verdict === 'ALLOW') return;
     const shown = Object.entries(details).map(([name, value]) => [name, value && cut(value)] as const);

@@ -76,3 +76,6 @@ export const RouteConfig = z
   })
   .superRefine(checkMapping);
 export type RouteConfig = z.infer<typeof RouteConfig>;
+
+export const fitsPattern = ({ where }: RouteConfig, name: string, text: string): boolean =>
+  !Object.hasOwn(where, name) || Boolean(where[name]?.test(text));

@@ -71,7 +71,9 @@ export class Enforcer {
 
   private refuse(error: unknown, request: IncomingMessage, response: ServerResponse): void {
     const { status, body, headers } = failureOf(error);
-    this.core.problems.of(error);
+    const { problems } = this.core;
+    if (status >= 500) problems.report(error);
+    problems.of(new Refusal(body.error.code, body.error.message));
     send(response, status, body, headers);
     // The rest of the body is read and dropped, so that the caller can read this answer, but not for ever.
     if (!request.complete) setTimeout(() => request.complete || request.socket.destroy(), BODY_MS).unref();

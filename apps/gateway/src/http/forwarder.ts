@@ -18,7 +18,16 @@ export class Forwarder {
   constructor(private readonly onError: (error: Unavailable) => void) {}
 
   forward(base: string, request: IncomingMessage, response: ServerResponse): void {
-    const outgoing = this.open(base, request, without(request.rawHeaders, HOP_BY_HOP));
+    const { method = '', headers, rawHeaders } = request;
+    // Node.js would send a POST that has no body in chunks, which not every server reads.
+    const isBare =
+      ['POST', 'PUT', 'PATCH'].includes(method) &&
+      !headers['content-length'] &&
+      !headers['transfer-encoding'];
+    const outgoing = this.open(base, request, [
+      ...without(rawHeaders, HOP_BY_HOP),
+      ...(isBare ? ['Content-Length', '0'] : []),
+    ]);
     outgoing.on('response', (answer) => {
       const headers = without(answer.rawHeaders, [...HOP_BY_HOP, 'transfer-encoding']);
       try {

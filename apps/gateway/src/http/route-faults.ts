@@ -41,7 +41,8 @@ function* faultsOf(route: RouteConfig, { upstream, mcp }: Sections): Generator<F
   if (ownPaths(Boolean(mcp)).includes(route.path)) yield [['path'], 'the gateway answers this path itself'];
   if (new Set(names).size < names.length) yield [['path'], 'two of its parameters have the same name'];
   for (const name of Object.keys(route.where))
-    if (!names.includes(name)) yield [['where', name], 'the path has no such parameter'];
+    if (![...names, ...parameterNamesIn(route.upstream.path ?? '')].includes(name))
+      yield [['where', name], 'the path has no such parameter'];
   if (!route.upstream.url && !upstream)
     yield [['upstream'], 'give a URL here, or one for all routes at the top'];
   if (route.outcome.amount && !route.amount) yield [['outcome', 'amount'], 'it needs amount to be mapped'];

@@ -1,6 +1,6 @@
 import { quote, Refusal } from '#hacp';
 import { looseName } from '../mapping/index.js';
-import type { RouteConfig } from './config.js';
+import { fitsPattern, type RouteConfig } from './config.js';
 import { decodePath, decodeSegment, isParameter, pathNotAllowed, segmentsOf } from './paths.js';
 
 export interface Match {
@@ -47,7 +47,7 @@ export class RouteTable {
       parts.every(({ name, text = '' }, i) => {
         const segment = segments[i] ?? '';
         if (name === undefined) return read(segment) === read(text);
-        return segment !== '' && (!Object.hasOwn(route.where, name) || route.where[name]?.test(segment));
+        return segment !== '' && fitsPattern(route, name, segment);
       });
     const found = entries.find((entry) => fits(entry, String));
     if (!found)

@@ -1,7 +1,7 @@
 import type { Authority } from '#hacp';
 import { HEADER_VALUE } from '../config/fields.js';
 import { findOnce, MappingFault, pointerTo } from '../mapping/index.js';
-import type { RouteConfig, Value } from './config.js';
+import { fitsPattern, type RouteConfig, type Value } from './config.js';
 import { isOneSegment, isParameter, parameterNamesIn, segmentsOf } from './paths.js';
 import type { Match } from './route-table.js';
 
@@ -29,7 +29,11 @@ export function upstreamRequest(
   const segments = segmentsOf(path).map((segment) => {
     if (!isParameter(segment)) return segment;
     const name = segment.slice(1);
-    const [text, ...more] = textsOf(values.get(name) ?? { from: pointerTo(name) }, name, isOneSegment);
+    const [text, ...more] = textsOf(
+      values.get(name) ?? { from: pointerTo(name) },
+      name,
+      (text) => isOneSegment(text) && fitsPattern(route, name, text),
+    );
     if (text === undefined || more.length > 0)
       throw new MappingFault('MISSING', name, `the path needs one ${name}`);
     return encodeURIComponent(text);

@@ -22,6 +22,11 @@ export class OperationsController {
     collectors.labelled('counter', 'refusals_total', 'Requests refused with no Receipt', ['code'], () =>
       Array.from(problems.refusals, ([code, count]) => [{ code }, count]),
     );
+    collectors.gauge(
+      'unsettled',
+      'Actions of unknown outcome, counted up to 100',
+      async () => (await core.receiver.unsettled({ limit: 100 })).length,
+    );
     if (mirror)
       collectors.gauge('mirror_open', '1 while the revocation mirror is fresh', () =>
         Number(!mirror.closure),
