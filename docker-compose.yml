@@ -22,6 +22,22 @@ services:
       postgres: { condition: service_healthy }
       kafka: { condition: service_started }
 
+  # Started only by --profile gateway. docs/deployment.md says what its folder must hold.
+  gateway:
+    profiles: [gateway]
+    build: { context: ., dockerfile: infra/Dockerfile }
+    init: true
+    command: [gateway, --config, /config/gateway.yaml, --url, 'http://ledger:8470', --host, 0.0.0.0]
+    env_file: [{ path: gateway/.env, required: false }]
+    # The image's health check asks at this port.
+    environment: { LEDGER_PORT: '8472' }
+    ports: ['127.0.0.1:8472:8472']
+    volumes: ['./gateway:/config:ro', 'gateway:/data']
+    restart: unless-stopped
+    stop_grace_period: 40s
+    depends_on:
+      ledger: { condition: service_healthy }
+
   eventstore:
     # On ARM, set KURRENTDB_TAG=26.0.3-experimental-arm64-10.0-noble.
     image: kurrentplatform/kurrentdb:${KURRENTDB_TAG:-26.0.3}
@@ -78,6 +94,7 @@ services:
 
 volumes:
   ledger:
+  gateway:
   eventstore:
   postgres:
   kafka:
