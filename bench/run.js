@@ -6,6 +6,7 @@ import { figures, number, quantile } from './harness.js';
 const SCENARIOS = [
   'ingest',
   'writes',
+  'reservations',
   'status',
   'latency',
   'mirror',

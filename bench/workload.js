@@ -1,12 +1,13 @@
 // Signed records, made on every core and kept as NDJSON files between runs.
 import { createHash, createPrivateKey } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { isMainThread, Worker, workerData } from 'node:worker_threads';
 import {
   attestDecision,
   createEnvelope,
+  createReservation,
   createRevocation,
   delegateMandate,
   digestOf,
@@ -45,7 +46,7 @@ const keysOf = (parties) =>
 export const keys = keysOf(cast);
 
 /** A Decision and three Mandates, the last of which has the id `leaf-n`. */
-export async function chain(n, { alice, agent } = cast) {
+export async function chain(n, { alice, agent } = cast, totals = {}) {
   const terms = {
     subject: agent.controller,
     audience: [AUDIENCE],
@@ -55,7 +56,7 @@ export async function chain(n, { alice, agent } = cast) {
   const proposal = proposeDecision({
     principal: { id: alice.controller, type: 'HUMAN' },
     intent: { type: 'flight.book', statement: 'Book a flight.' },
-    constraints: { maxAmount: { currency: 'USD', value: '600.00' } },
+    constraints: { maxAmount: { currency: 'USD', value: '600.00' }, ...totals },
   });
   const decision = await attestDecision(
     proposal,
@@ -92,18 +93,18 @@ function allow(actionDigest, mandateRef, evaluatedAt = new Date().toISOString(),
   return signRecord({ ...newHeader('receipt'), ...verdict, actionDigest, mandateRef, evaluatedAt }, airline);
 }
 
-/** An envelope and its ALLOW. */
-export async function action(
-  n,
-  { value = '1.00', type = 'flight.book', leaf = n % ACTIVE_CHAINS, parties = cast } = {},
-) {
-  const { agent } = parties;
+function envelopeOf({ value = '1.00', type = 'flight.book', leaf, parties: { agent } = cast }) {
   const action = {
     type,
     target: `${AUDIENCE}/flights/UA123`,
     parameters: { amount: { currency: 'USD', value } },
   };
-  const envelope = await createEnvelope({ id: `leaf-${leaf}`, subject: agent.controller }, { action }, agent);
+  return createEnvelope({ id: `leaf-${leaf}`, subject: agent.controller }, { action }, agent);
+}
+
+/** An envelope and its ALLOW. */
+export async function action(n, { leaf = n % ACTIVE_CHAINS, parties = cast, ...terms } = {}) {
+  const envelope = await envelopeOf({ leaf, parties, ...terms });
   return [envelope, await allow(digestOf(envelope), envelope.mandateRef, envelope.createdAt, parties)];
 }
 
@@ -124,12 +125,28 @@ export async function rareStory(count) {
   return { keys: keysOf(parties), records, filters };
 }
 
+const shop = party('shop');
+
+/** The chain `leaf-budget`, each link of which has a total with room for every run, and the key of a receiver that reserves. */
+export async function budgetedChain() {
+  const totals = { maxTotalAmount: { currency: 'USD', value: '1000000000.00' } };
+  const keys = keysOf([shop]).map((key) => ({ ...key, audiences: [AUDIENCE] }));
+  return { keys, records: await chain('budget', cast, totals) };
+}
+
+async function reservationRequest() {
+  const envelope = await envelopeOf({ leaf: 'budget' });
+  const terms = { verifier: shop.controller, audience: AUDIENCE, actionDigest: digestOf(envelope) };
+  return [{ envelope, reservation: await createReservation(terms, shop) }];
+}
+
 /** How many records the nth item of each kind has, and how to make them. */
 const KINDS = {
   chains: [4, chain],
   actions: [2, action],
   busy: [2, (n) => action(n, { leaf: 0 })],
   receipts: [1, async (n) => [await allow(digestOf(n), `leaf-${n % ACTIVE_CHAINS}`)]],
+  reservations: [1, reservationRequest],
   revocations: [1, async (n) => [await revocation(n)]],
 };
 
@@ -148,6 +165,12 @@ export async function workload(kind, count) {
     }),
   );
   return parts.map((part) => fileOf(kind, part));
+}
+
+/** Like `workload`, and signed just now: an envelope can be reserved for only a few minutes. */
+export function freshWorkload(kind, count) {
+  for (let part = 0; existsSync(fileOf(kind, part)); part++) rmSync(fileOf(kind, part));
+  return workload(kind, count);
 }
 
 for (const part of isMainThread ? [] : workerData.parts) {
