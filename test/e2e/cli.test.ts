@@ -1,7 +1,9 @@
 import { createPublicKey } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { act, party, receipt, story } from '../support/cast.js';
+import { digestOf } from '#hacp';
+import { act, party, receipt, story, usd } from '../support/cast.js';
+import { reservation } from '../support/extensions.js';
 import { serve } from '../support/ledger.js';
 import { cli, launch, tempDir, tempFile, SHIPPED_BIN } from '../support/processes.js';
 import { invalid, keyFiles, keys, records, vectorPath } from '../support/vectors.js';
@@ -174,4 +176,34 @@ test("the README's five-minute path works as pasted", async () => {
   const { stdout, stderr } = await launch('bash', ['-c', pasted], { cwd, env: { LEDGER_URL: own.url } }).done;
   expect(stderr).toBe('');
   expect(stdout).toMatch(/^NOT_REVOKED[^]*^REVOKED[^]*^AUTHENTIC/m);
+});
+
+test('sign completes an outcome and a review from their Receipt, submit logs them, and usage shows the sums', async () => {
+  const cast = await story({ constraints: { maxTotalAmount: usd('30000'), maxUses: 2 } });
+  await ledger.load(cast);
+  const envelope = await act(cast.child, cast.sub);
+  await ledger.client.reserve(envelope, await reservation(envelope, cast.airline));
+  const asked = await receipt(envelope, cast.airline, { verdict: 'REVIEW' });
+  const sign = (signer, draft, about) =>
+    cli(['sign', '--key-file', keyFileOf(signer), '--about', tempFile(JSON.stringify(about))], {
+      input: JSON.stringify(draft),
+    });
+
+  const [ending, answer, slip] = await Promise.all([
+    sign(cast.airline, { type: 'outcome', result: 'SUCCEEDED', amount: usd('75.50') }, envelope),
+    sign(cast.alice, { type: 'review', answer: 'APPROVED' }, { receipt: asked }),
+    sign(cast.alice, { type: 'review', answer: 'APPROVED' }, envelope),
+  ]);
+  expect(slip).toMatchObject({ code: 2, stderr: expect.stringContaining('verdict is REVIEW') });
+  expect(await json(['submit'], { input: ending.stdout + answer.stdout })).toMatchObject({ recorded: 2 });
+  expect(await ledger.client.reviews(asked.actionDigest)).toMatchObject([{ receiptDigest: digestOf(asked) }]);
+
+  const [text, value] = await Promise.all([
+    ledger.cli(['usage', cast.root.id]),
+    json(['usage', cast.root.id]),
+  ]);
+  expect(text.stdout).toBe(
+    'Amount   USD 75.50 of USD 30,000.00 used, USD 29,924.50 left\nActions  1 of 2 used, 1 left\n',
+  );
+  expect(value.left).toEqual({ amount: usd('29924.50'), uses: 1 });
 });

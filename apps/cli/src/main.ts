@@ -27,6 +27,7 @@ import { sign } from './commands/sign.js';
 import { status } from './commands/status.js';
 import { submit } from './commands/submit.js';
 import { tokens } from './commands/tokens.js';
+import { usage } from './commands/usage.js';
 import { verify } from './commands/verify.js';
 import { webhooks } from './commands/webhooks.js';
 import { runProgram } from './run-program.js';
@@ -63,6 +64,7 @@ for (const register of [
   submit,
   revoke,
   status,
+  usage,
   search,
   findings,
   exportBundle,

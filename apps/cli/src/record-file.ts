@@ -1,4 +1,4 @@
-import { isObject, parseJson } from '#hacp';
+import { isExtensionType, isObject, parseJson } from '#hacp';
 import { LIMITS } from '#rules';
 import { jsonValues, type JsonText } from './json-values.js';
 
@@ -10,12 +10,17 @@ export async function* recordTexts(chunks: AsyncIterable<Uint8Array>): AsyncGene
   }
 }
 
+/** The Receipt in a receiver's reply. A signed record is never a reply, whatever members it has. */
+export const receiptInReply = (value: unknown): object | undefined =>
+  isObject(value) && !('hacpVersion' in value) && !isExtensionType(value.type) && isObject(value.receipt)
+    ? value.receipt
+    : undefined;
+
 function unwrap(text: string): string {
   try {
     const value = /"receipt" ?:/.test(text) ? parseJson(text) : undefined;
-    return isObject(value) && !('hacpVersion' in value) && isObject(value.receipt)
-      ? JSON.stringify(value.receipt)
-      : text;
+    const receipt = receiptInReply(value);
+    return receipt ? JSON.stringify(receipt) : text;
   } catch {
     return text;
   }

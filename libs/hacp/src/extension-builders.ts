@@ -55,13 +55,21 @@ export function createReview(
   return signExtension('review', { ...terms, ...about }, signer, at);
 }
 
+/** The members that every extension record begins with. */
+export const newExtensionHeader = (type: ExtensionType, at = new Date()) => ({
+  v: 1,
+  type,
+  id: `${ID_PREFIXES[type]}${crypto.randomUUID()}`,
+  createdAt: at.toISOString(),
+});
+
 async function signExtension<T extends ExtensionRecord>(
   type: T['type'],
   terms: Given<T>,
   signer: Signer,
   at: Date,
 ): Promise<T> {
-  const id = `${ID_PREFIXES[type]}${crypto.randomUUID()}`;
-  const payload = { id, ...withoutUndefined(terms), v: 1, type, createdAt: at.toISOString() };
+  const { id, ...header } = newExtensionHeader(type, at);
+  const payload = { id, ...withoutUndefined(terms), ...header };
   return parseSignedRecord(await signRecord(payload as unknown as Unsigned<Review>, signer, at)) as T;
 }

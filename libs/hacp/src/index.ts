@@ -21,7 +21,7 @@ export {
   type ExamineOptions,
   type RevocationResolver,
 } from './examine-action.js';
-export { createOutcome, createReservation, createReview } from './extension-builders.js';
+export { createOutcome, createReservation, createReview, newExtensionHeader } from './extension-builders.js';
 export {
   ActionOutcome,
   EXTENSION_TYPES,

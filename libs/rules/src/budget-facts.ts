@@ -1,5 +1,5 @@
-import { formatCount, parseAmount, TOTALS, type Amount, type MoneyValue, type Review } from '#hacp';
-import { EMPTY_TALLY, tallyOf, type Tally } from './budget.js';
+import { formatCount, TOTALS, type MoneyValue, type Review } from '#hacp';
+import { EMPTY_TALLY, parseSum, tallyOf, type Tally } from './budget.js';
 
 /** What the reservations, outcomes and reviews in a log add up to, as JSON values by the kind of their name. */
 interface Values {
@@ -93,14 +93,9 @@ export const tallyText = (tally: Tally): string => TOTALS.map((name) => formatCo
 
 export function tallyFromText(text: string): Tally {
   const sums = text.split(' ');
-  return tallyOf((name) => sumFromText(sums[TOTALS.indexOf(name)] ?? ''));
-}
-
-const ONE = parseAmount(1) as Amount;
-
-/** A sum that no total bounds may have more digits than any one amount. */
-function sumFromText(text: string): Amount {
-  const [, whole, decimals = '0'] = /^(\d+)(?:\.(\d{1,30}))?$/.exec(text) ?? [];
-  if (whole === undefined) throw new RangeError('a stored sum is not a number');
-  return BigInt(whole) * ONE + (decimals === '0' ? 0n : (parseAmount(`0.${decimals}`) as Amount));
+  return tallyOf((name) => {
+    const sum = parseSum(sums[TOTALS.indexOf(name)]);
+    if (sum === undefined) throw new RangeError('a stored sum is not a number');
+    return sum;
+  });
 }

@@ -6,6 +6,7 @@ import {
   isTotalWithin,
   limitOfTotal,
   MoneyValue,
+  ONE_USE,
   parseAmount,
   shareOfTotal,
   TOTALS,
@@ -80,6 +81,13 @@ export function refundOfCharge(charge: Tally, asked: unknown, outcome: Ending): 
   const final = isLower ? parseAmount(outcome.amount?.value) : undefined;
   if (final === undefined || charge.maxTotalAmount === 0n) return EMPTY_TALLY;
   return { ...EMPTY_TALLY, maxTotalAmount: charge.maxTotalAmount - final };
+}
+
+/** Reads a sum, which may have more digits than any one amount. */
+export function parseSum(given: string | number | undefined): Amount | undefined {
+  const [, whole, fraction] = /^(\d{1,100})(\.\d+)?$/.exec(String(given)) ?? [];
+  const part = fraction === undefined ? 0n : parseAmount(`0${fraction}`);
+  return whole === undefined || part === undefined ? undefined : BigInt(whole) * ONE_USE + part;
 }
 
 const ExactNumber = z

@@ -25,6 +25,7 @@ export {
   EMPTY_TALLY,
   hasTotals,
   isFinalAmountValid,
+  parseSum,
   passedTotals,
   refundOf,
   settles,

@@ -1,14 +1,5 @@
-import {
-  formatAmount,
-  formatCount,
-  limitOfTotal,
-  ONE_USE,
-  parseAmount,
-  totalsIn,
-  type Amount,
-  type TotalName,
-} from '#hacp';
-import type { Usage } from '#rules';
+import { formatAmount, formatCount, limitOfTotal, totalsIn, type Amount, type TotalName } from '#hacp';
+import { parseSum, type Usage } from '#rules';
 import { grouped, money } from './words.js';
 
 /** What each limit on a number is called wherever a person sets or reads it. The totals come first. */
@@ -80,15 +71,8 @@ export function usageInWords(usage: Usage, above: readonly Usage[] = []): UsageL
 function sumsOf(name: TotalName, usage: Usage) {
   const limit = limitOfTotal(name, usage.limits[name]);
   const given = usage.used[SUMS[name].member];
-  const used = sumIn(typeof given === 'object' ? given.value : given);
+  const used = parseSum(typeof given === 'object' ? given.value : given);
   if (!limit || used === undefined) return undefined;
   const room = limit.value > used ? limit.value - used : 0n;
   return { currency: limit.currency, limit: limit.value, used, room };
-}
-
-/** A sum may have more digits than any one amount, so its whole part is read here. */
-function sumIn(given: string | number | undefined): Amount | undefined {
-  const [, whole, fraction = '0'] = /^(\d{1,100})(?:\.(\d+))?$/.exec(String(given)) ?? [];
-  const part = parseAmount(`0.${fraction}`);
-  return whole === undefined || part === undefined ? undefined : BigInt(whole) * ONE_USE + part;
 }

@@ -7,10 +7,12 @@ import {
   Attestation,
   Decision,
   checkAs,
+  EXTENSION_TYPES,
   HACP_TYPES,
+  isExtensionType,
   newHeader,
   parseAs,
-  parseRecord,
+  parseSignedRecord,
   proposeDecision,
   Refusal,
   signRecord,
@@ -20,24 +22,26 @@ import {
   type Unsigned,
 } from '#hacp';
 import { collect } from '../connect.js';
+import { extensionDraft } from '../extension-draft.js';
 import { about, readJsonFile } from '../input.js';
 import { loadIdentity, withKeyFile, type Identity, type KeyFileOptions } from '../key-file.js';
 import { say, wrongCall } from '../output.js';
 
-const Draft = z.looseObject({ type: z.enum(HACP_TYPES) });
+const Draft = z.looseObject({ type: z.enum([...HACP_TYPES, ...EXTENSION_TYPES]) });
 const ApprovalFlags = Attestation.pick({ method: true, assuranceLevel: true });
 
 interface Options extends KeyFileOptions {
   method: string;
   assurance: string;
   confirm?: string[];
+  about?: string;
 }
 
 export function sign(program: Command): void {
   withKeyFile(program.command('sign'))
     .summary('sign a draft HACP object')
     .description(
-      "Sign a draft HACP object, and print it as one line. It fills in the version, id, times, nonce and the signer's name.",
+      "Sign a draft HACP object, reservation, outcome or review, and print it as one line. It fills in the version, id, times, nonce and the signer's name.",
     )
     .argument('[file]', 'a JSON object with a type, or - for standard input', '-')
     .option('--method <method>', 'for a Decision: how it was attested', 'DIRECT_CONFIRMATION')
@@ -46,6 +50,10 @@ export function sign(program: Command): void {
       '--confirm <path>',
       'for a Decision: the fieldSources path of an INFERRED value that you have checked (repeatable)',
       collect,
+    )
+    .option(
+      '--about <file>',
+      'for a reservation, an outcome or a review: the envelope or Receipt whose digests it needs',
     )
     .action(async (file: string, options: Options) => {
       const identity = await loadIdentity(options);
@@ -59,11 +67,18 @@ export function sign(program: Command): void {
         await readJsonFile(file),
         'MALFORMED_RECORD',
       );
+      if (options.about !== undefined && !isExtensionType(type))
+        throw wrongCall(`--about is for a reservation, an outcome or a review, and the draft is a ${type}`);
       const signed =
         type === 'decision'
           ? await makeDecision(terms, { ...approval, confirmed: options.confirm }, identity)
-          : await signRecord(withDefaults(type, terms, identity), identity);
-      const record = about(file, () => parseRecord(signed));
+          : await signRecord(
+              isExtensionType(type)
+                ? await extensionDraft(type, terms, identity, options.about)
+                : withDefaults(type, terms, identity),
+              identity,
+            );
+      const record = about(file, () => parseSignedRecord(signed));
       // Only the ledger knows an organization's `attestsFor`, so the empty prefix stands in, and matches anyone.
       if (!speaksFor({ ...identity, attestsFor: [''] }, record)) {
         throw new Refusal(

@@ -28,7 +28,7 @@ export function submit(program: Command): void {
   clientCommand(program, 'submit')
     .summary('record HACP objects from files')
     .description(
-      'Record HACP objects. A file may hold one object, an array, one object on each line, or a receiver\'s {"receipt": …} replies. ' +
+      'Record HACP objects, outcomes and reviews. A file may hold one object, an array, one object on each line, or a receiver\'s {"receipt": …} replies. ' +
         'Each refused record is reported by line and cause, and makes the exit code 1. Running it again is safe.',
     )
     .argument('[file...]', 'files, or - for standard input (the default)')

@@ -1,0 +1,43 @@
+import { APPROVAL_LIMITS } from '#approvals';
+import {
+  digestOf,
+  newExtensionHeader,
+  parseRecord,
+  type ExtensionType,
+  type Review,
+  type Unsigned,
+} from '#hacp';
+import { about, readJsonFile } from './input.js';
+import type { Identity } from './key-file.js';
+import { wrongCall } from './output.js';
+import { receiptInReply } from './record-file.js';
+
+/** Completes a draft of a reservation, an outcome or a review. `aboutFile` holds its envelope or a Receipt of that. */
+export async function extensionDraft(
+  type: ExtensionType,
+  terms: Record<string, unknown>,
+  { controller }: Identity,
+  aboutFile?: string,
+): Promise<Unsigned<Review>> {
+  const digests = aboutFile === undefined ? {} : await digestsIn(aboutFile, type);
+  for (const [name, digest] of Object.entries(digests))
+    if ((terms[name] ?? digest) !== digest)
+      throw wrongCall(`the draft's ${name} is not that of ${aboutFile}`);
+  const notAfter = new Date(Date.now() + 1000 * APPROVAL_LIMITS.defaultApprovalSeconds).toISOString();
+  const defaults = type === 'review' ? { reviewer: controller, notAfter } : { verifier: controller };
+  // The shape is checked once it is signed.
+  return { ...newExtensionHeader(type), ...defaults, ...terms, ...digests } as unknown as Unsigned<Review>;
+}
+
+async function digestsIn(file: string, type: ExtensionType): Promise<Record<string, string>> {
+  const value = await readJsonFile(file);
+  const record = about(file, () => parseRecord(receiptInReply(value) ?? value));
+  if (type === 'review') {
+    if (record.type === 'receipt' && record.verdict === 'REVIEW')
+      return { actionDigest: record.actionDigest, receiptDigest: digestOf(record) };
+    throw wrongCall(`--about ${file}: a review answers a Receipt whose verdict is REVIEW`);
+  }
+  if (record.type === 'receipt') return { actionDigest: record.actionDigest };
+  if (record.type === 'action-envelope') return { actionDigest: digestOf(record) };
+  throw wrongCall(`--about ${file}: it holds a ${record.type}, and not an envelope or a Receipt`);
+}
