@@ -124,6 +124,11 @@ test('a malformed request names its fault, no other route takes a reservation, a
     ],
     [{ envelope: await order(), reservation: good }, '422 BAD_BODY', 'actionDigest'],
     [{ envelope: { ...envelope, nonce: 'x' }, reservation: good }, '422 SIGNATURE_INVALID', 'envelope:'],
+    [
+      { envelope: { ...envelope, proof: { ...envelope.proof, copy: 2 } }, reservation: good },
+      '422 PROOF_MALFORMED',
+      'envelope:',
+    ],
     [{ envelope, reservation: { ...good, id: 'x' } }, '422 SIGNATURE_INVALID', 'reservation:'],
     [{ envelope, reservation: await reservation(envelope, party('new')) }, '422 UNKNOWN_KEY', 'reservation:'],
     [

@@ -1,8 +1,9 @@
 import { request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Stores } from '#storage';
-import { act, decide, mandate, party, receipt, revoke, story, usd } from '../support/cast.js';
+import { act, decide, fromNow, HOUR, mandate, party, receipt, revoke, story, usd } from '../support/cast.js';
 import { accept, ask } from '../support/coop.js';
+import { outcome, reservation, review } from '../support/extensions.js';
 import { start } from '../support/in-process.js';
 import { ADMIN, linesOf, newPlace } from '../support/ledger.js';
 import { eventually } from '../support/processes.js';
@@ -11,7 +12,7 @@ import { eventually } from '../support/processes.js';
 
 const work = { rows: 0, events: 0, heads: 0 };
 
-function counting({ events, readModels, state }) {
+function counting({ events, readModels, state }, work) {
   const [read, head] = [events.read.bind(events), events.head.bind(events)];
   events.read = (indexes) => ((work.events += indexes.length), read(indexes));
   events.head = () => (work.heads++, head());
@@ -23,7 +24,8 @@ function counting({ events, readModels, state }) {
   );
 }
 
-const ledger = await start(await newPlace(), { wrap: counting });
+const place = await newPlace();
+const ledger = await start(place, { wrap: (stores) => counting(stores, work) });
 const cast = await story();
 await ledger.load(cast);
 
@@ -160,4 +162,36 @@ test("the routes that need no token do not read the event store's head, which on
   });
   // The feed's heartbeat may read it meanwhile.
   expect(heads).toBeLessThan(4);
+});
+
+test('a reservation reads no more after many others, nor for what strangers and its own parties have logged', async () => {
+  const own = await story({ constraints: { maxUses: 1000 } });
+  const stranger = party('stranger');
+  await ledger.load({ ...own, parties: [...own.parties, stranger] });
+  // No judge runs on this replica, so all that is counted is the reservation's own work.
+  const work = { rows: 0, events: 0, heads: 0 };
+  const writer = await start(
+    { ...place, LEDGER_ROLES: 'ingest' },
+    { wrap: (stores) => counting(stores, work) },
+  );
+  const reserve = async (envelope) =>
+    writer.client.reserve(envelope, await reservation(envelope, own.airline));
+  await reserve(await act(own.child, own.sub));
+
+  const envelope = await act(own.child, own.sub);
+  const asked = await receipt(envelope, own.airline);
+  await writer.load(
+    {},
+    ...(await many(60, () => outcome(envelope, stranger, 'FAILED'))),
+    ...(await many(16, (i) => review({ ...asked, id: `other-${i}` }, stranger, 'REFUSED'))),
+    ...(await many(60, () => revoke(own.root, own.alice, { effectiveAt: fromNow(HOUR) }))),
+  );
+  await many(60, async () => reserve(await act(own.child, own.sub)));
+  await costOf(() => undefined);
+  // A first write lets the replica drop what it holds of entries that are now indexed.
+  await reserve(await act(own.child, own.sub));
+  Object.assign(work, { rows: 0, events: 0 });
+  await reserve(envelope);
+  expect(work.events).toBeLessThan(3);
+  expect(work.rows).toBeLessThan(60);
 });

@@ -5,6 +5,7 @@ import { everyItem, RevocationMirror } from '#client';
 import { Broker, kafkaFeed } from '#kafka';
 import { act, party, receipt, revoke, story, usd } from '../support/cast.js';
 import { ask, reject } from '../support/coop.js';
+import { outcome, reservation } from '../support/extensions.js';
 import { newPlace, serve } from '../support/ledger.js';
 import { required } from '../support/postgres.js';
 import { atEnd, cli, eventually, launch, tempFile } from '../support/processes.js';
@@ -144,6 +145,24 @@ test('bad messages become dead letters with their cause, and are replayed once t
   const admin = new kafkajs.Kafka({ brokers, logLevel: 0 }).admin();
   await admin.deleteGroups([`${prefix}.ledger.replay`]).finally(() => admin.disconnect());
   expect(await replay()).toEqual({ replayed: 3, skipped: 0 });
+});
+
+test('an outcome from the topic gives back once, and a reservation there is a dead letter', async () => {
+  const own = await story({ constraints: { maxUses: 5 } });
+  await ledger.load(own);
+  const [kept, failed, stray] = await Promise.all([1, 2, 3].map(() => act(own.child, own.sub)));
+  for (const each of [kept, failed]) await ledger.client.reserve(each, await reservation(each, own.airline));
+  const [first, second] = [
+    await outcome(failed, own.airline, 'FAILED'),
+    await outcome(failed, own.airline, 'FAILED'),
+  ];
+  const last = await receipts(1);
+  await produce(asJson([first, first, second, stray, await reservation(stray, own.airline), ...last]));
+  await expectLoggedOnce(last);
+  expect((await ledger.client.usage(own.decision.id)).used.uses).toBe(1);
+  expect((await readAll(topics.dlq)).map(({ headers }) => String(headers.code))).toContain(
+    'TYPE_NOT_SUPPORTED',
+  );
 });
 
 test('with the broker and the ledger each restarted midway, each Receipt is logged once and the feed has no gap', async () => {
