@@ -11,7 +11,7 @@ import { runs } from '../support/quick.js';
 
 const against = (text) => ({ against: () => once(Buffer.from(text)) });
 
-test('no honest export is accused, whatever the filter, the reader, and what is logged afterwards', async () => {
+test('no honest export is accused or gives a wrong total, whatever the filter, the reader, and what is logged afterwards', async () => {
   const property = fc.asyncProperty(scripts(30), async (script) => {
     const ledger = await start(await newPlace());
     const { parties, records, alice, agent, sub, airline, decision, root } = await extendedHistoryOf(script);
@@ -42,10 +42,15 @@ test('no honest export is accused, whatever the filter, the reader, and what is 
       for (const query of [{}, queries[(i + script.order[0]) % queries.length]])
         bundles.push([{ ...query, reader: id }, await ledger.bundle(query, token)]);
     }
+    const { usage } = (await ledger.verify(await ledger.bundle())).summary;
     await send(records.slice(-5));
     const whole = await ledger.bundle({ disclose: 'true' });
-    for (const [query, text] of bundles)
-      expect([query, (await ledger.verify(text, against(whole))).error]).toEqual([query, undefined]);
+    for (const [query, text] of bundles) {
+      const { error, summary } = await ledger.verify(text, against(whole));
+      expect([query, error]).toEqual([query, undefined]);
+      for (const each of summary.usage.filter(({ complete }) => complete))
+        expect([query, each]).toEqual([query, usage.find(({ id }) => id === each.id)]);
+    }
   });
   await fc.assert(property, { seed: 12, numRuns: runs(3), endOnFailure: true });
 });

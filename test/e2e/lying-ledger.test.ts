@@ -6,8 +6,9 @@ import fc from 'fast-check';
 import { describeCoverage } from '#evidence';
 import { keyPair } from '#key-pair';
 import { parseVerifierKey } from '#tlog';
-import { act, fromNow, HOUR, iso, mandate, receipt, revoke, story, usd } from '../support/cast.js';
+import { act, decide, fromNow, HOUR, iso, mandate, receipt, revoke, story, usd } from '../support/cast.js';
 import { ask, chat } from '../support/coop.js';
+import { outcome, reservation } from '../support/extensions.js';
 import { signed, textOf } from '../support/forge.js';
 import { linesOf, serve } from '../support/ledger.js';
 import { cli, tempFile } from '../support/processes.js';
@@ -18,6 +19,24 @@ const { sign } = keyPair(createPrivateKey(readFileSync(join(ledger.env.LEDGER_DA
 const signer = { key: parseVerifierKey(ledger.verifierKey), sign };
 const violationsIn = ({ findings }) =>
   findings.filter(({ severity }) => severity === 'violation').map(({ code, index }) => `${code} ${index}`);
+
+/** An ALLOW that passes a total with a reservation. Only the second outcome of that would make room for it. */
+async function logLateFailure({ alice, agent, airline }) {
+  const decision = await decide(alice, { constraints: { maxUses: 1 } });
+  const root = await mandate(decision, alice, agent);
+  const [reserved, careless] = [await act(root, agent), await act(root, agent)];
+  await ledger.load({ chain: [decision, root] });
+  await ledger.client.reserve(reserved, await reservation(reserved, airline));
+  await ledger.load(
+    {},
+    ...(await Promise.all([
+      outcome(reserved, airline),
+      outcome(reserved, airline, 'FAILED'),
+      careless,
+      receipt(careless, airline),
+    ])),
+  );
+}
 
 describe('a ledger that signs a bundle again', () => {
   let cast, honest, violations;
@@ -36,6 +55,7 @@ describe('a ledger that signs a bundle again', () => {
       [...envelopes, envelopes[3]].map((each) => receipt(each, cast.airline, { evaluatedAt: fromNow(HOUR) })),
     );
     await ledger.load(cast, wide, await revoke(cast.child, cast.alice), ...envelopes, ...receipts);
+    await logLateFailure(cast);
     honest = linesOf(await ledger.bundle({ disclose: 'true' }));
     violations = violationsIn(await ledger.verify(await lie([])));
     expect(violations.map((each) => each.split(' ')[0]).sort()).toEqual([
@@ -43,6 +63,7 @@ describe('a ledger that signs a bundle again', () => {
         'ALLOW_AFTER_REVOCATION',
         'ALLOW_ON_INVALID_CHAIN',
         'ALLOW_OUT_OF_SCOPE',
+        'ALLOW_OVER_BUDGET',
         'ALLOW_REPLAYED',
         'EVIDENCE_WAS_REJECTION',
       ],
@@ -124,7 +145,9 @@ describe('a ledger that signs a bundle again', () => {
   });
 
   test('cannot pass over a Receipt that its own filter selects, and its verdict states that filter', async () => {
-    const last = honest.length - 3;
+    const isRootsReceipt = ({ leaf, body }) =>
+      leaf?.kind === 'receipt' && body.record.mandateRef === cast.root.id;
+    const last = honest.findLastIndex(isRootsReceipt) - 1;
     const run = async (edits, ...flags) =>
       cli(['verify', tempFile(await lie(edits)), '--key', ledger.verifierKey, ...flags]);
     expect(

@@ -5,8 +5,7 @@ import {
   isExtension,
   moneyOf,
   parseContent,
-  receiversOf,
-  summarizeAction,
+  summarizeEntry,
   unique,
   type ActionSummary,
   type Content,
@@ -66,20 +65,9 @@ export async function describeRecords(
   return page.map((logged) => ({ ...logged, about: summaryOf(contentIn(logged), envelopes) }));
 }
 
-function summaryOf(content: Content, envelopes: ReadonlyMap<string, ActionEnvelope>): ActionSummary {
-  const noLinks = () => undefined;
-  if (isExtension(content)) {
-    const [receiver] = receiversOf(content);
-    return {
-      ...summarizeAction({ envelope: envelopes.get(content.record.actionDigest) }, noLinks),
-      receiver,
-    };
-  }
-  const { kind, record } = content;
-  if (kind === 'action-envelope') return summarizeAction({ envelope: record }, noLinks);
-  if (kind === 'receipt')
-    return summarizeAction({ receipt: record, envelope: envelopes.get(record.actionDigest) }, noLinks);
-  return kind === 'mandate' ? { agent: record.subject } : {};
-}
+const summaryOf = (content: Content, envelopes: ReadonlyMap<string, ActionEnvelope>): ActionSummary =>
+  content.kind === 'mandate'
+    ? { agent: content.record.subject }
+    : summarizeEntry(content, (digest) => envelopes.get(digest));
 
 const contentIn = ({ leaf, record }: LoggedRecord): Content => parseContent(leaf.kind, record);

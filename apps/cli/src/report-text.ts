@@ -13,6 +13,7 @@ import { groupBy, type ActionSummary, type Finding } from '#rules';
 import { counted } from '#plural';
 import { describeAction } from './action-words.js';
 import { table } from './output.js';
+import { describeUsage, usageRowsOf } from './usage-rows.js';
 
 const SHOWN = { violation: 100, notice: 5 };
 
@@ -43,7 +44,7 @@ export function verdictOf(report: BundleReport): string {
 /** A bundle's report, for a terminal. `actions` says who did what in the entries that findings are about. */
 export function reportLines(report: BundleReport, actions?: ReadonlyMap<number, ActionSummary>): string[] {
   if (!report.authentic) return [verdictOf(report)];
-  const lines = [verdictOf(report), ...table(scopeRows(report.summary))];
+  const lines = [verdictOf(report), ...table([...scopeRows(report.summary), ...usageLines(report.summary)])];
   for (const { title, listed, others } of listedFindings(report)) {
     lines.push('', title);
     for (const { message, index = -1 } of listed) {
@@ -63,6 +64,16 @@ export function listedFindings({
     const listed = all.slice(0, SHOWN[all[0]?.severity ?? 'notice']);
     return { title, listed, others: all.length - listed.length };
   });
+}
+
+/** What is used and left of each total, as further rows for the table of `scopeRows`. */
+export function usageLines({ usage }: BundleSummary): string[][] {
+  const rows = usage.flatMap(usageRowsOf);
+  const unlisted = rows.length - SHOWN.violation;
+  return [
+    ...rows.slice(0, SHOWN.violation).map((row) => ['  total', describeUsage(row)]),
+    ...(unlisted > 0 ? [['  total', `and ${unlisted} more, which actions --totals lists`]] : []),
+  ];
 }
 
 /** What a verdict is about, as the rows of a table. */

@@ -4,6 +4,7 @@ import { counted } from '#plural';
 import { ACTION_HEADINGS, actionCells, moneyText } from './action-words.js';
 import { BYTE_ORDER_MARK, csvLine, numberCell, textCell, timeCell } from './csv.js';
 import { plain, table } from './output.js';
+import { describeUsage, USAGE_COLUMNS, type UsageRow } from './usage-rows.js';
 
 // A sheet may be longer than a string can be, so each format gives it a row at a time.
 
@@ -27,11 +28,13 @@ function cellOf(row: ActionRow, column: keyof ActionRow): string {
   }
 }
 
+export const sheetJson = ({ rows }: Sheet): Generator<string> => jsonOf(rows, ACTION_COLUMNS);
+
 /** An array with an object for each row. Each has every column, with `null` for an empty cell. */
-export function* sheetJson({ rows }: Sheet): Generator<string> {
+function* jsonOf<Row>(rows: readonly Row[], columns: readonly (keyof Row)[]): Generator<string> {
   yield '[';
   for (const [i, row] of rows.entries()) {
-    const cells = Object.fromEntries(ACTION_COLUMNS.map((column) => [column, row[column] ?? null]));
+    const cells = Object.fromEntries(columns.map((column) => [column, row[column] ?? null]));
     yield `${i === 0 ? '' : ','}\n  ${plain(JSON.stringify(cells))}`;
   }
   yield '\n]\n';
@@ -54,6 +57,23 @@ export function* sheetTable({ rows }: Sheet): Generator<string> {
   ]))
     yield `${plain(line)}\n`;
   yield '\n';
+}
+
+export function* usageCsv(rows: readonly UsageRow[]): Generator<string> {
+  yield BYTE_ORDER_MARK + csvLine(USAGE_COLUMNS);
+  for (const { id, kind, total, currency, limit, used, left, complete } of rows)
+    yield csvLine([
+      ...[id, kind, total, currency].map(textCell),
+      ...[limit, used, left].map(numberCell),
+      String(complete),
+    ]);
+}
+
+export const usageJson = (rows: readonly UsageRow[]): Generator<string> => jsonOf(rows, USAGE_COLUMNS);
+
+export function* usageText(rows: readonly UsageRow[]): Generator<string> {
+  for (const row of rows) yield `${plain(describeUsage(row))}\n`;
+  yield rows.length === 0 ? 'No Decision or Mandate in the bundle has a total.\n\n' : '\n';
 }
 
 /** Rows for the table of a verdict's scope. */

@@ -1,4 +1,5 @@
 import type { ActionOutcome, Amount, OutcomeResult, ActionEnvelope } from '#hacp';
+import { followsSettlement } from '#audit';
 import { amountOf, isFinalAmountValid, moneyOf, settles, type Entry } from '#rules';
 
 /** What a receiver has said about how an action ended, and what the action then cost. */
@@ -8,24 +9,36 @@ export interface Ending {
   cost?: Amount;
 }
 
+type KeptOutcome = { index: number; record: Pick<ActionOutcome, 'result' | 'amount' | 'createdAt'> };
+
 /** Follows one action's reservation, outcomes and ALLOWs, to say which outcome counts. Give it the outcomes in log order. */
 export class ActionEnding {
   /** Who holds its reservation. */
   reserver?: string;
-  private readonly allowers = new Set<string>();
-  private readonly outcomes = new Map<string, Pick<ActionOutcome, 'result' | 'amount'>>();
+  /** For each receiver that allowed it, the greatest log index and claimed time among its ALLOWs. */
+  private readonly allowers = new Map<string, { index: number; time: number }>();
+  private readonly outcomes = new Map<string, KeptOutcome>();
 
-  see({ kind, record }: Entry): void {
+  see({ kind, record, index }: Entry): void {
     if (kind === 'reservation') this.reserver ??= record.verifier;
-    if (kind === 'receipt' && record.verdict === 'ALLOW') this.allowers.add(record.verifier);
+    if (kind === 'receipt' && record.verdict === 'ALLOW') {
+      const last = this.allowers.get(record.verifier) ?? { index, time: -Infinity };
+      const time = Math.max(last.time, Date.parse(record.evaluatedAt));
+      this.allowers.set(record.verifier, { index: Math.max(last.index, index), time });
+    }
     if (kind !== 'outcome') return;
-    const { verifier, result, amount } = record;
+    const { verifier, result, createdAt } = record;
     const earlier = this.outcomes.get(verifier);
-    if (!earlier || !settles(earlier))
-      this.outcomes.set(verifier, {
-        result,
-        amount: amount && { currency: amount.currency, value: amount.value },
-      });
+    // A record may be large, so only these members are kept.
+    const amount = record.amount && { currency: record.amount.currency, value: record.amount.value };
+    if (!earlier || !settles(earlier.record))
+      this.outcomes.set(verifier, { index, record: { result, amount, createdAt } });
+  }
+
+  /** An outcome says nothing of a run that its receiver allowed afterwards. */
+  private outcomeBy(verifier: string): KeptOutcome['record'] | undefined {
+    const [settlement, allow] = [this.outcomes.get(verifier), this.allowers.get(verifier)];
+    return allow && followsSettlement(allow, { settlement }) ? undefined : settlement?.record;
   }
 
   /**
@@ -36,7 +49,7 @@ export class ActionEnding {
     const { reserver, allowers } = this;
     const asked = envelope && amountOf(envelope)?.value;
     const endingAt = (verifier: string): Ending => {
-      const outcome = this.outcomes.get(verifier);
+      const outcome = this.outcomeBy(verifier);
       if (!envelope || asked === undefined || !outcome) return { result: outcome?.result, cost: asked };
       const { result, amount } = outcome;
       const final =
@@ -45,7 +58,7 @@ export class ActionEnding {
     };
     if (reserver !== undefined)
       return allowers.size === 0 || allowers.has(reserver) ? endingAt(reserver) : { cost: asked };
-    const [first = { cost: asked }, ...others] = [...allowers].sort().map(endingAt);
+    const [first = { cost: asked }, ...others] = [...allowers.keys()].sort().map(endingAt);
     return others.reduce((worst, each) => (isCostlier(each, worst) ? each : worst), first);
   }
 }

@@ -134,7 +134,7 @@ test("a stranger's DENY does not make an action count as judged", async () => {
 describe('outcomes', () => {
   const [shop, other] = [cast.airline, party('other')];
   const reserves = (who) => (envelope) => reservation(envelope, who);
-  const allows = (who) => (envelope) => receipt(envelope, who);
+  const allows = (who, terms) => (envelope) => receipt(envelope, who, terms);
   const says = (who, result, amount) => (envelope) => outcome(envelope, who, result, amount);
   const ran = [reserves(shop), allows(shop)];
 
@@ -158,6 +158,12 @@ describe('outcomes', () => {
     ['one that is settled later', [...ran, says(shop, 'UNKNOWN'), says(shop, 'FAILED')], 'FAILED', '0.00'],
     ['a change of mind', [...ran, says(shop, 'SUCCEEDED'), says(shop, 'FAILED')], 'SUCCEEDED', '100.00'],
     ["a stranger's word", [...ran, allows(other), says(other, 'FAILED')], undefined, '100.00'],
+    [
+      'an ALLOW after the failure',
+      [...ran, says(shop, 'FAILED'), allows(shop, { evaluatedAt: fromNow(HOUR) })],
+      undefined,
+      '100.00',
+    ],
     ['no reservation', [allows(shop), says(other, 'SUCCEEDED'), says(shop, 'FAILED')], 'FAILED', '0.00'],
     [
       "a stranger's ALLOW that came first and failed",

@@ -7,10 +7,12 @@ import {
   leadsTo,
   linksOf,
   walkChain,
+  type AuditedUsage,
   type LinkEntry,
 } from '#rules';
 import type { BundleStatement } from './bundle-format.js';
 import type { ActionLine } from './bundle-order.js';
+import type { BundleUsage } from './bundle-report.js';
 import { limitsOf } from './bundle-scope.js';
 
 type Query = BundleStatement['query'];
@@ -52,8 +54,17 @@ export class BudgetScope {
     };
   }
 
+  /** Says of each sum whether it is the whole of it. */
+  scoped(usage: readonly AuditedUsage[], query: Query): BundleUsage[] {
+    const isComplete = this.completeness(query);
+    return usage.flatMap((each) => {
+      const link = this.find(each.id);
+      return link ? { ...each, kind: link.kind, complete: isComplete(link) } : [];
+    });
+  }
+
   /** Gives a test of whether a bundle with this query holds everything that counts against a Decision's or Mandate's totals. */
-  completeness(query: Query): (link: LinkEntry) => boolean {
+  private completeness(query: Query): (link: LinkEntry) => boolean {
     const { allows } = this.owed();
     const { find } = this;
     return (link) => {

@@ -154,7 +154,7 @@ export class BundleAudit {
       allows,
       replayed,
       actions: this.actions.finish({ allows, replayed }),
-      usage,
+      usage: this.budgets.scoped(usage, wholeLog ? {} : query),
       checks: checksIn(this.options),
       graceSeconds: this.graceSeconds(),
       linkedEvidence: linked.map(({ entry, question, session, preemptedAt, ...link }) => ({

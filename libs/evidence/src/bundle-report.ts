@@ -40,6 +40,13 @@ export interface BundleOptions {
   offload?: (batch: PrecheckBatch) => Promise<PrecheckResults> | undefined;
 }
 
+/** What is used and left of one Decision's or Mandate's totals, worked out from a bundle's entries alone. */
+export type BundleUsage = AuditedUsage & {
+  kind: 'decision' | 'mandate';
+  /** False if the bundle's scope may leave out actions under it. More may then be used, and less left. */
+  complete: boolean;
+};
+
 export interface BundleSummary {
   origin: string;
   verifierKey: string;
@@ -61,8 +68,8 @@ export interface BundleSummary {
   allows: number;
   replayed: number;
   actions: ActionCounts;
-  /** For each Decision and Mandate with a total: what the bundle's entries use of it. */
-  usage: AuditedUsage[];
+  /** For each Decision and Mandate that has a total, in log order. It counts the actions of every period, selected or not. */
+  usage: BundleUsage[];
   /** The optional checks that ran. */
   checks: {
     strict: boolean;

@@ -3,7 +3,14 @@ export type { ActionCounts } from './action-counts.js';
 export { ActionEnding, type Ending } from './action-ending.js';
 export { ACTION_COLUMNS, ActionSheet, type ActionRow, type Sheet } from './action-sheet.js';
 export { BundleStatement, CheckpointLine, EntryLine } from './bundle-format.js';
-export type { BundleObserver, BundleOptions, BundleReport, BundleSummary, Fault } from './bundle-report.js';
+export type {
+  BundleObserver,
+  BundleOptions,
+  BundleReport,
+  BundleSummary,
+  BundleUsage,
+  Fault,
+} from './bundle-report.js';
 export { writeBundle, type BundleLine } from './bundle-writer.js';
 export { FreshnessStatement, MAX_CLOCK_LEAD_MS, validUntil } from './freshness-statement.js';
 export { gunzipIfPacked } from './gunzip.js';

@@ -1,12 +1,12 @@
 import { decodeUtf8, digestOf, isObject } from '#hacp';
-import { parseContent, summarizeAction, type ActionSummary, type Content } from '#rules';
+import { isAction, parseContent, summarizeEntry, type ActionSummary, type Content } from '#rules';
 import type { TreeHead } from '#tlog';
 import { linesOfBundle } from './bundle-file.js';
 import { EntryLine } from './bundle-format.js';
 import { checkBody, checkInclusion } from './leaf.js';
 
 /**
- * Reads a verified bundle again, to say who did what in a few of its envelopes and Receipts. This way `verifyBundle`
+ * Reads a verified bundle again, to say who did what in a few of its actions' entries. This way `verifyBundle`
  * need not keep every action for the sake of those that turn out to have a finding. The file may have changed meanwhile,
  * so each line that is used is proved against `tree` again.
  */
@@ -44,10 +44,9 @@ function provedContentOf(value: unknown, tree: TreeHead): Content | undefined {
 }
 
 function summaryOf(content?: Content, before?: Content): ActionSummary | undefined {
-  const noLinks = () => undefined;
-  if (content?.kind === 'action-envelope') return summarizeAction({ envelope: content.record }, noLinks);
-  if (content?.kind !== 'receipt') return undefined;
-  const answers =
-    before?.kind === 'action-envelope' && digestOf(before.record) === content.record.actionDigest;
-  return summarizeAction({ receipt: content.record, envelope: answers ? before.record : undefined }, noLinks);
+  if (!content || !isAction(content.kind)) return undefined;
+  const envelope = before?.kind === 'action-envelope' ? before.record : undefined;
+  return summarizeEntry(content, (digest) =>
+    envelope && digestOf(envelope) === digest ? envelope : undefined,
+  );
 }

@@ -11,7 +11,8 @@ import {
   type Receipt,
 } from '#hacp';
 import { decisionIdOf } from './chain.js';
-import type { FindLink } from './selection.js';
+import { isExtension, type Content } from './entry.js';
+import { receiversOf, type FindLink } from './selection.js';
 
 /** Who did what, in whose name and for how much. A member is absent where the records at hand do not say. */
 export const ActionSummary = z
@@ -71,6 +72,19 @@ export function summarizeAction(
     decisionId,
     mandateId,
   };
+}
+
+/** The same for any one entry of an action, with no chain at hand. It is empty for other kinds. */
+export function summarizeEntry(
+  content: Content,
+  envelopeOf: (digest: string) => ActionEnvelope | undefined,
+): ActionSummary {
+  const noLinks = () => undefined;
+  if (content.kind === 'action-envelope') return summarizeAction({ envelope: content.record }, noLinks);
+  if (content.kind !== 'receipt' && !isExtension(content)) return {};
+  const envelope = envelopeOf(content.record.actionDigest);
+  const receipt = content.kind === 'receipt' ? content.record : undefined;
+  return { ...summarizeAction({ envelope, receipt }, noLinks), receiver: receiversOf(content)[0] };
 }
 
 /** The same for a Decision or a Mandate, by its id. `agent` is the Mandate's holder. */

@@ -4,6 +4,7 @@ export {
   moneyOf,
   summarizeAction,
   summarizeAuthority,
+  summarizeEntry,
   type Money,
 } from './action-summary.js';
 export { chainDenials, scopeDenials } from './action-denial.js';

@@ -27,7 +27,10 @@ export interface Handling {
 }
 
 /** Whether an ALLOW came after its verifier had settled the envelope. No reservation covers it, and no outcome gives it back. */
-export const followsSettlement = (allow: Pick<Allow, 'index' | 'time'>, { settlement }: Handling): boolean =>
+export const followsSettlement = (
+  allow: Pick<Allow, 'index' | 'time'>,
+  { settlement }: { settlement?: { index: number; record: { createdAt: string } } },
+): boolean =>
   !!settlement &&
   settlement.index < allow.index &&
   Date.parse(settlement.record.createdAt) + CLOCK_SKEW_MS < allow.time;

@@ -2,6 +2,7 @@
 export { isConfirmation } from '../confirmation.js';
 export type { ActionEntry } from './action-group.js';
 export { ActionHistory, type ReceiptEntry, type VerifierEntry } from './action-history.js';
+export { followsSettlement } from './action-history.js';
 export { isApproval, preempts, topicOf } from './approval.js';
 export { audiencesAmong, isUnderAudience, mayHaveReceived } from './audience.js';
 export { ConfirmedDecision, isOwnRoot, type ConfirmationTie } from './confirmed-decision.js';
