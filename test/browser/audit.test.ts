@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { digestOf } from '#hacp';
 import { decide, mandate, party, usd } from '../support/cast.js';
 import { approve, confirm, decisionFrom, logExchange, termsFor } from '../support/confirmations.js';
 import { accept, ask, reject } from '../support/coop.js';
 import { serve } from '../support/ledger.js';
 import { tempFile } from '../support/processes.js';
+import { spentBudget } from '../support/spent-budget.js';
 import { acme } from './acme.js';
 import {
   badgesIn,
@@ -332,4 +334,56 @@ test('the overview keeps a compromise among retirements, expires, and loads agai
   await ledger.client.deleteToken(id);
   await again();
   expect(await textOf(page, 'The token is not known')).not.toContain('Log size');
+});
+
+test('totals show what is used and left, and an action its reservation, review and outcome', async () => {
+  const carol = party('carol');
+  await ledger.register([carol]);
+  const { decision, east, actions } = await spentBudget(ledger, carol);
+  const page = await signIn(ledger, hashOf('decision', { id: decision.id }));
+  const report = await htmlReport(await ledger.bundle({ decision: decision.id }), ledger.verifierKey, 0);
+  for (const each of [page, report]) {
+    const text = await textOf(each, 'Totals, for all actions together');
+    expect(text).toMatch(/USD 17,800.00\s+in 5 allowed actions\s+1 failed and cost nothing; 1 cost less/);
+    // The ledger's own count leaves out the USD 300 that was not reserved.
+    expect(text).toMatch(
+      /Amount\s+USD 30,000.00\s+USD 17,800.00\s+USD 300.00 of it not reserved\s+USD 12,200.00/,
+    );
+    expect(text).toMatch(/USD 20,000.00\s+USD 4,500.00\s+USD 12,200.00\s+under a total further up/);
+    expect(text).toMatch(/USD 14,000.00[^]{0,250}review\s+refused by \S+carol/);
+    expect(text).toMatch(/USD 1,000.00[^]{0,300}outcome\s+unknown[^]*outcome\s+succeeded, for USD 4,500.00/);
+    expect(text).not.toContain('at least');
+    await expectUsable(each, each === page ? 'totals' : 'totals-report');
+  }
+
+  await visit(
+    page,
+    hashOf('action', { digest: digestOf(actions.approved) }),
+    'Reservation, review and outcome',
+  );
+  const history = sectionOf(page, 'Reservation, review');
+  expect(await badgesIn(history)).toEqual(
+    ['outcome: succeeded', 'reservation', 'review: approved', 'review: refused'].map(
+      (label) => `plain: ${label}`,
+    ),
+  );
+  expect(await history.locator('tr', { hasText: 'does not count' }).allInnerTexts()).toEqual([
+    expect.stringContaining('stranger'),
+  ]);
+  await expectUsable(page, 'reviewed-action');
+
+  await visit(page, hashOf('search', { principal: carol.id }), 'Newest first');
+  await page.getByLabel('Kind').selectOption('outcome');
+  await page.getByRole('button', { name: 'Search' }).press('Enter');
+  await page.getByText('review: approved').first().waitFor({ state: 'detached' });
+  expect(await textOf(page, 'reported by')).toMatch(
+    /outcome: failed\s+flight.book USD 1,000.00[^]{0,250}does not count/,
+  );
+  await page.getByRole('link', { name: 'flight.book' }).first().press('Enter');
+  expect(await textOf(page, 'What the agent signed')).toMatch(/Amount\s+USD 1,000.00/);
+
+  const own = await ledger.bundle({}, await ledger.token(['reader'], [east.id]));
+  expect(await textOf(await htmlReport(own, ledger.verifierKey, 0), 'Totals')).toMatch(
+    /at least USD 4,500.00\s+at most USD[^]*leaves out actions that may count/,
+  );
 });

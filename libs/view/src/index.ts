@@ -1,5 +1,6 @@
 export { amountIn } from './action-words.js';
 export { BarChart, ChartPatterns } from './bar-chart.js';
+export { Budgets } from './budgets.js';
 export { citationsIn, type Citation } from './citations.js';
 export { Badges, DelegationTree, factsOf, Issuer, limitsOf, Reasons } from './delegation-tree.js';
 export { Dossier, flattened, type TreeNode } from './dossier.js';

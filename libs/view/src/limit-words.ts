@@ -26,6 +26,7 @@ export interface UsageLine {
   text: string;
   /** The used part of the limit, from 0 to 1, for a meter. */
   share: number;
+  isUsed: boolean;
   /** Whether a total further up the chain leaves less than its own does. */
   isBoundedAbove: boolean;
   state: 'open' | 'used up' | 'passed';
@@ -62,6 +63,7 @@ export function usageInWords(usage: Usage, above: readonly Usage[] = []): UsageL
       ...{ name, label: SUMS[name].label, limit, used, left },
       text: `${used} of ${limit} used, ${rest}`,
       share: own.room === 0n ? 1 : Number((1000n * own.used) / own.limit) / 1000,
+      isUsed: own.used > 0n,
       isBoundedAbove: room < own.room,
       state: isPassed ? 'passed' : room === 0n ? 'used up' : 'open',
     };

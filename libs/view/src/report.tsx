@@ -1,6 +1,7 @@
 import type { BundleReport, BundleSummary } from '#evidence';
 import type { Decision } from '#hacp';
 import { groupBy } from '#rules';
+import { Budgets } from './budgets.js';
 import { citationsIn, type Citation } from './citations.js';
 import { DelegationTree } from './delegation-tree.js';
 import type { Activity, Dossier, TreeNode } from './dossier.js';
@@ -74,6 +75,7 @@ function Content({ summary, dossier, activity }: ContentProps) {
       </Section>
       <Section title="Spending">
         <Spending activity={activity} dossier={dossier} by={['decisionId']} />
+        <Budgets summary={summary} dossier={dossier} />
       </Section>
       <Section title="Delegation">
         {isPartial && (

@@ -1,5 +1,5 @@
 import type { FindingQuery, LedgerClient } from '#client';
-import { counted, Dossier, FindingList, Note, Section, Spending, Verdict } from '#view';
+import { Budgets, counted, Dossier, FindingList, Note, Section, Spending, Verdict } from '#view';
 import { fetchDisclosed, type Task } from '../evidence/fetch-bundle.js';
 import { Load } from '../load.js';
 import { hrefOf } from '../route.js';
@@ -52,6 +52,7 @@ export function Audit({
                   <p class="doubt">These totals are partial: they hold only what this token may read.</p>
                 )}
                 <Spending activity={activity} dossier={dossier} by={spendingBy} />
+                <Budgets summary={report.summary} dossier={dossier} />
               </Section>
             )}
           </>
