@@ -66,7 +66,7 @@ export async function openSuppliers(setting: Setting): Promise<Suppliers> {
 async function enrol(key: KeyRecord, audience: string, { ledger }: Setting): Promise<string> {
   await ledger.registerKey({ ...key, audiences: [audience] });
   const request = { name: 'demo', parties: [key.controller] };
-  return (await ledger.createToken({ ...request, roles: ['writer', 'reader', 'status'] })).token;
+  return (await ledger.createToken({ ...request, roles: ['writer', 'reader', 'status', 'feed'] })).token;
 }
 
 async function openWithKit(name: SupplierName, apiKeys: ApiKeys, setting: Setting): Promise<string> {
