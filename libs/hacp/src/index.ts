@@ -112,7 +112,7 @@ export {
   type Measure,
   type TotalName,
 } from './totals.js';
-export type { TrustedPrincipals } from './trusted-principals.js';
+export { isListedPrincipal, type TrustedPrincipals } from './trusted-principals.js';
 export {
   nonceExpiryOf,
   nonceScopeOf,

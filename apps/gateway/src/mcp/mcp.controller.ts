@@ -40,8 +40,8 @@ export class McpController implements OnModuleInit, OnModuleDestroy {
     const server = this.adapterHost.httpAdapter.getInstance<FastifyInstance>();
     guardMcpOrigin(server, problems, { host: settings.host, addresses });
     // The SDK is slow to load, and a gateway with only routes never needs it.
-    const [{ McpProxy }, http] = await Promise.all([import('./proxy.js'), import('./http.js')]);
-    this.http = http;
+    const { McpProxy } = await import('./proxy.js');
+    this.http = await import('./http.js');
     this.proxy = await McpProxy.open(this.core, config.mcp as McpConfig);
   }
 

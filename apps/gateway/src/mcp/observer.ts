@@ -10,6 +10,8 @@ import { actionCallOf, actionOf, requireSigningAgent, toolCallIn } from './tools
 import type { Connection } from './upstream/connection.js';
 
 const ALLOWED: Observation = { verdict: 'ALLOW', reasonCodes: [] };
+/** It is looked for last, since today's callers often have no key yet, and it would hide every other reason. */
+const ANONYMOUS: Observation = { verdict: 'REFUSED', reasonCodes: ['UNAUTHENTICATED'] };
 /** The caller's own timeout is the one that counts, and it cancels the request. */
 const HOUR_MS = 3600_000;
 
@@ -31,7 +33,9 @@ export class Observer implements Mode {
   }
 
   async handle({ method, params }: Request, caller: Caller): Promise<Result> {
-    const connection = await this.parts.upstream.checkedConnection();
+    const { upstream } = this.parts;
+    // A tool list that cannot be read is no reason to hold a request back.
+    const connection = await upstream.checkedConnection().catch(() => upstream.connection());
     // A slow ledger must not slow the call down.
     this.inBackground(this.observe({ method, params }, connection, caller));
     const { signal, onprogress } = caller;
@@ -66,18 +70,21 @@ export class Observer implements Mode {
     caller: Caller,
   ): Promise<Observation> {
     const { core, catalog, agent } = this.parts;
-    if (method !== 'tools/call' && this.routeOfMethod(method) === 'unlisted')
-      throw new Refusal('METHOD_NOT_SUPPORTED', 'the method is not listed');
-    if (caller.identity !== 'stdio' && !caller.identity.agent)
-      throw new Refusal('UNAUTHENTICATED', 'the caller is not authenticated');
-    if (method !== 'tools/call') return ALLOWED;
+    if (method !== 'tools/call') {
+      if (this.routeOfMethod(method) === 'unlisted')
+        throw new Refusal('METHOD_NOT_SUPPORTED', 'the method is not listed');
+      return isAnonymous(caller) ? ANONYMOUS : ALLOWED;
+    }
     const { name, args, envelope } = toolCallIn(params);
     const tool = catalog.entryFor(name);
     const declared = await catalog.require(name, connection);
-    if (tool === 'pass') return ALLOWED;
+    if (tool === 'pass') return isAnonymous(caller) ? ANONYMOUS : ALLOWED;
     const action = actionOf(tool, args);
     checkArguments(declared, args);
+    if (isAnonymous(caller)) return ANONYMOUS;
     if (envelope !== undefined) return core.receiver.preview(actionCallOf(tool, action, envelope, caller));
     return requireSigningAgent(agent, caller).preview(tool, action);
   }
 }
+
+const isAnonymous = ({ identity }: Caller): boolean => identity !== 'stdio' && !identity.agent;

@@ -58,7 +58,10 @@ export class McpProxy {
   /** A server for one client or for one request. It keeps no state. `leaving` is aborted when that client has gone. */
   serverFor(identity: Caller['identity'], leaving: AbortSignal): McpServer {
     const { core } = this.parts;
-    const mcp = newServer({ name: 'hacp-gateway', title: 'HACP Gateway' }, this.mode.greeting());
+    const { capabilities, instructions } = this.mode.greeting();
+    const mcp = newServer({ name: 'hacp-gateway', title: 'HACP Gateway' }, { instructions });
+    // Given capabilities as an option, the SDK would answer for them itself, from its own empty lists.
+    mcp.server.registerCapabilities(capabilities);
     // The SDK's typed handlers would parse requests and results, and drop the members that it does not know.
     mcp.server.fallbackRequestHandler = (request, { signal, _meta, sendNotification }) => {
       const progressToken = _meta?.progressToken;

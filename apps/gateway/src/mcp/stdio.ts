@@ -12,7 +12,8 @@ export async function serveStdio(
   const { mcp: config, file } = core.config;
   if (!config) throw file.fault(['mcp'], '--stdio needs this section');
   // The SDK is slow to load, and a gateway with only routes never needs it.
-  const [{ McpProxy }, { connectStdio }] = await Promise.all([import('./proxy.js'), import('#mcp')]);
+  const { McpProxy } = await import('./proxy.js');
+  const { connectStdio } = await import('#mcp');
   const proxy = await McpProxy.open(core, config);
   const leaving = new AbortController();
   const mcp = proxy.serverFor('stdio', leaving.signal);

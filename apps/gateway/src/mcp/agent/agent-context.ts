@@ -1,7 +1,7 @@
 import { ApprovalsClient, type Identity } from '#agent';
 import type { Role } from '#api';
 import { LedgerClient, LedgerError } from '#client';
-import { digestOf, isOutage } from '#hacp';
+import { digestOf, isListedPrincipal, isOutage } from '#hacp';
 import type { Core } from '../../core/core.js';
 import type { AgentConfig } from '../config.js';
 import type { GuardedTool } from '../tools/guarded-tool.js';
@@ -42,8 +42,12 @@ export async function openAgentContext(core: Core, config: AgentConfig): Promise
 }
 
 /** A person should not be asked to sign what this agent could not use. */
-async function checkSetup({ core, key, ledger }: AgentContext): Promise<void> {
-  const fault = (name: string, why: string) => core.config.file.fault(['mcp', 'agent', name], why);
+async function checkSetup({ core, config, key, ledger }: AgentContext): Promise<void> {
+  const { file, mode, trust } = core.config;
+  const fault = (name: string, why: string) => file.fault(['mcp', 'agent', name], why);
+  const signers = [config.principal, config.organization];
+  if (mode === 'enforce' && !signers.some((id) => id && isListedPrincipal(id, trust)))
+    throw fault('principal', 'trust.principals does not list it, so whatever they signed would be denied');
   const refusedWith = (status: number, name: string, why: string) => (error: unknown) => {
     throw error instanceof LedgerError && error.status === status ? fault(name, why) : error;
   };

@@ -16,6 +16,7 @@ export type ToolList = ReadonlyMap<string, DeclaredTool>;
 
 /** Reads every page. A tool that is malformed, or whose name is used twice, is left out and so cannot be called. */
 export async function readTools(client: Client, timeout: number): Promise<ToolList> {
+  if (!client.getServerCapabilities()?.tools) return new Map();
   const declared: unknown[] = [];
   const deadline = performance.now() + timeout;
   let cursor: unknown;
