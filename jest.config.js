@@ -44,7 +44,7 @@ export default {
       // These reach the stores only in ways that the other files cover.
       testPathIgnorePatterns: [
         '/embedded/',
-        '/(airline|bad-input|cli|lying-ledger|vectors)\\.test',
+        '/(airline|bad-input|cli|gateway-mcp-published|lying-ledger|vectors)\\.test',
         ...(process.env.TEST_QUICK ? [LITTLE_ABOUT_THE_STORE] : []),
       ],
     }),

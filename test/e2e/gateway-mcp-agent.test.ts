@@ -46,7 +46,7 @@ beforeAll(async () => {
   );
   mcp = { ...shop.mcp, agent: world.agent, tools };
   const authenticate = { apiKeys: { [API_KEY]: world.buyer.id, 'other-key': 'did:web:other.example' } };
-  config = await world.configure(mcp, { authenticate });
+  config = await world.configure(mcp, { authenticate, limits: { leaseMs: 2000 } });
   gateway = await world.start(config);
   client = await connectTo(gateway);
 });
