@@ -6,6 +6,7 @@ import { act, party, receipt, story, usd } from '../support/cast.js';
 import { reservation } from '../support/extensions.js';
 import { serve } from '../support/ledger.js';
 import { cli, launch, tempDir, tempFile, SHIPPED_BIN } from '../support/processes.js';
+import { loadTest } from '../support/quick.js';
 import { invalid, keyFiles, keys, records, vectorPath } from '../support/vectors.js';
 
 const ledger = await serve();
@@ -168,14 +169,27 @@ test('text from a record cannot steer the terminal', async () => {
   );
 });
 
-test("the README's five-minute path works as pasted", async () => {
-  const [, script] = /## Five minutes[^]*?```sh\n([^]*?)```/.exec(readFileSync('README.md', 'utf8'));
+/** Pastes the first shell block under a heading, beside a new ledger. Gives what it printed. */
+async function paste(text, heading) {
+  const [, script] = /```sh\n([^]*?)```/.exec(text.slice(text.indexOf(heading)));
   const cwd = tempDir();
   const own = await serve({ LEDGER_DATA_DIR: join(cwd, 'ledger-data'), LEDGER_ADMIN_TOKEN: '' }, SHIPPED_BIN);
   const pasted = script.replace('$PWD/apps', `${process.cwd()}/apps`);
   const { stdout, stderr } = await launch('bash', ['-c', pasted], { cwd, env: { LEDGER_URL: own.url } }).done;
   expect(stderr).toBe('');
+  return stdout;
+}
+
+test("the README's five-minute path works as pasted", async () => {
+  const stdout = await paste(readFileSync('README.md', 'utf8'), '## Five minutes');
   expect(stdout).toMatch(/^NOT_REVOKED[^]*^REVOKED[^]*^AUTHENTIC/m);
+});
+
+loadTest('the example of a total works as pasted', async () => {
+  const page = readFileSync('docs/budgets.md', 'utf8');
+  const stdout = await paste(page, '## Try it');
+  expect(stdout.match(/^\d{3}$/gm)).toEqual(['201', '409', '201']);
+  expect(stdout).toContain(/```text\n([^]*?)```/.exec(page)[1]);
 });
 
 test('sign completes an outcome and a review from their Receipt, submit logs them, and usage shows the sums', async () => {
