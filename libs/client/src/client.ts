@@ -179,13 +179,21 @@ export class LedgerClient {
 
   /**
    * Claims an action's share of every total above it, and logs the envelope with the reservation. Sending the same
-   * reservation again is safe. A refusal is a `LedgerError` with the status 409 or 422.
+   * reservation again is safe. A refusal is a `LedgerError` with the status 409 or 422. It may follow a grant whose
+   * answer was lost, unless `once` turns this client's retries off.
    *
    * @example
    * await ledger.reserve(envelope, await createReservation({ verifier, audience, actionDigest }, signer));
    */
-  async reserve(envelope: ActionEnvelope, reservation: Reservation): Promise<Acknowledgement> {
-    const answer = await this.get(Acknowledgement, 'v1/reservations', { json: { envelope, reservation } });
+  async reserve(
+    envelope: ActionEnvelope,
+    reservation: Reservation,
+    { once = false } = {},
+  ): Promise<Acknowledgement> {
+    const answer = await this.get(Acknowledgement, 'v1/reservations', {
+      json: { envelope, reservation },
+      once,
+    });
     // A repeat may be answered with the reservation that this verifier made first.
     const logged = parseSignedRecord(answer.record ?? reservation);
     if (

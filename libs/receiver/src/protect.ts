@@ -86,7 +86,9 @@ function responseOf({ receipt, outcome, result, repeated }: RunAnswer<Result>): 
   }
   if (outcome === undefined || outcome === 'SUCCEEDED')
     return respond(httpBinding.statuses[receipt.verdict], { ...result?.members, receipt }, marks);
-  if (result) return respond(200, { ...result.members, outcome, receipt }, marks);
+  // The agent's kit reads `outcome` only beside `repeated`, and would otherwise take the ALLOW for a success.
+  const ending = { outcome, repeated, receipt };
+  if (result?.members) return respond(200, { ...result.members, ...ending }, marks);
   // With nothing of the application's to explain it, a 200 would be read as success.
   const error =
     outcome === 'FAILED'
@@ -95,7 +97,7 @@ function responseOf({ receipt, outcome, result, repeated }: RunAnswer<Result>): 
           code: 'OUTCOME_UNKNOWN',
           message: 'the action was allowed, and may or may not have been carried out',
         };
-  return respond(500, { error, outcome, receipt }, marks);
+  return respond(500, { error, ...ending }, marks);
 }
 
 const buffered = async (response: Response): Promise<Result['response']> => ({

@@ -25,8 +25,12 @@ export async function performSafely<Result>(
       throw new TypeError('perform must give { outcome: SUCCEEDED, FAILED or UNKNOWN, amount?, result? }');
     const fault = amountFault(performed, envelope);
     if (!fault) return performed;
-    onError(new TypeError(`the amount that perform gave is ignored: ${fault}`));
-    return { ...performed, amount: undefined };
+    // FAILED with an amount may mean that part of it was charged.
+    const outcome = performed.outcome === 'FAILED' ? 'UNKNOWN' : performed.outcome;
+    onError(
+      new TypeError(`the amount that perform gave is ignored, and the outcome is ${outcome}: ${fault}`),
+    );
+    return { outcome, result: performed.result };
   } catch (error) {
     onError(error);
     return { outcome: 'UNKNOWN' };

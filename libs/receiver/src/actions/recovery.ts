@@ -34,6 +34,8 @@ export class Recovery {
   }
 
   async unsettled(limit: number): Promise<UnsettledAction[]> {
+    if (!Number.isSafeInteger(limit) || limit < 1)
+      throw new RangeError('Receiver: limit must be a whole number, and at least 1');
     const verifier = this.settings.key.controller;
     // In this order, an action that a sweep moves meanwhile is seen twice, and not missed.
     const interrupted = await this.store.due(verifier, 'running', Date.now(), limit);

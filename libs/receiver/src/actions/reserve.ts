@@ -31,12 +31,9 @@ export async function reserve(
   reservation: Reservation,
   mayBeReserved: boolean,
 ): Promise<NotReserved | undefined> {
-  const send: (
-    ...args: [ActionEnvelope, Reservation, { once: true }]
-  ) => ReturnType<LedgerClient['reserve']> = (...args) => (ledger.reserve as typeof send)(...args);
   for (let attempt = 0; ; attempt++) {
     try {
-      const { record } = await send(envelope, reservation, { once: true });
+      const { record } = await ledger.reserve(envelope, reservation, { once: true });
       const isAnothers = !mayBeReserved && isObject(record) && record.id !== reservation.id;
       return isAnothers
         ? { error: reservedElsewhere(), denial: 'REPLAY_DETECTED', mayBeReserved }
