@@ -277,3 +277,134 @@ test("a personal key neither attests nor issues as the organization of another's
   expect(await verdictOf(acme, alice, true)).toBe('DECISION_ATTESTATION_INVALID');
   expect(await verdictOf(alice, acme, true)).toBe('MANDATE_SIGNER_NOT_AUTHORIZED');
 });
+
+describe("a receiver's evaluators", () => {
+  const saying =
+    (verdict, ...reasonCodes) =>
+    async () => ({ verdict, reasonCodes });
+  const LENIENT = {
+    evaluateConstraints: saying('ALLOW'),
+    evaluateIntent: saying('ALLOW'),
+    isConstraintSetNarrower: () => true,
+  };
+  const under = (constraints, more) => ({ decision: { constraints }, options: LENIENT, ...more });
+  const lowered = (constraints, child) => under(constraints, { child: { constraints: child } });
+  const intent = { type: 'flight.book', statement: 'Fly.', parameters: { to: 'NYC' } };
+  const toJfk = (options) => ({ decision: { intent, constraints: {} }, parameters: { to: 'JFK' }, options });
+  const TOTAL = { maxTotalAmount: usd('250') };
+  const ESCALATION = 'DENY CONSTRAINT_ESCALATION';
+
+  test.each([
+    ["a domain's constraint", under({ seat: 'aisle' }), 'ALLOW'],
+    ["a domain's narrowing", lowered({ region: 'Europe' }, { region: 'France' }), 'ALLOW'],
+    ["an intent's parameters", toJfk(LENIENT), 'ALLOW'],
+    [
+      'no evaluator for the intent',
+      toJfk({ evaluateConstraints: saying('ALLOW') }),
+      'DENY INTENT_PARAMETER_MISMATCH:to',
+    ],
+    [
+      'a DENY beside a REVIEW',
+      toJfk({ evaluateIntent: saying('REVIEW', 'NEAR'), evaluateConstraints: saying('DENY', 'NO') }),
+      'DENY NEAR,NO',
+    ],
+    ['a REVIEW without a reason', toJfk({ evaluateIntent: saying('REVIEW') }), 'REVIEW EVALUATOR_REVIEW'],
+    [
+      'a stricter narrowing',
+      { options: { isConstraintSetNarrower: () => false } },
+      'DENY ROOT_CONSTRAINT_ESCALATION,CONSTRAINT_ESCALATION',
+    ],
+    ['maxTotalAmount', under(TOTAL), 'REVIEW CONSTRAINT_REQUIRES_EVALUATOR:maxTotalAmount'],
+    [
+      'maxTotalQuantity',
+      under({ maxTotalQuantity: 5 }, { parameters: { quantity: 1 } }),
+      'REVIEW CONSTRAINT_REQUIRES_EVALUATOR:maxTotalQuantity',
+    ],
+    [
+      'maxUses, with a parameter of its name',
+      under({ maxUses: 1 }, { parameters: { maxUses: 1 } }),
+      'REVIEW CONSTRAINT_REQUIRES_EVALUATOR:maxUses',
+    ],
+    [
+      'an action that cannot be counted',
+      under(TOTAL, { parameters: {} }),
+      'DENY CONSTRAINT_VIOLATION:maxTotalAmount',
+    ],
+    ['a dropped total', lowered(TOTAL, {}), ESCALATION],
+    ['a raised total', lowered(TOTAL, { maxTotalAmount: usd('251') }), ESCALATION],
+    ['a raised maxAmount', lowered({ maxAmount: usd('1') }, { maxAmount: usd('600') }), ESCALATION],
+    ['maxAmount', under({ maxAmount: usd('99') }), 'DENY CONSTRAINT_VIOLATION:maxAmount'],
+    [
+      'allowedTargets',
+      under({ allowedTargets: [`${AUDIENCE}/ok`] }),
+      'DENY CONSTRAINT_VIOLATION:allowedTargets',
+    ],
+  ])('%s', async (_, world, expected) => expect(await outcome(world)).toBe(expected));
+
+  test("they get the reference SDK's arguments, without the totals", async () => {
+    const calls = [];
+    const noting = ([name, evaluate]) => [name, (...args) => (calls.push([name, ...args]), evaluate())];
+    await outcome({
+      decision: { intent, constraints: { ...TOTAL, region: 'Europe' } },
+      child: { constraints: { ...TOTAL, region: 'France' } },
+      options: Object.fromEntries(Object.entries(LENIENT).map(noting)),
+    });
+    const action = {
+      type: 'flight.book',
+      target: `${AUDIENCE}/flights/1`,
+      parameters: { amount: usd('100.00') },
+    };
+    expect(calls).toEqual([
+      ['isConstraintSetNarrower', { region: 'Europe' }, { region: 'Europe' }],
+      ['isConstraintSetNarrower', { region: 'France' }, { region: 'Europe' }],
+      ['evaluateIntent', intent, action],
+      ['evaluateConstraints', { region: 'France' }, action],
+    ]);
+  });
+
+  test.each(Object.keys(LENIENT))('if %s gives no answer, there is no verdict', (name) =>
+    expect(outcome({ options: { [name]: () => 'yes' } })).rejects.toThrow(`${name} must give`),
+  );
+});
+
+describe('trusted principals', () => {
+  /** A Decision of the principal that `principalOf` gives, signed by `signer`, at a receiver that trusts `listOf`. */
+  const judged = (listOf, principalOf = ({ alice }) => ({ id: alice.id }), signer = 'alice') => {
+    const trust = {};
+    return outcome({
+      options: { trust },
+      async edit(world) {
+        const principal = { type: 'HUMAN', ...principalOf(world) };
+        const decision = await decide(world[signer], { principal });
+        const root = await mandate(decision, world[signer], world.sub);
+        Object.assign(world, { objects: [decision, root], envelope: await act(root, world.sub) });
+        trust.principals = listOf(world);
+      },
+    });
+  };
+  const onlyAlice = ({ alice }) => [alice.id];
+  const UNTRUSTED = 'DENY PRINCIPAL_NOT_TRUSTED';
+
+  test.each([
+    ['a listed id', [onlyAlice], 'ALLOW'],
+    ['a listed prefix', [() => ['did:web:alice.example:*']], 'ALLOW'],
+    ['a prefix without *', [() => ['did:web:alice.example:']], UNTRUSTED],
+    ['an empty list', [() => []], UNTRUSTED],
+    [
+      "a listed organization's attestation",
+      [onlyAlice, ({ alice }) => ({ id: `${alice.id}:bob`, organization: alice.id })],
+      'ALLOW',
+    ],
+    ["an agent's own Decision", [onlyAlice, ({ sub }) => ({ id: sub.id }), 'sub'], UNTRUSTED],
+    [
+      'one that claims a listed organization',
+      [onlyAlice, ({ sub, alice }) => ({ id: sub.id, organization: alice.id }), 'sub'],
+      UNTRUSTED,
+    ],
+    [
+      'one that claims a listed principal',
+      [onlyAlice, ({ sub, alice }) => ({ id: alice.id, organization: sub.id }), 'sub'],
+      'DENY DECISION_ATTESTATION_INVALID',
+    ],
+  ])('%s', async (_, args, expected) => expect(await judged(...args)).toBe(expected));
+});
