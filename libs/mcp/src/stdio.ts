@@ -11,10 +11,13 @@ export interface Stdio {
   input: Readable;
   /** Gets nothing but the protocol. */
   output: Writable;
-  /** The longest message that is read. */
+  /** The longest message that is taken. */
   maxBytes: number;
   warn: (text: string) => void;
 }
+
+/** A message that is this many times too long is still read for its id, without which its client waits until it times out. */
+const OVERLONG_FACTOR = 4;
 
 /** Connects a server to a pair of streams, and resolves when the input ends. Calls under way can still answer after that. */
 export async function connectStdio(mcp: McpServer, stdio: Stdio): Promise<void> {
@@ -27,10 +30,10 @@ export async function connectStdio(mcp: McpServer, stdio: Stdio): Promise<void> 
 
 /** The SDK reads with `JSON.parse`, which would round a long account number or drop a repeated limit, unnoticed. */
 async function* strictLines({ input, output, maxBytes }: Stdio): AsyncGenerator<string> {
-  for await (const lines of splitLines(input, maxBytes)) {
+  for await (const lines of splitLines(input, OVERLONG_FACTOR * maxBytes)) {
     for (const { bytes } of lines) {
       try {
-        if (!bytes) throw tooLarge(maxBytes);
+        if (!bytes || bytes.length > maxBytes) throw tooLarge(maxBytes);
         yield `${JSON.stringify(parseJson(bytes))}\n`;
       } catch (cause) {
         const error = { code: ErrorCode.ParseError, message: (cause as Error).message };

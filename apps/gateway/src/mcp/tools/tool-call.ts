@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkAs, isObject, Refusal } from '#hacp';
+import { checkAs, isObject, parseJson, Refusal } from '#hacp';
 import type { ActionCall } from '#receiver';
 import { LIMITS } from '#rules';
 import type { Caller } from '../caller.js';
@@ -8,6 +8,8 @@ import { ENVELOPE_KEY } from './results.js';
 
 /** What the ledger takes in one record, less room for the rest of an envelope. */
 const MAX_ACTION_BYTES = LIMITS.recordBytes - 16 * 1024;
+/** Envelopes, reviews and bundles each wrap the arguments in more levels, and all must stay within the ledger's limit. */
+const MAX_ARGUMENTS_DEPTH = LIMITS.nestingDepth / 2;
 
 const Params = z.looseObject({
   name: z.string(),
@@ -28,6 +30,7 @@ export function toolCallIn(params: unknown): ToolCall {
 }
 
 export function actionOf(tool: GuardedTool, args: Arguments): Action {
+  parseJson(JSON.stringify(args), MAX_ARGUMENTS_DEPTH);
   const action = tool.actionFor(args);
   if (Buffer.byteLength(JSON.stringify(action)) > MAX_ACTION_BYTES)
     throw new Refusal('TOO_LARGE', `the arguments of a guarded tool may have ${MAX_ACTION_BYTES} bytes`);
