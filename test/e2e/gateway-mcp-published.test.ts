@@ -6,6 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createServer as everything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { parse, parseDocument } from 'yaml';
+import { readConfirmation } from '#approvals';
 import { mcpSection } from '#gateway';
 import { answerReview } from '../support/approvals.js';
 import { party } from '../support/cast.js';
@@ -13,6 +14,7 @@ import { API_KEY } from '../support/gateway.js';
 import {
   connect,
   connectTo,
+  manualBlocks,
   mcpWorld,
   outcomeOf,
   refusalOf,
@@ -22,7 +24,6 @@ import {
 import { ADMIN, linesOf } from '../support/ledger.js';
 import { atEnd, BIN, cli, eventually, launch, ROOT, tempDir } from '../support/processes.js';
 import { loadTest } from '../support/quick.js';
-import { readConfirmation } from '#approvals';
 
 // The SDK's real client, and two published servers.
 
@@ -30,9 +31,6 @@ let world;
 beforeAll(async () => void (world = await mcpWorld()));
 
 test("the manual's lines put server-memory behind a desktop client", async () => {
-  const manual = readFileSync('docs/gateway-mcp.md', 'utf8');
-  const blocks = (language) =>
-    [...manual.matchAll(new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, 'g'))].map(([, text]) => text);
   const { ledger, service } = world;
   const alice = party('alice', {}, 'did:web:acme.example:users:alice');
   await ledger.register([alice]);
@@ -44,7 +42,7 @@ test("the manual's lines put server-memory behind a desktop client", async () =>
   mkdirSync(join(cwd, 'bin'));
   writeFileSync(join(cwd, 'bin/hacp-ledger'), `#!/bin/sh\nexec node '${BIN}' "$@"\n`, { mode: 0o755 });
   const PATH = `${join(cwd, 'bin')}:${process.env.PATH}`;
-  const setUp = await launch('bash', ['-ec', blocks('sh')[1]], {
+  const setUp = await launch('bash', ['-ec', manualBlocks('sh')[1]], {
     cwd,
     env: { PATH, LEDGER_URL: ledger.url, LEDGER_TOKEN: ADMIN },
   }).done;
@@ -53,11 +51,11 @@ test("the manual's lines put server-memory behind a desktop client", async () =>
 
   const config = parseDocument(readFileSync(join(cwd, 'gateway.yaml'), 'utf8'));
   expect(config.toJS().mcp.tools).toBeNull();
-  const edits = parse(blocks('yaml')[0].replace('http://localhost:8471', service.url));
+  const edits = parse(manualBlocks('yaml')[0].replace('http://localhost:8471', service.url));
   for (const [key, value] of Object.entries(edits.mcp)) config.setIn(['mcp', key], value);
   writeFileSync(join(cwd, 'gateway.yaml'), String(config));
 
-  const lines = blocks('json')[0]
+  const lines = manualBlocks('json')[0]
     .replaceAll('/home/alice/memory', cwd)
     .replace('http://127.0.0.1:8470', ledger.url)
     .replace('GATEWAY_TOKEN', gatewayToken)
@@ -91,6 +89,9 @@ test("the manual's lines put server-memory behind a desktop client", async () =>
   expect([refusalOf(review), await remembered()]).toEqual(['REVIEW_PENDING', ['Bob']]);
   await answerReview({ ...alice, inbox }, requestIn(review));
   expect([outcomeOf(await forget()), await remembered()]).toEqual(['SUCCEEDED', []]);
+  await expect(client.call('create_entities', { entities: 'x'.repeat(5_000_000) })).rejects.toThrow(
+    /4194304 bytes/,
+  );
   expect(noise).toEqual([]);
   await client.close();
 });
@@ -118,7 +119,7 @@ loadTest(
       0,
       [1, -32700],
       [undefined, -32700],
-      [undefined, -32700],
+      [2, -32700],
       [3, undefined],
     ]);
   },
@@ -187,3 +188,41 @@ test('server-everything works over streamable HTTP, and through a lost session a
   expect(new Set(upstream.requests.map((headers) => headers['x-api-key']))).toEqual(new Set(['its-own-key']));
   expect(JSON.stringify(upstream.requests)).not.toContain(API_KEY);
 });
+
+loadTest(
+  'init reads a server at a URL, and two clients of its one session each get their own progress',
+  async () => {
+    const upstream = await openEverything();
+    const cwd = tempDir();
+    const env = { MCP_AUTHORIZATION: 'Bearer its-own-key' };
+    const init = await cli(['gateway', 'init', '--mcp-url', upstream.url, '--mcp-header', 'Authorization'], {
+      cwd,
+      env,
+    });
+    expect(init).toMatchObject({ code: 0 });
+    const text = readFileSync(join(cwd, 'gateway.yaml'), 'utf8');
+    expect(text).not.toContain('its-own-key');
+    const start = async (tools) =>
+      world.start(await world.configure({ ...parse(text).mcp, ...tools }), { env });
+
+    const unmapped = await connectTo(await start());
+    expect([await unmapped.names(), refusalOf(await unmapped.call('echo'))]).toEqual([[], 'TOOL_NOT_LISTED']);
+
+    // Two new clients choose the same request ids and progress tokens.
+    const name = 'trigger-long-running-operation';
+    const gateway = await start({ tools: { [name]: 'pass' } });
+    await Promise.all(
+      [3, 5].map(async (steps) => {
+        const totals = new Set();
+        const onprogress = ({ total }) => totals.add(total);
+        const result = await (
+          await connectTo(gateway)
+        ).callTool({ name, arguments: { duration: 1, steps } }, undefined, { onprogress });
+        expect([textOf(result), [...totals]]).toEqual([expect.stringContaining(`Steps: ${steps}`), [steps]]);
+      }),
+    );
+    expect(new Set(upstream.requests.map(({ authorization }) => authorization))).toEqual(
+      new Set([env.MCP_AUTHORIZATION]),
+    );
+  },
+);

@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { Agent, loadKey } from '#agent';
 import { createEnvelope } from '#hacp';
 import { party, usd } from '../support/cast.js';
 import { API_KEY, raw } from '../support/gateway.js';
 import {
   connectTo,
+  manualBlocks,
   mcpWorld,
   outcomeOf,
   PRICED,
@@ -15,7 +17,7 @@ import {
 } from '../support/gateway-mcp.js';
 import { linesOf } from '../support/ledger.js';
 import { eventually } from '../support/processes.js';
-import { slowTest } from '../support/quick.js';
+import { loadTest, slowTest } from '../support/quick.js';
 
 // What reaches the MCP server, and from whom. gateway-mcp-agent.test.ts has the client that sends no envelope.
 
@@ -106,6 +108,44 @@ describe('with an envelope', () => {
   });
 });
 
+loadTest(
+  "the manual's client that signs is told of a REVIEW, asks for it, and the same envelope runs",
+  async () => {
+    const own = shopServer(['place_order']);
+    const signing = await connectTo(
+      await world.start(await world.configure({ ...own.mcp, tools: { place_order: TOOLS.order } })),
+    );
+    const { ledger, service } = world;
+    const agent = new Agent({
+      key: await loadKey(world.agent.keyFile),
+      token: world.agent.token,
+      ...{ verifierKey: ledger.verifierKey, ledgerUrl: ledger.url, approvalsUrl: service.url },
+    });
+    const example = new Function(
+      'agent',
+      'mandate',
+      'client',
+      `return (async () => { ${manualBlocks('js')[0]} return { args, envelope, result }; })()`,
+    );
+    const { args, envelope, result } = await example(agent, grant.root, signing);
+    expect([refusalOf(result), own.calls('place_order')]).toEqual(['REVIEW_NEEDED', []]);
+
+    const { url } = await agent.approvals.requestReview({
+      envelope,
+      receipt: result._meta['hacp/receipt'],
+      rationale: 'A laptop.',
+    });
+    await world.review({ content: [{ text: url }] }, 'APPROVED');
+    const resend = (sent) => signing.call('place_order', sent, { 'hacp/envelope': envelope });
+    expect(refusalOf(await resend({ ...args, item: 'yacht' }))).toBe('ENVELOPE_MISMATCH');
+    expect([outcomeOf(await resend(args)), outcomeOf(await resend(args))]).toEqual([
+      'SUCCEEDED',
+      'SUCCEEDED',
+    ]);
+    expect(own.calls('place_order').map((call) => call.arguments)).toEqual([args]);
+  },
+);
+
 describe('what is listed', () => {
   slowTest('any other tool or method is hidden and refused', async () => {
     expect(await client.names()).toEqual(['order', 'twin', 'look', 'fickle']);
@@ -194,6 +234,12 @@ describe('over HTTP', () => {
   ])('%s gets %i, and nothing reaches the server', async (_, status, body, headers = {}) => {
     const before = shop.calls('look');
     expect((await post(body, headers)).status).toBe(status);
+    expect(shop.calls('look')).toEqual(before);
+  });
+
+  slowTest("the SDK's client is told that a message is too large", async () => {
+    const before = shop.calls('look');
+    await expect(client.call('look', { item: 'x'.repeat(5_000_000) })).rejects.toThrow(/TOO_LARGE/);
     expect(shop.calls('look')).toEqual(before);
   });
 

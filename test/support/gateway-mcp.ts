@@ -16,6 +16,13 @@ export const outcomeOf = ({ _meta }) => _meta?.['hacp/outcome'] ?? _meta?.['hacp
 /** The id of the request that a result links to, read from its text as a model would. */
 export const requestIn = (result) => /http\S+((prop|revw)_[\w-]+)/.exec(textOf(result))[1];
 
+/** The code blocks of one language in docs/gateway-mcp.md. */
+export const manualBlocks = (language) =>
+  readFileSync(join(ROOT, 'docs/gateway-mcp.md'), 'utf8')
+    .split('```')
+    .filter((text) => text.startsWith(`${language}\n`))
+    .map((text) => text.slice(language.length + 1));
+
 /** The SDK's own client, with `call(name, arguments, _meta)` and `names()`. */
 export async function connect(transport) {
   const client = new Client({ name: 'test', version: '1' });
