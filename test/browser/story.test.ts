@@ -157,7 +157,6 @@ test("Alice's agents order laptops within her limit, and an auditor hands financ
         await sees('Allow this one action?');
         expect(await phone.text()).toMatch(/rush-orders[^]*USD 3,400.00[^]*USD 5,400.00 left/);
         await phone.isUsable('story-review');
-        await page.getByRole('radio').first().check();
         await tap('Approve and sign');
       },
     },

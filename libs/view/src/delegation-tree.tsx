@@ -33,7 +33,7 @@ export const factsOf = (members: Record<string, unknown> = {}): Fact[] =>
 
 export const limitsOf = ({ constraints }: Decision | Mandate): Fact[] =>
   factsOf(constraints).map(([name, limit]) => [
-    `${name}${isTotal(name) ? ', for all actions together' : FOR_EACH.includes(name) ? ', for each action' : ''}`,
+    `${name}${isTotal(name) ? ', in all' : FOR_EACH.includes(name) ? ', for each' : ''}`,
     limit,
   ]);
 
