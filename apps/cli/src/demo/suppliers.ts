@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { LedgerClient } from '#client';
+import { LedgerClient, type TokenRequest } from '#client';
 import { digestOf, newHeader, signRecord, type ActionEnvelope, type Receipt } from '#hacp';
 import { expressHandler, Receiver } from '#receiver';
 import { ReceiverStore } from '#receiver-store';
@@ -63,10 +63,16 @@ export async function openSuppliers(setting: Setting): Promise<Suppliers> {
 }
 
 /** Registers a supplier's key, and gives it a token that shows only what concerns it. */
-async function enrol(key: KeyRecord, audience: string, { ledger }: Setting): Promise<string> {
+async function enrol(
+  key: KeyRecord,
+  audience: string,
+  { ledger }: Setting,
+  ...moreRoles: TokenRequest['roles']
+): Promise<string> {
   await ledger.registerKey({ ...key, audiences: [audience] });
   const request = { name: 'demo', parties: [key.controller] };
-  return (await ledger.createToken({ ...request, roles: ['writer', 'reader', 'status', 'feed'] })).token;
+  return (await ledger.createToken({ ...request, roles: ['writer', 'reader', 'status', ...moreRoles] }))
+    .token;
 }
 
 async function openWithKit(name: SupplierName, apiKeys: ApiKeys, setting: Setting): Promise<string> {
@@ -117,7 +123,7 @@ async function openGateway(upstream: string, apiKeys: ApiKeys, setting: Setting)
   const file = join(folder, 'west.gateway.json');
   writeNew({ ...files, [file]: JSON.stringify(config, null, 2) });
   const { startGateway } = await import('#gateway');
-  const token = await enrol(key, config.audience, setting);
+  const token = await enrol(key, config.audience, setting, 'feed');
   const gateway = await startGateway({
     config: file,
     url,
