@@ -1,5 +1,6 @@
 import {
   act,
+  AUDIENCE,
   decide,
   fromNow,
   HOUR,
@@ -9,7 +10,7 @@ import {
   revoke,
   usd,
 } from '../../../../test/support/cast.js';
-import { outcome, reservation } from '../../../../test/support/extensions.js';
+import { outcome, reservation, review } from '../../../../test/support/extensions.js';
 import { compromise, judged, shops } from '../../../../test/support/totals.js';
 
 const cast = await shops({ maxAmount: usd('900'), maxTotalAmount: usd('1000') });
@@ -29,6 +30,7 @@ const sumsOf = ({ usage: [{ reserved, unreserved }] }) =>
   [reserved.amount.value, unreserved.amount.value].map(Number);
 
 const NOTICE = 'ALLOW_WITHOUT_RESERVATION';
+const APPROVED = { reasonCodes: ['HUMAN_APPROVED'] };
 const OVER = 'ALLOW_OVER_BUDGET';
 
 test('reservations up to the limit pass a strict audit, under a lowered total too, and are added up for each link', async () => {
@@ -223,4 +225,65 @@ test.each([
   const byStranger = await outcome(envelope, B, 'UNKNOWN', usd('9999'));
   const result = await audit(envelope, asked, claim, isAllowed ? allow : [], reported, byStranger);
   expect([result.codes, sumsOf(result)]).toEqual([codes, [sum, 0]]);
+});
+
+describe('a receiver that takes 600 twice under a total of 1,000 gets a violation', () => {
+  const eur = { currency: 'EUR', value: '1' };
+  const violationsOf = ({ findings }) =>
+    findings.filter(({ severity }) => severity === 'violation').map(({ code }) => code);
+
+  test.each([
+    ['has another verifier report a failure', [[B, 'FAILED']], ['RESERVATION_OVER_BUDGET']],
+    ['reports a success, and then a failure', [[A], [A, 'FAILED']], ['RESERVATION_OVER_BUDGET']],
+    ['reports a failure, and then a success', [[A, 'FAILED'], [A]], ['OUTCOMES_CONFLICT']],
+    ['reports a low amount, and then all', [[A, 'SUCCEEDED', usd('1')], [A]], ['OUTCOMES_CONFLICT']],
+    ['reports a low amount that is unknown', [[A, 'UNKNOWN', usd('1')]], ['RESERVATION_OVER_BUDGET']],
+    [
+      'reports in another currency',
+      [[A, 'SUCCEEDED', eur]],
+      ['OUTCOME_OVER_AMOUNT', 'RESERVATION_OVER_BUDGET'],
+    ],
+  ])('if it %s', async (_, outcomes, codes) => {
+    const first = await reserved('600');
+    const reported = await Promise.all(outcomes.map((each) => outcome(first[0], ...each)));
+    expect(violationsOf(await audit(first, reported, await reserved('600')))).toEqual(codes);
+  });
+
+  test('if it reports a failure before it reserves', async () => {
+    const [envelope, ...rest] = await reserved('600');
+    const early = await outcome(envelope, A, 'FAILED');
+    expect(violationsOf(await audit(early, envelope, rest, await reserved('600')))).toEqual([
+      'RESERVATION_INVALID',
+    ]);
+  });
+
+  test('if it allows one of them in another currency', async () => {
+    const abroad = await allowed('', A, await act(child, sub, { amount: { ...eur, value: '600' } }));
+    expect(violationsOf(await audit(abroad, await reserved('600')))).toEqual(['ALLOW_OUT_OF_SCOPE']);
+  });
+
+  test('if the person approved one of them, since a review never overrides a total', async () => {
+    const envelope = await order('600');
+    const asked = await receipt(envelope, A, { verdict: 'REVIEW' });
+    const approved = [await review(asked, cast.alice), await receipt(envelope, A, APPROVED)];
+    expect(violationsOf(await audit(await reserved('600'), envelope, asked, approved))).toEqual([OVER]);
+  });
+
+  test.each([
+    [{}, {}],
+    [APPROVED, {}],
+    [{}, APPROVED],
+    [APPROVED, APPROVED],
+  ])('if it has two audiences, and allows one reservation with %j and %j', async (...terms) => {
+    const audiences = [AUDIENCE, 'https://rail.example'];
+    const both = party('both', { audiences });
+    const root = await mandate(cast.decision, cast.alice, sub, { audience: audiences });
+    const envelope = await order('600', root);
+    const asked = await receipt(envelope, both, { verdict: 'REVIEW' });
+    const before = [both, root, envelope, asked, await review(asked, cast.alice)];
+    const twice = await Promise.all(terms.map((each) => receipt(envelope, both, each)));
+    expect(violationsOf(await audit(before, await reservation(envelope, both), twice))).toEqual([
+      'ALLOW_REPLAYED',
+    ]);
+  });
 });

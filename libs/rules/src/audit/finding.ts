@@ -13,6 +13,7 @@ const SEVERITIES = {
   RESERVATION_OVER_BUDGET: 'violation',
   RESERVATION_INVALID: 'violation',
   OUTCOME_OVER_AMOUNT: 'violation',
+  OUTCOMES_CONFLICT: 'violation',
   RECEIPT_MISMATCH: 'violation',
   RECEIPT_NOT_IN_BUNDLE: 'violation',
   EVIDENCE_WAS_REJECTION: 'violation',
@@ -35,7 +36,6 @@ const SEVERITIES = {
   ALLOW_WITHOUT_RESERVATION: 'notice',
   ALLOW_BEFORE_REFUSAL_KNOWN: 'notice',
   OUTCOME_UNKNOWN: 'notice',
-  OUTCOMES_CONFLICT: 'notice',
 } as const;
 
 export type FindingCode = keyof typeof SEVERITIES;
@@ -61,7 +61,6 @@ const FAIL_STRICT: readonly FindingCode[] = [
   'ENVELOPE_WITHOUT_RECEIPT',
   'ALLOW_WITHOUT_RESERVATION',
   'ALLOW_BEFORE_REFUSAL_KNOWN',
-  'OUTCOMES_CONFLICT',
 ];
 
 export const finding = (

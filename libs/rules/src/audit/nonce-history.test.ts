@@ -11,6 +11,7 @@ const use = fc.record({
   leaf: fc.option(
     fc.record({
       audience: fc.subarray(AUDIENCES, { minLength: 1 }),
+      constraints: fc.constantFrom({}, { maxUses: 1 }),
       notAfter: fc.nat(8).map((ms) => new Date(ms).toISOString()),
     }),
     { nil: undefined },

@@ -1,4 +1,5 @@
 import { cut, type Mandate } from '#hacp';
+import { hasTotals } from '../budget.js';
 import { Groups, unique } from '../group.js';
 import { isUnderAudience } from './audience.js';
 import { finding, type Finding } from './finding.js';
@@ -72,8 +73,12 @@ export class NonceHistory {
 
   private take(use: Use): Repeat | undefined {
     const step: Step = { use, certain: this.certain.changes, possible: this.possible.changes };
-    const { stores, capacity, likely } = this.storesOf(use);
-    step.repeat = judge(use, this.certain.take(stores, use, capacity), this.possible.take(likely, use));
+    const { stores, capacity, once = [], likely } = this.storesOf(use);
+    const [sameEnvelope, sameNonce] = [
+      this.certain.take(once, use),
+      this.certain.take(stores, use, capacity),
+    ];
+    step.repeat = judge(use, sameEnvelope ?? sameNonce, this.possible.take(likely, use));
     this.steps.push(step);
     this.byIndex.set(use.index, step);
     return step.repeat;
@@ -81,9 +86,10 @@ export class NonceHistory {
 
   /**
    * Works out in which of a receiver's nonce stores a use may have been kept. Uses that share one of `stores` are surely
-   * a replay once they outnumber `capacity`. Those that share one of `likely` may be one.
+   * a replay once they outnumber `capacity`, and so are two that share one of `once`. Those that share one of `likely`
+   * may be one.
    */
-  private storesOf(use: Use): { stores: string[]; capacity: number; likely: string[] } {
+  private storesOf(use: Use): { stores: string[]; capacity: number; once?: string[]; likely: string[] } {
     const { verifier, leaf, target, actionDigest } = use;
     const envelope = `envelope ${actionDigest}`;
     // A reviewed ALLOW spends no nonce. It may happen once for its envelope, at whichever audience.
@@ -104,6 +110,8 @@ export class NonceHistory {
       return {
         stores: [JSON.stringify(['any of', own.sort()])],
         capacity: own.length,
+        // A total counts an envelope once, so it must not run once at each audience.
+        once: leaf && hasTotals(leaf) ? [envelope] : [],
         likely: [...likely, envelope],
       };
     const stores = [envelope];
