@@ -185,6 +185,8 @@ test('the live findings are those of verify, and quote nothing', async () => {
 test('a ledger that was judged without these rules is judged again when it is upgraded', async () => {
   const { readModels } = ledger.stores;
   await sql`delete from finding_terms`.execute(readModels);
+  for (const added of ['table budget_facts', 'index entries_extension', 'table budgets'])
+    await sql.raw(`drop ${added}`).execute(readModels);
   await sql`delete from hacp_migration where name >= '006'`.execute(readModels);
   await ledger.close();
   ledger = await start(place);

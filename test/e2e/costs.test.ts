@@ -7,6 +7,7 @@ import { outcome, reservation, review } from '../support/extensions.js';
 import { start } from '../support/in-process.js';
 import { ADMIN, linesOf, newPlace } from '../support/ledger.js';
 import { eventually } from '../support/processes.js';
+import { IS_QUICK } from '../support/quick.js';
 
 // Work is counted at the stores, and never timed.
 
@@ -24,8 +25,10 @@ function counting({ events, readModels, state }, work) {
   );
 }
 
+const HOT_ACTIONS = IS_QUICK ? 400 : 3000;
+
 const place = await newPlace();
-const ledger = await start(place, { wrap: (stores) => counting(stores, work) });
+let ledger = await start(place, { wrap: (stores) => counting(stores, work) });
 const cast = await story();
 await ledger.load(cast);
 
@@ -110,6 +113,44 @@ test('judging a record reads only the actions that it bears on, and a page of fi
     expect((await ledger.client.findings({ severity: 'notice', state: 'open' })).items).toEqual([]);
   });
   expect(rows).toBeLessThan(20);
+});
+
+test('judging a record under a hot total costs the same however much that total has counted', async () => {
+  const hot = await story({ constraints: { maxTotalAmount: usd('1000000') } });
+  await ledger.load(hot);
+  const order = () => act(hot.child, hot.sub, { amount: usd('1') });
+  const careless = async () => {
+    const envelope = await order();
+    return [envelope, await receipt(envelope, hot.airline)];
+  };
+  async function costsAfter(count) {
+    for (let sent = 0; sent < count; sent += 100) {
+      await many(50, async () => {
+        const envelope = await order();
+        await ledger.client.reserve(envelope, await reservation(envelope, hot.airline));
+      });
+      await ledger.load({}, ...(await many(50, careless)).flat());
+    }
+    // What the ledger holds in memory must not hide a cost.
+    await ledger.close();
+    ledger = await start(place, { wrap: (stores) => counting(stores, work) });
+    const envelope = await order();
+    const steps = [
+      async () => ledger.client.reserve(envelope, await reservation(envelope, hot.airline)),
+      async () => ledger.load({}, await receipt(envelope, hot.airline)),
+      async () => ledger.load({}, await outcome(envelope, hot.airline, 'FAILED')),
+      async () => ledger.load({}, ...(await careless())),
+    ];
+    const costs = [];
+    for (const step of steps) costs.push(await costOf(() => step().then(caughtUp)));
+    return costs;
+  }
+  const [early, late] = [await costsAfter(100), await costsAfter(HOT_ACTIONS)];
+  // The margin is for background polls, which read a few rows as time passes.
+  for (const [step, { events, rows }] of late.entries()) {
+    expect(events).toBeLessThanOrEqual(early[step].events + 4);
+    expect(rows).toBeLessThan(early[step].rows + 100);
+  }
 });
 
 test('the entries of one long interaction are read a fixed number of times', async () => {

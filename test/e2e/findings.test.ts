@@ -11,12 +11,14 @@ import { historyOf, scripts } from '../support/histories.js';
 import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { mishapScripts, mishapsOf } from '../support/mishaps.js';
+import { overspendingOf } from '../support/overspending.js';
 import { eventually } from '../support/processes.js';
 import { runs } from '../support/quick.js';
 
 const place = await newPlace();
 let [ledger, other] = [await start(place), await start(place)];
-const everyone = [];
+const [everyone, spenders] = [[], []];
+const SEED = Number(process.env.TEST_SEED ?? 12);
 
 const clientFor = async ({ id }) =>
   new LedgerClient({ ...ledger, token: await ledger.token(['reader'], [id]), retries: 0 });
@@ -52,7 +54,7 @@ describe('for random histories in random order', () => {
       },
     );
     await fc.assert(property, {
-      seed: Number(process.env.TEST_SEED ?? 12),
+      seed: SEED,
       numRuns: runs(9),
       endOnFailure: true,
     });
@@ -63,12 +65,41 @@ describe('for random histories in random order', () => {
     );
   });
 
+  test('so they do under totals, with reservations, outcomes and reviews, and across a restart', async () => {
+    const property = fc.asyncProperty(
+      fc.noShrink(fc.noBias(fc.nat())),
+      fc.integer({ min: 1, max: 9 }),
+      async (seed, batchLength) => {
+        const { parties, steps } = await overspendingOf(seed);
+        await ledger.register(parties);
+        await play(steps.slice(0, 40), batchLength);
+        if (spenders.push(parties) <= 2) {
+          await expectSameAsVerify(other);
+          await Promise.all([ledger.close(), other.close()]);
+          [ledger, other] = [await start(place), await start(place)];
+        }
+        await play(steps.slice(40), batchLength);
+      },
+    );
+    await fc.assert(property, { seed: SEED, numRuns: runs(12), endOnFailure: true });
+    expect(changes(await expectSameAsVerify(ledger))).toEqual(
+      expect.arrayContaining([
+        ...[
+          'ALLOW_OVER_BUDGET open',
+          'ALLOW_WITHOUT_RESERVATION open',
+          'ALLOW_WITHOUT_RESERVATION retracted',
+        ],
+        ...['ALLOW_WITHOUT_APPROVAL open', 'OUTCOME_UNKNOWN open', 'OUTCOMES_CONFLICT open'],
+      ]),
+    );
+  });
+
   test('each filter selects the findings about the records that a search selects', async () => {
     const open = await itemsOf(ledger.client, { state: 'open' });
     const [{ about }] = open.filter((item) => item.about.decisionId);
     const { items: receipts } = await ledger.client.search({ kind: 'receipt', limit: 3 });
     const queries = [
-      ...everyone[0].flatMap(({ id }) => [
+      ...[...everyone[0], ...spenders[0]].flatMap(({ id }) => [
         { principal: id },
         { agent: id },
         { receiver: id, severity: 'violation' },
@@ -103,7 +134,7 @@ describe('for random histories in random order', () => {
   test('a party-limited reader is told only of records that it may read', async () => {
     const logged = await all(everyItem((page) => ledger.client.search(page)));
     let told = 0;
-    for (const reader of everyone.slice(0, 2).flat()) {
+    for (const reader of [...everyone.slice(0, 2).flat(), ...spenders[0]]) {
       const client = await clientFor(reader);
       const visible = await all(everyItem((page) => client.search(page)));
       const shown = JSON.stringify(visible.map(({ record }) => record));

@@ -94,6 +94,8 @@ interface FindingTables {
   finding_terms: { term: LookupKey; lane: number; place: Uint8Array };
   /** What the ALLOWs under the Decision or Mandate at `idx` add up to, as JSON. */
   totals: { idx: number; total: string };
+  /** As JSON: the sums under the totals of the link at `idx`, or the shares in them of the ALLOW or reservation there. */
+  budgets: { idx: number; state: string };
   /** The Co-Op sessions and interactions on which the findings about the Decision at `idx` depend. */
   citations: { name: LookupKey; idx: number };
 }
@@ -190,5 +192,13 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
     sql`create table budget_facts (name ${bytes} not null, idx ${count} not null, fact text not null,
       primary key (name, idx)) ${clustered}`,
     sql`create index entries_extension on entries (idx) where kind in ('reservation', 'outcome', 'review')`,
+  ],
+  // Totals and approvals are now judged. No table says which records have one, so the whole log is judged again.
+  '008-audited-totals': ({ count }) => [
+    sql`create table budgets (idx ${count} primary key, state text not null)`,
+    sql`update findings_progress set size = 0, writer = '', changed = 0, counts = '[]'`,
+    ...['findings', 'finding_terms', 'totals', 'citations'].map(
+      (table) => sql`delete from ${sql.table(table)}`,
+    ),
   ],
 };

@@ -34,7 +34,7 @@ export class ActionGroup {
 }
 
 /** Leaves out what no rule reads. */
-function reduced<E extends VerifierEntry | ReviewEntry>(entry: E): E {
+export function reduced<E extends VerifierEntry | ReviewEntry>(entry: E): E {
   const { kind, record } = entry;
   const members = Object.entries(record).filter(([name]) => JUDGED_MEMBERS.has(name));
   const reasonCodes = kind === 'receipt' && record.reasonCodes.filter((code) => code === HUMAN_APPROVED);

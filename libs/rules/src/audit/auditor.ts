@@ -3,7 +3,7 @@ import { linksOf } from '../chain.js';
 import { unique } from '../group.js';
 import { ActionGroup, type ActionEntry } from './action-group.js';
 import type { ActionHistory, OutcomeEntry, ReceiptEntry, ReservationEntry } from './action-history.js';
-import { claimOfAllow, claimOfReservation } from './budget-findings.js';
+import { claimOfAllow } from './budget-findings.js';
 import { budgetStepsOf } from './budget-steps.js';
 import { BundleBudgets, type AuditedUsage } from './bundle-budgets.js';
 import { finding, NOT_REPLAYED, type Finding } from './finding.js';
@@ -15,12 +15,11 @@ import {
   unansweredFinding,
   type ChainStanding,
 } from './judge-action.js';
+import { judgeExtension } from './judge-extension.js';
 import { KeyIndex } from './key-index.js';
 import { NonceUses } from './nonce-uses.js';
-import { outcomeFindings } from './outcome-findings.js';
 import { actionOf, mandateRefOf, type Action, type AuditFacts } from './record.js';
 import { ChainUnderAudit } from './replay-allow.js';
-import { reservationFindings } from './reservation-findings.js';
 import { Totals } from './totals.js';
 
 export { WITHHELD } from './revocation-findings.js';
@@ -162,14 +161,9 @@ export class Auditor {
     envelope: ActionEnvelope,
     history: ActionHistory,
   ): void {
-    const { findings } = this.result;
-    if (entry.kind === 'outcome') {
-      findings.push(...outcomeFindings(entry, envelope, history.handlingBy(entry.record.verifier)));
-      return;
-    }
     const chain = this.standingOf(envelope.mandateRef);
-    findings.push(...reservationFindings(entry, envelope, history, chain, this.facts));
-    const claim = claimOfReservation(entry, envelope, chain.under);
+    const { findings, claim } = judgeExtension(entry, { envelope, history }, chain, this.facts);
+    this.result.findings.push(...findings);
     if (claim) this.budgets.claims.push(claim);
   }
 

@@ -1,8 +1,12 @@
 // The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
 export { isConfirmation } from '../confirmation.js';
-export type { ActionEntry } from './action-group.js';
-export { ActionHistory, type ReceiptEntry, type VerifierEntry } from './action-history.js';
-export { followsSettlement } from './action-history.js';
+export { reduced } from './action-group.js';
+export { budgetFindings, claimOfAllow, type Claim } from './budget-findings.js';
+export { budgetStepsOf, inStepOrder, type BudgetStep } from './budget-steps.js';
+export { Budgets, type Share, type Sums } from './budgets.js';
+export type { ReviewEntry } from './envelope-reviews.js';
+export { judgeExtension } from './judge-extension.js';
+export { ActionHistory, followsSettlement, type VerifierEntry } from './action-history.js';
 export { isApproval, preempts, topicOf } from './approval.js';
 export { audiencesAmong, isUnderAudience, mayHaveReceived } from './audience.js';
 export { ConfirmedDecision, isOwnRoot, type ConfirmationTie } from './confirmed-decision.js';

@@ -21,7 +21,7 @@ const noTerms = (): Record<ActionField, Groups<string, number>> => ({
 });
 
 /**
- * Finds envelopes and Receipts without waiting for the search projection, which follows the log in bulk. It keeps the
+ * Finds the entries of actions without waiting for the search projection, which follows the log in bulk. It keeps the
  * terms of those that are not indexed yet in memory.
  */
 export class ActionIndex {
@@ -41,7 +41,7 @@ export class ActionIndex {
     if (indexed >= this.end || indexed - this.start > MAX_OVERLAP)
       [this.start, this.end, this.recent] = [indexed, indexed, noTerms()];
     const text = `select idx, case when nonce is not null then digest end as digest, action, nonce, ref, signer from entries
-      where idx >= $1 and idx < $2 and kind in ('action-envelope', 'receipt') order by idx`;
+      where idx >= $1 and idx < $2 and (nonce is not null or action is not null) order by idx`;
     for (const { start, end } of partsOf({ start: this.end, end: size }, ROWS_AT_ONCE / 4)) {
       for (const row of (
         await run<Pick<ReadModelTables['entries'], 'idx' | ActionField>>(this.db, text, start, end)
@@ -56,7 +56,7 @@ export class ActionIndex {
   }
 
   /**
-   * For each term, in the form that `keyText` gives, the entries that have it, in log order. Every envelope and Receipt
+   * For each term, in the form that `keyText` gives, the entries that have it, in log order. Every entry of an action
    * is among them, and other kinds may be.
    */
   async find(field: ActionField, terms: readonly string[]): Promise<Groups<string, number>> {

@@ -90,6 +90,16 @@ export class FindingIndex {
     return selectIn(this.db, (list) => `select idx, total from totals where idx in ${list}`, indexes);
   }
 
+  budgets(indexes: readonly number[]): Promise<ReadModelTables['budgets'][]> {
+    return selectIn(this.db, (list) => `select idx, state from budgets where idx in ${list}`, indexes);
+  }
+
+  /** The row at an index, and a page of those before it. */
+  async budgetsUpTo(index: number): Promise<ReadModelTables['budgets'][]> {
+    const text = 'select idx, state from budgets where idx <= $1 order by idx desc limit 64';
+    return (await run<ReadModelTables['budgets']>(this.db, text, index)).rows;
+  }
+
   /** The Decisions whose findings depend on one of these Co-Op sessions or interactions. */
   async citing(names: readonly string[]): Promise<number[]> {
     const text = (list: string) => `select idx from citations where name in ${list}`;

@@ -17,6 +17,7 @@ export interface FindingWrites {
 /** What must be stored together with the progress, since doing it twice, or without the rest, would be wrong. */
 export interface FindingCommit extends Omit<ReadModelTables['findings_progress'], 'writer'> {
   totals: ReadModelTables['totals'][];
+  budgets: ReadModelTables['budgets'][];
   /** Closed items that a later one replaces altogether. */
   deleted: FindingRow[];
 }
@@ -80,6 +81,12 @@ export class FindingWriter {
       if (!commit) return;
       await deleteRows(tx, commit.deleted, [false]);
       await insertAll(tx, 'totals', commit.totals, 'on conflict (idx) do update set total = excluded.total');
+      await insertAll(
+        tx,
+        'budgets',
+        commit.budgets,
+        'on conflict (idx) do update set state = excluded.state',
+      );
       await run(
         tx,
         'update findings_progress set size = $1, changed = $2, counts = $3',

@@ -5,6 +5,7 @@ import { Ledger } from '../../core/index.js';
 import { Sessions } from '../coop/index.js';
 import { FindingReader } from './finding-reader.js';
 import type { FindingCount } from './judge/changes.js';
+import { viewerOf } from './party-view.js';
 import { ProgressWatcher } from './progress-watcher.js';
 import { placeOfCursor } from './stored-finding.js';
 
@@ -35,7 +36,7 @@ export class Findings {
       const page = await new FindingReader(
         snapshot,
         { ...query, cursor },
-        caller && { caller, sessions: this.sessions },
+        caller && viewerOf(caller, query, this.sessions),
         signal,
       )
         .page(PAGE_ITEMS)

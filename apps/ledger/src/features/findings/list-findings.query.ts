@@ -6,6 +6,7 @@ import { Ledger } from '../../core/index.js';
 import { Sessions } from '../coop/index.js';
 import { FindingReader } from './finding-reader.js';
 import { cursorAfter } from './findings.js';
+import { viewerOf } from './party-view.js';
 import { ProgressWatcher } from './progress-watcher.js';
 import { placeOfCursor } from './stored-finding.js';
 
@@ -37,10 +38,9 @@ export class ListFindingsHandler implements IQueryHandler<ListFindings> {
     if ((await this.watcher.read()).size < size)
       await this.watcher.until((progress) => progress.size >= size, MAX_WAIT_MS, signal);
 
+    const viewer = viewerOf(caller, query, this.sessions);
     const page = await this.ledger.read(({ snapshot }) =>
-      new FindingReader(snapshot, query, { caller, sessions: this.sessions }, signal).page(
-        limitOf({ limit: query.limit }),
-      ),
+      new FindingReader(snapshot, query, viewer, signal).page(limitOf({ limit: query.limit })),
     );
     if (page.judged < size)
       throw new Unavailable(

@@ -1,7 +1,7 @@
 import type { FindingQuery } from '#api';
 import { ACTOR_VALUES, isAction, unique } from '#rules';
 import type { Caller } from '#service';
-import type { Reader } from '../../access/index.js';
+import { partiesSearching, type Reader } from '../../access/index.js';
 import type { EntryRow } from '../../core/index.js';
 import type { Sessions } from '../coop/index.js';
 import type { ParsedRow } from './stored-finding.js';
@@ -11,6 +11,11 @@ export interface Viewer {
   caller: Caller;
   sessions: Sessions;
 }
+
+export const viewerOf = (caller: Caller, { principal }: FindingQuery, sessions: Sessions): Viewer => ({
+  caller: { ...caller, parties: partiesSearching(caller, principal) },
+  sessions,
+});
 
 /**
  * What a party-limited reader sees of the findings, which are judged on the whole log. Anyone can sign a Receipt that

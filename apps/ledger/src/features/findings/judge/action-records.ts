@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { actionOf } from '#audit';
+import { actionOf, type ReviewEntry, type VerifierEntry } from '#audit';
 import { digestOfBytes } from '#hacp';
 import { nonceOf } from '#kinds';
 import { isAction, unique, type Action, type Entry } from '#rules';
@@ -15,6 +15,8 @@ import { RECORDS_AT_ONCE } from './batch.js';
 
 export type EnvelopeEntry = Entry & { kind: 'action-envelope'; digest: string };
 export type ReceiptEntry = Entry & { kind: 'receipt' };
+/** An entry that names an envelope by its digest. */
+export type SequelEntry = VerifierEntry | ReviewEntry;
 
 /** A Receipt with its envelope, if the log held that at some size. */
 export interface LoggedAction extends Action {
@@ -33,9 +35,11 @@ const nothingFound = (): Record<Field, Map<string, number[]>> => ({
 /** A term with more entries than this is not looked up ahead of need. */
 const CROWDED = 64;
 
-/** Reads envelopes and Receipts, and finds those that belong together. It remembers what it has read lately. */
+/** Reads the entries of actions, and finds those that belong together. It remembers what it has read lately. */
 export class ActionRecords {
-  private readonly entries = new LRUCache<number, EnvelopeEntry | ReceiptEntry>({ maxSize: 4 * 1024 * 1024 });
+  private readonly entries = new LRUCache<number, EnvelopeEntry | SequelEntry>({
+    maxSize: 4 * 1024 * 1024,
+  });
   /** Look-ups in the log as it is at the end of the current run, by field and value. */
   private found = nothingFound();
   private readonly crowded = new LRUCache<string, true>({
@@ -55,22 +59,18 @@ export class ActionRecords {
     this.found = nothingFound();
     const entries = events.filter(({ entry }) => isAction(entry.kind)).map((event) => this.remember(event));
     const envelopes = entries.filter((entry) => entry.kind === 'action-envelope');
-    const receipts = entries.flatMap((entry) => (entry.kind === 'receipt' ? [entry.record] : []));
+    const named = entries.flatMap((entry) =>
+      entry.kind === 'action-envelope' ? [] : entry.record.actionDigest,
+    );
     for (const { digest, index } of envelopes) this.found.digest.set(digest, [index]);
-    const allowed = receipts
-      .filter(({ verdict }) => verdict === 'ALLOW')
-      .map(({ actionDigest }) => actionDigest);
     const ahead = (field: Field, values: string[]) =>
       this.find(
         field,
         values.filter((value) => !this.crowded.has(value)),
         log,
       );
-    await ahead(
-      'digest',
-      receipts.map(({ actionDigest }) => actionDigest),
-    );
-    await ahead('action', [...envelopes.map(({ digest }) => digest), ...allowed]);
+    await ahead('digest', named);
+    await ahead('action', [...envelopes.map(({ digest }) => digest), ...named]);
     await ahead(
       'nonce',
       envelopes.map(({ record }) => nonceOf(record)),
@@ -92,9 +92,9 @@ export class ActionRecords {
     return (value) => (found.get(value) ?? []).filter((index) => index < log.size);
   }
 
-  /** Those of these entries that are envelopes or Receipts. Ask for a few at a time. */
-  async read(indexes: readonly number[], log: LogView): Promise<Map<number, EnvelopeEntry | ReceiptEntry>> {
-    const read = new Map<number, EnvelopeEntry | ReceiptEntry>();
+  /** Those of these entries that belong to actions. Ask for a few at a time. */
+  async read(indexes: readonly number[], log: LogView): Promise<Map<number, EnvelopeEntry | SequelEntry>> {
+    const read = new Map<number, EnvelopeEntry | SequelEntry>();
     const absent: number[] = [];
     for (const index of indexes) {
       const entry = this.entries.get(index);
@@ -109,27 +109,38 @@ export class ActionRecords {
     return read;
   }
 
-  /** These Receipts, each with its envelope if `log` holds that. */
-  async actions(indexes: readonly number[], log: LogView): Promise<LoggedAction[]> {
-    const receipts = [...(await this.read(indexes, log)).values()].filter(
-      (entry) => entry.kind === 'receipt',
+  /** The Receipts and extension records among these entries, each with its envelope if `log` holds that. */
+  async withEnvelopes(
+    indexes: readonly number[],
+    log: LogView,
+  ): Promise<{ entry: SequelEntry; envelope?: EnvelopeEntry }[]> {
+    const entries = [...(await this.read(indexes, log)).values()].filter(
+      (entry) => entry.kind !== 'action-envelope',
     );
-    const digests = receipts.map(({ record }) => record.actionDigest);
+    const digests = entries.map(({ record }) => record.actionDigest);
     const withDigest = await this.find('digest', digests, log);
     const named = await this.read(digests.flatMap(withDigest), log);
-    return receipts.map((entry) => {
-      // A Receipt may give the digest of any record, and only an envelope counts.
+    return entries.map((entry) => {
+      // An entry may give the digest of any record, and only an envelope counts.
       const found = named.get(withDigest(entry.record.actionDigest)[0] ?? -1);
-      const envelope = found?.kind === 'action-envelope' ? found : undefined;
-      return Object.assign(actionOf(entry, envelope?.record), { entry, envelopeIndex: envelope?.index });
+      return { entry, envelope: found?.kind === 'action-envelope' ? found : undefined };
     });
   }
 
-  private remember({ entry, recordJson }: StoredEvent): EnvelopeEntry | ReceiptEntry {
+  /** The same for the Receipts alone. */
+  async actions(indexes: readonly number[], log: LogView): Promise<LoggedAction[]> {
+    return (await this.withEnvelopes(indexes, log)).flatMap(({ entry, envelope }) =>
+      entry.kind === 'receipt'
+        ? Object.assign(actionOf(entry, envelope?.record), { entry, envelopeIndex: envelope?.index })
+        : [],
+    );
+  }
+
+  private remember({ entry, recordJson }: StoredEvent): EnvelopeEntry | SequelEntry {
     const known =
       entry.kind === 'action-envelope'
         ? Object.assign(entry, { digest: digestOfBytes(recordJson) })
-        : (entry as ReceiptEntry);
+        : (entry as SequelEntry);
     this.entries.set(entry.index, known, { size: recordJson.length });
     return known;
   }

@@ -11,12 +11,13 @@ const ROWS_AT_ONCE = 512;
 type Test = (allow: EntryRow) => boolean;
 
 /**
- * Finds the earlier envelopes and Receipts whose findings a batch's keys, Decisions, Mandates and cutoffs may change.
+ * Finds the earlier entries of actions whose findings a batch's keys, Decisions, Mandates and cutoffs may change.
  * Finding too many only costs time, but a stranger's record must never make it read another party's actions.
  */
 export class Affected {
   readonly envelopes = new Set<number>();
-  readonly receipts = new Set<number>();
+  /** Receipts and extension records. */
+  readonly sequels = new Set<number>();
 
   private constructor(
     private readonly batch: Batch,
@@ -154,8 +155,8 @@ export class Affected {
       const envelopes = rows.filter(({ kind }) => kind === 'action-envelope');
       if (!onlyAllows) for (const { idx } of envelopes) this.envelopes.add(idx);
       for (const row of rows)
-        if (onlyAllows ? row.verdict === 'ALLOW' && onlyAllows(row) : row.kind === 'receipt')
-          this.receipts.add(row.idx);
+        if (onlyAllows ? row.verdict === 'ALLOW' && onlyAllows(row) : row.action !== null)
+          this.sequels.add(row.idx);
       // A Receipt is judged under its envelope's Mandate, whichever it names itself.
       if (envelopes.length > 0)
         await this.add(

@@ -85,10 +85,15 @@ export class Authority implements AuditFacts {
       signed.map(({ proof }) => proof.verificationMethod),
       log,
     );
-    for (const verifier of absentFrom(
-      this.receiverKeys,
+    await this.loadVerifiers(
       actions.map(({ receipt }) => receipt.verifier),
-    )) {
+      log,
+    );
+  }
+
+  /** Loads the audiences that these verifiers are registered for. */
+  async loadVerifiers(verifiers: readonly string[], log: LogView): Promise<void> {
+    for (const verifier of absentFrom(this.receiverKeys, verifiers)) {
       const keys = [...(await log.facts.keysBy('controller', [verifier])).values()];
       const logged = keys.map(({ state, indexes: [index = 0] }) => ({ ...state, index }));
       this.receiverKeys.set(
@@ -218,7 +223,7 @@ export class Authority implements AuditFacts {
     }
   }
 
-  private async loadKeys(ids: readonly string[], log: LogView): Promise<void> {
+  async loadKeys(ids: readonly string[], log: LogView): Promise<void> {
     const absent = absentFrom(this.keys, ids);
     if (absent.length === 0) return;
     const histories = await log.facts.keys(absent);

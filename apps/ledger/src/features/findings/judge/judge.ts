@@ -7,6 +7,7 @@ import { ActionRecords } from './action-records.js';
 import { Authority } from './authority.js';
 import { RECORDS_AT_ONCE, type Batch } from './batch.js';
 import type { CitedAnswers } from './cited-answers.js';
+import { Histories } from './histories.js';
 import type { JudgeParts } from './parts.js';
 import { Replays } from './replays.js';
 import { Run } from './run.js';
@@ -39,13 +40,15 @@ export class Judge {
     const { writer, actions } = snapshot.forJudging(pause);
     await writer.claim();
     const [records, authority] = [new ActionRecords(actions, pause), new Authority(pause)];
-    const replays = new Replays(records, authority, pause);
+    const histories = new Histories(records);
+    const replays = new Replays(records, histories, authority, pause);
     return new Judge(
       {
         writer,
         records,
         authority,
         replays,
+        histories,
         totals: new LRUCache({ max: 8192 }),
         citedAnswers,
         pause,

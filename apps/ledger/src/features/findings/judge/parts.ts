@@ -4,6 +4,7 @@ import type { FindingWriter } from '../../../core/index.js';
 import type { ActionRecords } from './action-records.js';
 import type { Authority } from './authority.js';
 import type { CitedAnswers } from './cited-answers.js';
+import type { Histories } from './histories.js';
 import type { Replays } from './replays.js';
 
 /** What lasts from one run to the next. After a failure none of it can be relied on. */
@@ -12,6 +13,7 @@ export interface JudgeParts {
   records: ActionRecords;
   authority: Authority;
   replays: Replays;
+  histories: Histories;
   /** The totals that were used lately, by their link's index. */
   totals: LRUCache<number, Total>;
   citedAnswers: CitedAnswers;

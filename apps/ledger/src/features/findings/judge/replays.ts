@@ -7,6 +7,7 @@ import { keyText, lookupText, type EntryRow, type LogView } from '../../../core/
 import type { ActionRecords, LoggedAction } from './action-records.js';
 import type { Authority } from './authority.js';
 import { RECORDS_AT_ONCE } from './batch.js';
+import type { Histories } from './histories.js';
 
 const MAX_USES = 100_000;
 
@@ -19,6 +20,7 @@ export class Replays {
 
   constructor(
     private readonly records: ActionRecords,
+    private readonly actionHistories: Histories,
     private readonly authority: Authority,
     private readonly pause: () => Promise<void>,
   ) {}
@@ -52,10 +54,9 @@ export class Replays {
     return found;
   }
 
-  /** Leaves out the usual ALLOW, which is the only Receipt of the only envelope with its nonce. */
+  /** Leaves out the usual ALLOW, which is its verifier's only one for the only envelope with its nonce. */
   private async possiblyRepeated(allows: readonly LoggedAction[], log: LogView): Promise<LoggedAction[]> {
-    const receiptsOf = await this.records.find(
-      'action',
+    const historyOf = await this.actionHistories.of(
       allows.map(({ receipt }) => receipt.actionDigest),
       log,
     );
@@ -66,8 +67,8 @@ export class Replays {
       log,
     );
     return allows.filter(
-      ({ receipt }, i) =>
-        receiptsOf(receipt.actionDigest).length > 1 || envelopesOf(nonces[i] ?? '').length > 1,
+      ({ receipt: { actionDigest, verifier } }, i) =>
+        historyOf(actionDigest).allows.of(verifier).length > 1 || envelopesOf(nonces[i] ?? '').length > 1,
     );
   }
 

@@ -1,5 +1,14 @@
-import { answers, mandateRefOf, receiptFindings, unansweredFinding, type ChainStanding } from '#audit';
-import { summarizeAction, type Finding } from '#rules';
+import {
+  answers,
+  claimOfAllow,
+  isReservationAnswered,
+  judgeExtension,
+  mandateRefOf,
+  receiptFindings,
+  unansweredFinding,
+  type ChainStanding,
+} from '#audit';
+import { isAction, summarizeAction, type Finding } from '#rules';
 import { slices } from '#sql';
 import type { FindingIndex, FindingsProgress, LogView } from '../../../core/index.js';
 import type { EnvelopeEntry, LoggedAction } from './action-records.js';
@@ -8,9 +17,12 @@ import type { Authority } from './authority.js';
 import { RECORDS_AT_ONCE, type Batch } from './batch.js';
 import { Changes } from './changes.js';
 import { Citations } from './citations.js';
+import { dependentsOf } from './dependents.js';
 import { draftsOf, type Quoting } from './draft.js';
 import type { JudgeParts } from './parts.js';
+import { RunningBudgets } from './running-budgets.js';
 import { RunningTotals } from './running-totals.js';
+import { sequelsAt, type Sequel } from './sequels.js';
 
 const isAllow = ({ receipt }: LoggedAction): boolean => receipt.verdict === 'ALLOW';
 
@@ -24,6 +36,7 @@ const inSlices = (indexes: Iterable<number>): Iterable<number[]> =>
 export class Run {
   private readonly changes: Changes;
   private readonly totals: RunningTotals;
+  private readonly budgets: RunningBudgets;
   private readonly citations: Citations;
 
   constructor(
@@ -34,43 +47,60 @@ export class Run {
   ) {
     this.changes = new Changes(stored, progress);
     this.totals = new RunningTotals(stored, parts, this.changes, () => this.afterStep());
+    this.budgets = new RunningBudgets(stored, parts, progress.size);
     this.citations = new Citations(stored, parts, this.changes, () => this.afterStep());
   }
 
   async judge(batch: Batch): Promise<void> {
-    const { records, authority } = this.parts;
+    const { records, authority, histories } = this.parts;
     this.batch = batch;
     authority.begin(batch);
+    histories.begin(batch);
 
     // 1. The batch's own actions, and the earlier ones that it bears on.
-    const { envelopes, receipts } = await Affected.by(batch, this.parts);
-    const own = (kind: string) =>
-      batch.events.flatMap(({ entry }) => (entry.kind === kind ? [entry.index] : []));
-    for (const index of own('receipt')) receipts.add(index);
-    for (const some of inSlices(own('action-envelope'))) {
+    const { envelopes, sequels } = await Affected.by(batch, this.parts);
+    const newEnvelopes: number[] = [];
+    for (const { entry } of batch.events)
+      if (entry.kind === 'action-envelope') newEnvelopes.push(entry.index);
+      else if (isAction(entry.kind)) sequels.add(entry.index);
+    for (const some of inSlices(newEnvelopes)) {
       const digests = (await this.envelopesAt(some)).map(({ digest }) => digest);
-      const receiptsOf = await records.find('action', digests, batch.log);
+      const sequelsOf = await records.find('action', digests, batch.log);
       for (const index of some) envelopes.add(index);
-      for (const index of digests.flatMap(receiptsOf)) receipts.add(index);
+      for (const index of digests.flatMap(sequelsOf)) sequels.add(index);
     }
 
-    // 2. Nonces and totals take in all of those before any is judged, since one ALLOW can change another's finding.
+    // 2. Nonces and totals take in all of those before any is judged, since one entry can change another's finding.
     const answered = new Set<number>();
-    for (const some of inSlices(receipts)) {
+    for (const some of inSlices(sequels)) {
       const actions = await this.actionsAt(some);
       await this.totals.update(actions.filter(isAllow), batch);
       for (const index of await this.parts.replays.update(actions.filter(isAllow), batch.log))
-        receipts.add(index);
+        sequels.add(index);
       for (const action of await this.answering(actions)) answered.add(action.envelopeIndex ?? -1);
       // A DENY that answered its envelope may have ceased to.
       for (const { index, envelopeIndex } of actions)
         if (index < batch.start && envelopeIndex !== undefined && !answered.has(envelopeIndex))
           envelopes.add(envelopeIndex);
+      const found = await sequelsAt(some, batch.log, this.parts);
+      this.budgets.collect(found, batch);
+      for (const sequel of found) {
+        const { decision } = authority.standingOf(sequel.envelope.mandateRef).under;
+        for (const index of dependentsOf(sequel, decision?.principal)) sequels.add(index);
+        if (sequel.history.reserved.length > 0) envelopes.add(sequel.envelopeIndex);
+      }
       await this.afterStep();
     }
+    for (const index of await this.budgets.takeSteps()) sequels.add(index);
 
     // 3. Each finding is worked out anew, and compared with what is stored.
-    for (const some of inSlices(receipts)) await this.judgeReceipts(some);
+    for (const some of inSlices(sequels)) {
+      const found = await sequelsAt(some, batch.log, this.parts);
+      await this.changes.load(some);
+      await this.judgeReceipts(some, found);
+      await this.judgeExtensions(found);
+      await this.afterStep();
+    }
     for (const some of inSlices(new Set([...envelopes, ...answered])))
       await this.judgeEnvelopes(some, answered);
     await this.citations.judge(batch);
@@ -86,6 +116,7 @@ export class Run {
       changed,
       counts: JSON.stringify(changes.counts),
       totals,
+      budgets: this.budgets.rows(),
       deleted,
     });
   }
@@ -94,11 +125,19 @@ export class Run {
     return this.batch.log;
   }
 
-  private async judgeReceipts(indexes: number[]): Promise<void> {
+  private async judgeReceipts(indexes: number[], sequels: readonly Sequel[]): Promise<void> {
     const { authority, replays, graceMs } = this.parts;
     const actions = await this.actionsAt(indexes);
     const repeats = await replays.findings(actions.filter(isAllow), this.log);
-    await this.changes.load(indexes);
+    const histories = new Map(sequels.map(({ entry, history }) => [entry.index, history]));
+    for (const action of actions) action.history = histories.get(action.index);
+    const overTotals = await this.budgets.findings(
+      actions
+        .filter(isAllow)
+        .flatMap(
+          (allow) => claimOfAllow(allow, authority.standingOf(mandateRefOf(allow)).under, authority) ?? [],
+        ),
+    );
     for (const action of actions) {
       const { entry, envelope, envelopeIndex, index } = action;
       const ref = mandateRefOf(action);
@@ -108,6 +147,7 @@ export class Run {
       );
       const repeat = repeats.get(index);
       if (repeat) findings.push({ ...repeat.finding, quotes: [repeat.earlier.index] });
+      findings.push(...(overTotals.get(index) ?? []));
       const drafts =
         findings.length > 0
           ? draftsOf(
@@ -118,20 +158,44 @@ export class Run {
           : [];
       this.changes.set(index, drafts, this.batch);
     }
-    await this.afterStep();
+  }
+
+  private async judgeExtensions(sequels: readonly Sequel[]): Promise<void> {
+    const { authority } = this.parts;
+    const judged = sequels.flatMap((sequel) => {
+      const { entry, envelope } = sequel;
+      if (entry.kind !== 'reservation' && entry.kind !== 'outcome') return [];
+      const chain = authority.standingOf(envelope.mandateRef);
+      return { sequel, verifier: entry.record.verifier, ...judgeExtension(entry, sequel, chain, authority) };
+    });
+    const overTotals = await this.budgets.findings(judged.flatMap(({ claim }) => claim ?? []));
+    for (const { sequel, verifier, findings } of judged) {
+      const { entry, envelope, envelopeIndex } = sequel;
+      findings.push(...(overTotals.get(entry.index) ?? []));
+      const about = { ...summarizeAction({ envelope }, authority.find), receiver: verifier };
+      const subject = { entry, ref: envelope.mandateRef, about, envelope, envelopeIndex };
+      this.changes.set(
+        entry.index,
+        findings.length > 0 ? draftsOf(findings, subject, authority) : [],
+        this.batch,
+      );
+    }
   }
 
   private async judgeEnvelopes(indexes: number[], answered: ReadonlySet<number>): Promise<void> {
-    const { authority, records } = this.parts;
-    const others = await this.envelopesAt(indexes.filter((index) => !answered.has(index)));
-    const receiptsOf = await records.find(
-      'action',
-      others.map(({ digest }) => digest),
+    const { authority, histories } = this.parts;
+    const entries = await this.envelopesAt(indexes);
+    const historyOf = await histories.of(
+      entries.map(({ digest }) => digest),
       this.log,
     );
     const unanswered = new Map<number, EnvelopeEntry>();
-    for (const entry of others)
-      if (!(await this.isAnswered(receiptsOf(entry.digest)))) unanswered.set(entry.index, entry);
+    for (const entry of entries) {
+      const isAnswered =
+        isReservationAnswered(historyOf(entry.digest)) ??
+        (answered.has(entry.index) || (await this.isAnswered(entry)));
+      if (!isAnswered) unanswered.set(entry.index, entry);
+    }
     await authority.loadChains(
       [...unanswered.values()].map(({ record }) => record.mandateRef),
       this.log,
@@ -146,7 +210,9 @@ export class Run {
       };
       this.changes.set(
         index,
-        subject ? draftsOf([unansweredFinding(entry.record, index)], subject, authority) : [],
+        subject
+          ? draftsOf([unansweredFinding(entry.record, index, historyOf(entry.digest))], subject, authority)
+          : [],
         this.batch,
       );
     }
@@ -172,8 +238,9 @@ export class Run {
     return actions.filter(({ receipt, envelope }) => envelope && answers(receipt, envelope, authority));
   }
 
-  private async isAnswered(receipts: readonly number[]): Promise<boolean> {
-    for (const some of inSlices(receipts))
+  private async isAnswered({ digest }: EnvelopeEntry): Promise<boolean> {
+    const sequelsOf = await this.parts.records.find('action', [digest], this.log);
+    for (const some of inSlices(sequelsOf(digest)))
       if ((await this.answering(await this.actionsAt(some))).length > 0) return true;
     return false;
   }
