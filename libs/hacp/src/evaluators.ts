@@ -1,6 +1,6 @@
+import type { Authority } from './authority.js';
 import { isStandardLimit, narrows } from './constraints.js';
 import { checkVerdict, type PolicyDecision } from './policy.js';
-import type { Authority } from './resolve-authority.js';
 import type { JsonAction, JsonDecision, Mandate } from './schemas.js';
 import { scopeFault, type Outcome, type ScopeOptions, type Timing } from './scope.js';
 import { isTotal } from './totals.js';

@@ -1,11 +1,7 @@
+import type { Authority } from './authority.js';
 import { check, denialOf } from './denial.js';
 import { evaluatedScopeFault } from './evaluators.js';
-import {
-  authenticate,
-  resolveAuthority,
-  type Authority,
-  type AuthorityOptions,
-} from './resolve-authority.js';
+import { authenticate, resolveAuthority, type AuthorityOptions } from './resolve-authority.js';
 import type { ActionEnvelope, Mandate } from './schemas.js';
 import { validityFault, type Outcome, type ScopeOptions, type Timing } from './scope.js';
 

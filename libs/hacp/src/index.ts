@@ -64,7 +64,7 @@ export {
   type Unsigned,
 } from './proof.js';
 export { checkAs, cut, isOutage, parseAs, quote, Refusal } from './refusal.js';
-export type { Authority } from './resolve-authority.js';
+export type { Authority } from './authority.js';
 export { revocationsFromRecords, type RevocationRecords } from './revocation-resolver.js';
 export { isDue, isInForce, isScheduled } from './revocation-time.js';
 export {

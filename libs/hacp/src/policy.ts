@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Authority } from './resolve-authority.js';
+import type { Authority } from './authority.js';
 import { Verdict, type JsonAction, type JsonDecision, type JsonMandate } from './schemas.js';
 import type { Outcome } from './scope.js';
 

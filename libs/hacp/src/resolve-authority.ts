@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Authority } from './authority.js';
 import { isObject } from './canonical.js';
 import { delegationFaults, MAX_CHAIN_LENGTH } from './delegation.js';
 import { check } from './denial.js';
@@ -8,14 +9,6 @@ import { ActionEnvelope, Decision, HACP_VERSION, Mandate, type Attestation } fro
 import { isTime, type Timing } from './scope.js';
 import { checkSignedBy, type KeyContext, type Resolve, type SignatureCheck } from './signature-check.js';
 import { isTrusted, type TrustedPrincipals } from './trusted-principals.js';
-
-/** What an action rests on, once its signatures and chain have been checked. */
-export interface Authority {
-  envelope: ActionEnvelope;
-  decision: Decision;
-  /** Root first. */
-  mandates: Mandate[];
-}
 
 export interface AuthorityOptions extends KeyContext, Evaluators, Pick<Timing, 'skewMs'> {
   resolveMandate: Resolve<Mandate>;

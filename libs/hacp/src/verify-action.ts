@@ -1,3 +1,4 @@
+import type { Authority } from './authority.js';
 import { newHeader } from './builders.js';
 import { digestOf } from './canonical.js';
 import { denialOf } from './denial.js';
@@ -5,7 +6,6 @@ import { examineAction, type ExamineOptions } from './examine-action.js';
 import { applyPolicy, type Policy, type PolicyContext } from './policy.js';
 import { signRecord, type Signer } from './proof.js';
 import { cut } from './refusal.js';
-import type { Authority } from './resolve-authority.js';
 import type { ActionEnvelope, Mandate, Receipt } from './schemas.js';
 import { CLOCK_SKEW_MS, type Outcome } from './scope.js';
 
