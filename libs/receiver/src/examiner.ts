@@ -51,9 +51,7 @@ export class Examiner {
     this.shared = {
       ...this.resolver.lookUps,
       ...{ audience, minAssurance, maxEnvelopeAgeMs, trust, verify: rememberingVerify() },
-      evaluateConstraints: settings.evaluateConstraints?.bind(settings),
-      evaluateIntent: settings.evaluateIntent?.bind(settings),
-      isConstraintSetNarrower: settings.isConstraintSetNarrower?.bind(settings),
+      ...settings.evaluators,
     };
   }
 

@@ -46,7 +46,8 @@ const DEFAULTS = {
 };
 
 /** The options, with every default filled in. */
-export type Settings = ReceiverOptions & typeof DEFAULTS & { onError: (error: unknown) => void };
+export type Settings = ReceiverOptions &
+  typeof DEFAULTS & { evaluators: Evaluators; onError: (error: unknown) => void };
 
 const EVALUATORS = ['evaluateConstraints', 'evaluateIntent', 'isConstraintSetNarrower'] as const;
 const NUMBERS = Object.keys(DEFAULTS) as (keyof typeof DEFAULTS)[];
@@ -62,8 +63,10 @@ export function settingsOf(options: ReceiverOptions): Settings {
       console.error(error, failure);
     }
   };
-  // Inherited, not copied, so that the options may be an instance of a class.
-  return Object.setPrototypeOf({ ...filled, onError }, options) as Settings;
+  // The options may be an instance of a class, so they are inherited, and their methods keep it as their `this`.
+  const evaluators = Object.fromEntries(EVALUATORS.map((name) => [name, options[name]?.bind(options)]));
+  const authenticate = options.authenticate?.bind(options);
+  return Object.setPrototypeOf({ ...filled, evaluators, authenticate, onError }, options) as Settings;
 }
 
 /** A `ReceiverStore` has this part, and a store of your own does not. */
@@ -91,7 +94,7 @@ function checkOptions(options: ReceiverOptions): void {
       "key.controller must be the receiver's identity, which the reference SDK calls verifier",
     ],
     [
-      typeof authenticate === 'function' || (!authenticate && !('authenticateAgent' in options)),
+      typeof authenticate === 'function' || (authenticate === undefined && !('authenticateAgent' in options)),
       "authenticate must be a function. It is the reference SDK's authenticateAgent",
     ],
     [!policy || typeof policy.evaluate === 'function', 'policy.evaluate must be a function'],

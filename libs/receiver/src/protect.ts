@@ -27,7 +27,7 @@ export function protect(perform: Perform, run: Run, settings: Settings): FetchHa
   if (!authenticate) throw new TypeError('Receiver: protect needs the option authenticate');
 
   return async (request) => {
-    const caller = await authenticate.call(settings, request);
+    const caller = await authenticate(request);
     const authenticatedAgent = typeof caller === 'object' ? caller?.id : caller;
     if (!authenticatedAgent) return failureOf(httpBinding.unauthenticated(), onError);
     const envelope = await readEnvelope(request).catch((error: unknown) => {

@@ -6,7 +6,7 @@ import { signed, trust, wholeLog } from '../../../test/support/forge.js';
 import { byStaple, Receiver, staple } from './index.js';
 
 /** A receiver whose ledger and store are in memory. `test/e2e` runs it against real ones. */
-async function setUp(options = {}, terms = {}) {
+async function setUp(options = {}, terms = {}, wrap = (given) => given) {
   const cast = await story(terms);
   const keys = new Map(cast.parties.map(({ key }) => [key.verificationMethod, key]));
   const orAbsent = (found) => found ?? Promise.reject(new LedgerError(404, 'NOT_FOUND', 'not found'));
@@ -30,17 +30,19 @@ async function setUp(options = {}, terms = {}) {
     due: async () => [],
   };
   const key = { ...cast.airline.key, sign: cast.airline.sign };
-  const receiver = new Receiver({
-    ...{
-      ledger,
-      audience: AUDIENCE,
-      key,
-      store,
-      authenticate: () => cast.sub.id,
-      onError: ({ message }) => errors.push(message),
-    },
-    ...(typeof options === 'function' ? options(key, cast) : options),
-  });
+  const receiver = new Receiver(
+    wrap({
+      ...{
+        ledger,
+        audience: AUDIENCE,
+        key,
+        store,
+        authenticate: () => cast.sub.id,
+        onError: ({ message }) => errors.push(message),
+      },
+      ...(typeof options === 'function' ? options(key, cast) : options),
+    }),
+  );
   await receiver.close();
   const handler = receiver.protect(({ envelope }) => void done.push(envelope.id));
   async function order(terms) {
@@ -133,6 +135,24 @@ test("the reference SDK's signer, policy and caller are accepted", async () => {
     },
   }));
   expect([await order(), seen]).toEqual([200, ['flight.book', true, 'decision', 2, 'hacp:receipt']]);
+});
+
+test('the options may be an instance of a class with private fields', async () => {
+  class Options {
+    #caller;
+    #verdict = 'REVIEW';
+    constructor({ authenticate, ...others }) {
+      Object.assign(this, others).#caller = authenticate();
+    }
+    authenticate() {
+      return this.#caller;
+    }
+    evaluateIntent() {
+      return { verdict: this.#verdict };
+    }
+  }
+  const { order } = await setUp({}, {}, (given) => new Options(given));
+  expect(await order()).toBe(202);
 });
 
 test('nothing runs if the ledger would refuse the Receipt', async () => {
