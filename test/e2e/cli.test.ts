@@ -203,12 +203,14 @@ test('sign completes an outcome and a review from their Receipt, submit logs the
       input: JSON.stringify(draft),
     });
 
-  const [ending, answer, slip] = await Promise.all([
+  const [ending, answer, slip, misspelt] = await Promise.all([
     sign(cast.airline, { type: 'outcome', result: 'SUCCEEDED', amount: usd('75.50') }, envelope),
     sign(cast.alice, { type: 'review', answer: 'APPROVED' }, { receipt: asked }),
     sign(cast.alice, { type: 'review', answer: 'APPROVED' }, envelope),
+    sign(cast.airline, { type: 'outcome', result: 'SUCCEEDED', ammount: usd('75.50') }, envelope),
   ]);
   expect(slip).toMatchObject({ code: 2, stderr: expect.stringContaining('verdict is REVIEW') });
+  expect(misspelt).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('ammount') });
   expect(await json(['submit'], { input: ending.stdout + answer.stdout })).toMatchObject({ recorded: 2 });
   expect(await ledger.client.reviews(asked.actionDigest)).toMatchObject([{ receiptDigest: digestOf(asked) }]);
 

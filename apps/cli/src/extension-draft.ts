@@ -1,8 +1,10 @@
 import { APPROVAL_LIMITS } from '#approvals';
 import {
   digestOf,
+  ExtensionRecord,
   newExtensionHeader,
   parseRecord,
+  quote,
   type ExtensionType,
   type Review,
   type Unsigned,
@@ -19,6 +21,13 @@ export async function extensionDraft(
   { controller }: Identity,
   aboutFile?: string,
 ): Promise<Unsigned<Review>> {
+  // Only the first outcome or review counts, so one that was signed with a misspelt member could not be corrected.
+  const { shape = {} } = ExtensionRecord.options.find((each) => each.shape.type.value === type) ?? {};
+  const stray = Object.keys(terms).find((name) => !Object.hasOwn(shape, name));
+  if (stray !== undefined) throw wrongCall(`the draft has ${quote(stray)}, which no ${type} has`);
+  if (aboutFile === undefined && terms.actionDigest === undefined)
+    throw wrongCall('the draft has no actionDigest: give the envelope or its Receipt with --about');
+
   const digests = aboutFile === undefined ? {} : await digestsIn(aboutFile, type);
   for (const [name, digest] of Object.entries(digests))
     if ((terms[name] ?? digest) !== digest)
