@@ -25,38 +25,44 @@ const [ROUNDS, PLANS_AT_ONCE] = IS_QUICK ? [1, 4] : [4, 5];
 const SEED = Number(process.env.TEST_SEED ?? 13);
 const sampled = fc.sample(plans, { seed: SEED, numRuns: ROUNDS * PLANS_AT_ONCE });
 
-const replicas = [await serve()];
-replicas.push(await serve(replicas[0].env));
-await replicas[0].register([alice, ...agents, ...shops.flat()]);
-
+const replicas = [];
 let [sent, answered] = [0, 0];
 async function send(path, json) {
-  for (;;) {
+  for (const deadline = Date.now() + 60_000; Date.now() < deadline;) {
     const response = await replicas[sent++ % 2].http(path, { json }).catch(() => undefined);
     if (response && response.status < 500 && response.status !== 429) return (answered++, response);
     await sleep(10);
   }
+  throw new Error(`no replica answers ${path}`);
 }
 
-const trees = await Promise.all(sampled.map(treeOf));
-const links = trees.flat();
-await replicas[0].load({ chain: links.map(({ record }) => record) });
 const played = [];
-for (let round = 0; round < ROUNDS; round++) {
-  const [first, killAt] = [round * PLANS_AT_ONCE, answered + 30 + 25 * round];
-  const playing = sampled
-    .slice(first, first + PLANS_AT_ONCE)
-    .map((plan, i) => play(plan, trees[first + i], send));
-  await eventually(() => expect(answered).toBeGreaterThan(killAt));
-  // With both killed, no survivor finishes a batch that was stored and not yet projected.
-  const victims = [[0], [0, 1], [1]][(SEED + round) % 3];
-  await Promise.all(victims.map((victim) => replicas[victim].stop('SIGKILL')));
-  await Promise.all(victims.map(async (victim) => (replicas[victim] = await serve(replicas[victim].env))));
-  played.push(...(await Promise.all(playing)));
-}
-const answers = played.flatMap((each) => each.answers);
-const entries = await all(everyItem((page) => replicas[0].client.search({ ...page, limit: 1000 })));
-const { reservations, faults } = replayModel(entries, links);
+let trees, links, answers, entries, reservations, faults;
+
+// In a hook, a failure has a time limit and is followed by the clean-up that stops the servers.
+beforeAll(async () => {
+  replicas.push(await serve());
+  replicas.push(await serve(replicas[0].env));
+  await replicas[0].register([alice, ...agents, ...shops.flat()]);
+  trees = await Promise.all(sampled.map(treeOf));
+  links = trees.flat();
+  await replicas[0].load({ chain: links.map(({ record }) => record) });
+  for (let round = 0; round < ROUNDS; round++) {
+    const [first, killAt] = [round * PLANS_AT_ONCE, answered + 30 + 25 * round];
+    const playing = sampled
+      .slice(first, first + PLANS_AT_ONCE)
+      .map((plan, i) => play(plan, trees[first + i], send));
+    await eventually(() => expect(answered).toBeGreaterThan(killAt));
+    // With both killed, no survivor finishes a batch that was stored and not yet projected.
+    const victims = [[0], [0, 1], [1]][(SEED + round) % 3];
+    await Promise.all(victims.map((victim) => replicas[victim].stop('SIGKILL')));
+    await Promise.all(victims.map(async (victim) => (replicas[victim] = await serve(replicas[victim].env))));
+    played.push(...(await Promise.all(playing)));
+  }
+  answers = played.flatMap((each) => each.answers);
+  entries = await all(everyItem((page) => replicas[0].client.search({ ...page, limit: 1000 })));
+  ({ reservations, faults } = replayModel(entries, links));
+});
 
 const usedByModel = () =>
   links.map(({ used }) => ({ amount: money(used.cents), quantity: used.quantity, uses: used.uses }));
