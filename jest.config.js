@@ -30,7 +30,7 @@ const project = (displayName, folders, more = {}) => ({
 
 /** These test rules that are the same on every store, so a quick run does not repeat them on Postgres. */
 const LITTLE_ABOUT_THE_STORE =
-  '/(against|audit|bundle|confirmations|hostile|receiver/(keys|reviews|totals)|roles|service-tokens)\\.test';
+  '/(against|audit|bundle|confirmations|gateway-mcp|gateway-mcp-faults|hostile|receiver/(keys|reviews|totals)|roles|service-tokens)\\.test';
 
 export default {
   globalSetup: '<rootDir>/test/support/bundled-program.js',

@@ -111,7 +111,7 @@ describe('authority', () => {
     expect(requestIn(next)).not.toBe(requestIn(asked));
   });
 
-  test('a limit that the person lowered is told, holds, and is not asked for again', async () => {
+  slowTest('a limit that the person lowered is told, holds, and is not asked for again', async () => {
     await world.sign(await client.call('lowered', { total: 500 }), { maxTotalAmount: usd('300') });
     expect(await expectToldOnly('BUDGET_EXCEEDED', 'lowered', { total: 500 })).toMatch(
       /changed the limits.*"300".*Do not repeat/s,
@@ -121,14 +121,14 @@ describe('authority', () => {
     expect(shop.calls('lowered')).toHaveLength(1);
   });
 
-  slowTest('a limit that the person widened serves further calls, until it is used up', async () => {
+  loadTest('a limit that the person widened serves further calls, until it is used up', async () => {
     await world.sign(await client.call('counted', { item: 'a' }), { maxUses: 3 });
     for (const item of ['a', 'b', 'c'])
       expect(outcomeOf(await client.call('counted', { item }))).toBe('SUCCEEDED');
     expect(await expectToldOnly('BUDGET_EXCEEDED', 'counted', { item: 'd' })).toMatch(/used up/);
   });
 
-  test('nobody is asked about a call that could not run anyway', async () => {
+  slowTest('nobody is asked about a call that could not run anyway', async () => {
     expect(await expectToldOnly('ACTION_DENIED', 'capped', { total: 51 })).toMatch(/over the most/);
     expect(await expectToldOnly('MALFORMED_TOOL_CALL', 'capped', {})).toMatch(/\/total is missing/);
     await expectToldOnly('MALFORMED_TOOL_CALL', 'capped', { total: -5 });
@@ -139,13 +139,13 @@ describe('authority', () => {
     await expectToldOnly('TOO_LARGE', 'capped', { total: 5, item: 'x'.repeat(300_000) });
   });
 
-  test("a refusal is told in the person's words, whatever the arguments of the retry", async () => {
+  slowTest("a refusal is told in the person's words, whatever the arguments of the retry", async () => {
     await world.inbox.answer(requestIn(await client.call('rejected')), { text: 'Not this month.' });
     for (const item of ['a', 'b'])
       expect(await expectToldOnly('AUTHORITY_REFUSED', 'rejected', { item })).toContain('Not this month.');
   });
 
-  slowTest('a revocation is told, and the result of a call from before it is still given', async () => {
+  loadTest('a revocation is told, and the result of a call from before it is still given', async () => {
     const { id } = await world.sign(await client.call('revoked'));
     await client.call('revoked');
     await world.inbox.revoke(id, 'Enough.');
@@ -154,7 +154,7 @@ describe('authority', () => {
     expect(shop.calls('revoked')).toHaveLength(1);
   });
 
-  slowTest('a lifted parameter is signed as it is, and another value is another question', async () => {
+  loadTest('a lifted parameter is signed as it is, and another value is another question', async () => {
     const asked = await client.call('addressed', { to: 'bob' });
     expect((await world.shown(requestIn(asked))).terms.intent.parameters).toEqual({ to: 'bob' });
     await world.sign(asked);
@@ -162,7 +162,7 @@ describe('authority', () => {
     expect(outcomeOf(await client.call('addressed', { to: 'eve' }))).toBe('AUTHORITY_PENDING');
   });
 
-  slowTest(
+  loadTest(
     "a Mandate from elsewhere is found, but not another principal's, nor past a total above it",
     async () => {
       const { alice, buyer, ledger } = world;
@@ -185,14 +185,14 @@ describe('authority', () => {
     },
   );
 
-  test("another agent's key gets no signature", async () => {
+  slowTest("another agent's key gets no signature", async () => {
     const other = await connectTo(gateway, 'other-key');
     expect(refusalOf(await other.call('lowered', { total: 200 }))).toBe('ENVELOPE_MISSING');
   });
 });
 
 describe('reviews', () => {
-  test('the person sees the stored envelope, which runs once; a refused one does not', async () => {
+  slowTest('the person sees the stored envelope, which runs once; a refused one does not', async () => {
     await world.sign(await client.call('reviewed', { total: 150 }));
     const asked = await client.call('reviewed', { total: 150 });
     expect([refusalOf(asked), asked._meta['hacp/receipt'].verdict]).toEqual(['REVIEW_PENDING', 'REVIEW']);
@@ -214,7 +214,7 @@ describe('reviews', () => {
     expect(shop.calls('reviewed').map((call) => call.arguments)).toEqual([{ total: 150 }]);
   });
 
-  slowTest(
+  loadTest(
     'one tool has at most five reviews open, and those of revoked authority are withdrawn',
     async () => {
       const { id } = await world.sign(await client.call('each'));
@@ -247,38 +247,41 @@ describe('at most once', () => {
     expect(await world.waiting()).toEqual(before);
   });
 
-  test('an error or a death after dispatch is unknown: not run again, and not given back, until it is settled', async () => {
-    const signed = await world.sign(await client.call('risky', { total: 100 }));
-    const results = {};
-    for (const then of ['refuse', 'throw', 'die']) {
-      results[then] = await client.call('risky', { total: 10, then });
-      const again = await client.call('risky', { total: 10, then });
-      for (const result of [results[then], again]) {
-        expect([result.isError, outcomeOf(result)]).toEqual([true, 'UNKNOWN']);
-        expect(textOf(result)).toContain('not known whether');
+  slowTest(
+    'an error or a death after dispatch is unknown: not run again, and not given back, until it is settled',
+    async () => {
+      const signed = await world.sign(await client.call('risky', { total: 100 }));
+      const results = {};
+      for (const then of ['refuse', 'throw', 'die']) {
+        results[then] = await client.call('risky', { total: 10, then });
+        const again = await client.call('risky', { total: 10, then });
+        for (const result of [results[then], again]) {
+          expect([result.isError, outcomeOf(result)]).toEqual([true, 'UNKNOWN']);
+          expect(textOf(result)).toContain('not known whether');
+        }
       }
-    }
-    expect(textOf(results.refuse)).toContain('out of stock');
-    expect(textOf(results.throw)).toContain('no result: the database is locked');
-    expect(shop.calls('risky')).toHaveLength(3);
-    expect((await usedOf(signed)).amount).toEqual(usd('30.00'));
+      expect(textOf(results.refuse)).toContain('out of stock');
+      expect(textOf(results.throw)).toContain('no result: the database is locked');
+      expect(shop.calls('risky')).toHaveLength(3);
+      expect((await usedOf(signed)).amount).toEqual(usd('30.00'));
 
-    await settle(results.die, 'SUCCEEDED');
-    expect(textOf(await client.call('risky', { total: 10, then: 'die' }))).toMatch(
-      /not run again.*succeeded/s,
-    );
-    await settle(results.throw, 'FAILED');
-    await client.call('risky', { total: 10, then: 'throw' });
-    // The fourth call shows too that the server was started again.
-    expect(shop.calls('risky').map((call) => call.arguments.then)).toEqual([
-      'refuse',
-      'throw',
-      'die',
-      'throw',
-    ]);
-  });
+      await settle(results.die, 'SUCCEEDED');
+      expect(textOf(await client.call('risky', { total: 10, then: 'die' }))).toMatch(
+        /not run again.*succeeded/s,
+      );
+      await settle(results.throw, 'FAILED');
+      await client.call('risky', { total: 10, then: 'throw' });
+      // The fourth call shows too that the server was started again.
+      expect(shop.calls('risky').map((call) => call.arguments.then)).toEqual([
+        'refuse',
+        'throw',
+        'die',
+        'throw',
+      ]);
+    },
+  );
 
-  slowTest('with isError: FAILED, an error gives the amount back and the call may run again', async () => {
+  loadTest('with isError: FAILED, an error gives the amount back and the call may run again', async () => {
     const signed = await world.sign(await client.call('honest', { total: 10 }));
     for (const times of [1, 2]) {
       expect(outcomeOf(await client.call('honest', { total: 10, then: 'refuse' }))).toBe('FAILED');
@@ -287,7 +290,7 @@ describe('at most once', () => {
     }
   });
 
-  test('after kill -9 during a call, the retry says that the outcome is unknown', async () => {
+  loadTest('after kill -9 during a call, the retry says that the outcome is unknown', async () => {
     const args = { total: 10, then: 'wait' };
     const signed = await world.sign(await client.call('killed', args));
     const doomed = await world.serve(config);
@@ -303,7 +306,7 @@ describe('at most once', () => {
     expect((await usedOf(signed)).amount).toEqual(usd('10.00'));
   });
 
-  slowTest('a client that gives up does not stop the call, and its retry collects the result', async () => {
+  loadTest('a client that gives up does not stop the call, and its retry collects the result', async () => {
     const params = { name: 'slow', arguments: { then: 'wait' } };
     await world.sign(await client.callTool(params));
     const impatient = await connectTo(gateway);

@@ -192,7 +192,7 @@ describe('what is listed', () => {
     shop.declare();
   });
 
-  slowTest(
+  loadTest(
     "the server's notice of a change is relayed, and one is sent when it has been started again",
     async () => {
       let notices = 0;
@@ -249,7 +249,7 @@ describe('over HTTP', () => {
   });
 });
 
-slowTest(
+loadTest(
   'observing forwards everything as it came, logs what would be refused, and signs nothing',
   async () => {
     const observer = await world.serve(
@@ -312,7 +312,7 @@ slowTest.each([
     () => ({ agent: { ...world.agent, principal: 'did:web:eve.example' } }),
     /mcp.agent.principal: trust.principals/,
   ],
-])('a wrong config is refused at start: %j', async (change, message) => {
+])('a wrong config is refused at start (%#)', async (change, message) => {
   const wrong = await world.configure({ ...mcp, ...(typeof change === 'function' ? change() : change) });
   await expect(world.start(wrong)).rejects.toThrow(message);
 });
