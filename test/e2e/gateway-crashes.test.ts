@@ -6,12 +6,12 @@ import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { digestOf } from '#hacp';
 import { usd } from '../support/cast.js';
-import { json, shopOn } from '../support/gateway.js';
+import { json, openApi, shopOn } from '../support/gateway.js';
 import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { lyingRelay } from '../support/lying-relay.js';
 import { eventually } from '../support/processes.js';
-import { slowTest } from '../support/quick.js';
+import { loadTest, slowTest } from '../support/quick.js';
 
 const IS_POSTGRES = globalThis.BACKEND === 'postgres';
 const ledger = await start(await newPlace('sqlite'));
@@ -74,13 +74,14 @@ describe('killed', () => {
     ['with the result not yet stored', 'UNKNOWN', 1],
     ['with the outcome not yet reported', 'SUCCEEDED', 1],
   ];
-  let orders, abandoned, gateway, answers;
+  let orders, abandoned, unlimited, gateway, answers;
 
   beforeAll(async () => {
     [abandoned, ...orders] = await Promise.all([newOrder(), ...STEPS.map(newOrder)]);
     const [spent, granted, unstored, travelling, working, answered, unreported] = orders.map(
       ({ envelope }) => envelope,
     );
+    unlimited = await (await shop.grant()).order(40);
     const held = new Set();
     const hold = (envelope, until = never) => (held.add(envelope), until);
     let goOn;
@@ -95,7 +96,8 @@ describe('killed', () => {
       return (isOf(granted) && hold(granted)) || (isOf(unstored) && hold(unstored, storeIsLocked));
     });
     api.answer = async (response, { headers }) => {
-      if (headers['hacp-action-digest'] === digestOf(working)) await hold(working);
+      for (const envelope of [working, unlimited])
+        if (headers['hacp-action-digest'] === digestOf(envelope)) await hold(envelope);
       if (headers['hacp-action-digest'] === digestOf(answered)) await hold(answered, storeIsLocked);
       json(response, 201, { placed: true });
     };
@@ -108,8 +110,8 @@ describe('killed', () => {
     send(travelling);
     const [lost] = await once(api.server, 'connection');
     for (const listener of accepting) api.server.on('connection', listener);
-    [spent, granted, unstored, working, answered, unreported, abandoned.envelope].forEach(send);
-    await eventually(() => expect(held.size).toBe(7));
+    [spent, granted, unstored, working, answered, unreported, abandoned.envelope, unlimited].forEach(send);
+    await eventually(() => expect(held.size).toBe(8));
     expect(await abandoned.used()).toBe(40);
     const unlock = await lockStore();
     goOn();
@@ -164,7 +166,12 @@ describe('killed', () => {
     },
   );
 
-  slowTest('the operator settles what is unknown, and it still never runs again', async () => {
+  test('while the upstream works on an action under no total, that too is UNKNOWN and never runs again', async () => {
+    expect(await gateway.send(unlimited)).toMatchObject({ status: 502, outcome: 'UNKNOWN', repeated: true });
+    expect(runsOf(unlimited)).toBe(1);
+  });
+
+  loadTest('the operator settles what is unknown, and it still never runs again', async () => {
     const unknown = orders.slice(3, 6);
     const [lost, charged] = unknown.map(({ envelope }) => digestOf(envelope));
     const [{ stdout }, metrics] = await Promise.all([
@@ -172,9 +179,9 @@ describe('killed', () => {
       gateway.get('/metrics'),
     ]);
     expect(stdout.match(/sha256:\S+/g).sort()).toEqual(
-      unknown.map(({ envelope }) => digestOf(envelope)).sort(),
+      [unlimited, ...unknown.map(({ envelope }) => envelope)].map(digestOf).sort(),
     );
-    expect(metrics.bytes.toString()).toContain('hacp_gateway_unsettled 3');
+    expect(metrics.bytes.toString()).toContain('hacp_gateway_unsettled 4');
 
     const settled = await Promise.all([
       shop.command(config, 'settle', lost, '--failed'),
@@ -186,11 +193,51 @@ describe('killed', () => {
     );
     expect(await gateway.send(unknown[0].envelope)).toMatchObject({ outcome: 'FAILED', repeated: true });
     expect(runsOf(unknown[0].envelope)).toBe(0);
-    expect(await shop.command(config, 'settle', charged, '--failed')).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining('ALREADY_SETTLED'),
-    });
   });
+});
+
+loadTest('with no gateway running, settle tells the ledger itself, or says that it could not', async () => {
+  const own = await shop.configure();
+  const [first, orders] = [await shop.start(own), [await newOrder(), await newOrder()]];
+  api.answer = (response) => json(response, 500, {});
+  for (const { envelope } of orders) expect((await first.send(envelope)).outcome).toBe('UNKNOWN');
+  await first.close();
+  const [told, untold] = orders.map(({ envelope }) => digestOf(envelope));
+  const settle = (...args) => shop.command(own, 'settle', ...args);
+
+  expect(await settle(told, '--succeeded', '--amount', '41 USD')).toMatchObject({
+    stdout: '',
+    stderr: expect.stringContaining('amount'),
+  });
+  expect(await settle(told, '--succeeded')).toMatchObject({ stdout: `Settled ${told} as SUCCEEDED.\n` });
+  expect(await ledger.bundle({ decision: orders[0].decision.id })).toContain('SUCCEEDED');
+  expect(await settle(told, '--failed')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('ALREADY_SETTLED'),
+  });
+
+  const gone = await openApi();
+  gone.close();
+  expect(await shop.commandAt(gone.url, own, 'settle', untold, '--failed')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('cannot be reached'),
+  });
+  expect(await orders[1].used()).toBe(40);
+  await shop.start(own);
+  await eventually(async () => expect(await orders[1].used()).toBe(0));
+  expect(await orders[0].used()).toBe(40);
+});
+
+test('an action that was refused while the ledger could not reserve runs once when it can', async () => {
+  api.reset();
+  const own = await shop.start(await shop.configure({ revocation: 'status' }), { url: relay.url });
+  const { envelope, used } = await newOrder();
+  relayWith(
+    ({ url }, when) => url === '/v1/reservations' && when === 'after' && Promise.reject(new Error('lost')),
+  );
+  expect([(await own.send(envelope)).status, runsOf(envelope)]).toEqual([503, 0]);
+  relayWith();
+  expect([(await own.send(envelope)).status, runsOf(envelope), await used()]).toEqual([200, 1, 40]);
 });
 
 test('two replicas run each envelope once, and together keep to a total', async () => {

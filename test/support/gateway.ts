@@ -115,6 +115,7 @@ export async function shopOn(ledger) {
     },
 
     command: (config, ...args) => cli(['gateway', ...args, ...flags(config)]),
+    commandAt: (url, config, ...args) => cli(['gateway', ...args, ...flags(config, url)]),
 
     /** Logs a Decision and the buyer's Mandate. `order(30)` signs an honest envelope for that total. */
     async grant(constraints = {}, principal = alice) {

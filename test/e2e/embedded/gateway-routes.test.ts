@@ -6,6 +6,7 @@ import { API_KEY, BINDING, json, openApi, ORDERS, raw, SHOP, shopOn } from '../.
 import { start } from '../../support/in-process.js';
 import { newPlace } from '../../support/ledger.js';
 import { eventually, tempFile } from '../../support/processes.js';
+import { loadTest } from '../../support/quick.js';
 
 const ledger = await start(await newPlace());
 const shop = await shopOn(ledger);
@@ -357,7 +358,22 @@ test.each([
   await expect(shop.start(await shop.configure(config), await options())).rejects.toThrow(message);
 });
 
-test('with a key that is not registered, it allows nothing, and its log says why', async () => {
+test('the command exits with 2 for a wrong config, and does not take a missing store for an empty one', async () => {
+  const answers = await Promise.all([
+    shop.command(await shop.configure({ routes: [{ ...ORDERS, method: 'GET' }] })),
+    shop.command(await shop.configure(), 'unsettled'),
+  ]);
+  expect(answers).toMatchObject([
+    {
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(/gateway.json:18: routes\[0\].method: expected POST/),
+    },
+    { code: 2, stdout: '', stderr: expect.stringContaining('gateway.json:4: store: there is no such file') },
+  ]);
+});
+
+loadTest('with a key that is not registered, it allows nothing, and its log says why', async () => {
   const { key, privateKey } = party('unregistered');
   const keyFile = tempFile(JSON.stringify({ ...key, privateKeyJwk: privateKey.export({ format: 'jwk' }) }));
   const unfit = await shop.serve(await shop.configure({ keyFile }));

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { Digest, isObject, parseAmount, type ActionEnvelope, type MoneyValue } from '#hacp';
+import { Digest, isObject, isOutage, parseAmount, type ActionEnvelope, type MoneyValue } from '#hacp';
 import type { Receiver } from '#receiver';
 import type { ConnectOptions } from '../connect.js';
 import { print, table, wrongCall } from '../output.js';
@@ -35,8 +35,7 @@ async function withReceiver<T>(
   options: ConnectOptions,
   work: (receiver: Receiver) => Promise<T>,
 ): Promise<T> {
-  const { withCore } = await import('#gateway');
-  return withCore({ ...options, env: process.env }, ({ receiver }) => work(receiver));
+  return (await import('#gateway')).withReceiver({ ...options, env: process.env }, work);
 }
 
 async function list(options: ConnectOptions): Promise<void> {
@@ -75,8 +74,27 @@ async function settle(actionDigest: string, options: SettleOptions): Promise<voi
   if (failed && options.amount !== undefined) throw wrongCall('--amount goes with --succeeded');
   const outcome = failed ? 'FAILED' : 'SUCCEEDED';
   const amount = options.amount === undefined ? undefined : moneyIn(options.amount);
-  await withReceiver(options, (receiver) => receiver.settle(actionDigest, { outcome, amount }));
-  print(options, { actionDigest, outcome, amount }, `Settled ${actionDigest} as ${outcome}.`);
+  const ledgerReached = await withReceiver(options, async (receiver) => {
+    await receiver.settle(actionDigest, { outcome, amount });
+    return deliver(receiver);
+  });
+  print(
+    options,
+    { actionDigest, outcome, amount, ledgerReached },
+    `Settled ${actionDigest} as ${outcome}.`,
+    ...(ledgerReached ? [] : ['The ledger cannot be reached. A running gateway will tell it once it can.']),
+  );
+}
+
+/** No gateway may be running to send the outcome. */
+async function deliver({ outbox }: Receiver): Promise<boolean> {
+  try {
+    await outbox.flush();
+    return true;
+  } catch (error) {
+    if (isOutage(error)) return false;
+    throw error;
+  }
 }
 
 function moneyIn(text: string): MoneyValue {

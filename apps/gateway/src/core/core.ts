@@ -47,20 +47,20 @@ export class Core {
     this.calls = new ConcurrencyLimit(this.config.limits.concurrency, 'calls');
   }
 
-  /** Call `close` even if it fails. */
-  async open(): Promise<void> {
+  /** Call `close` even if it fails. The operator's commands judge no calls, and so need no mirror. */
+  async open({ judgesCalls = true } = {}): Promise<void> {
     const { config, settings, logger } = this;
     const key = await this.loadKey(config.keyFile, ['keyFile']);
     const { ledger, verifierKey, isUp } = await connectToLedger(settings, config, logger);
     const onError = this.problems.report;
     this.ledger = ledger;
-    if (isUp && config.mode === 'enforce') await warnOfSetUp(ledger, key, config, logger);
+    if (judgesCalls && isUp && config.mode === 'enforce') await warnOfSetUp(ledger, key, config, logger);
     this.verifierKey = verifierKey;
     this.store = await ReceiverStore.open(config.store).catch((error: Error) => {
       throw config.file.fault(['store'], `cannot open it (${error.message})`);
     });
     this.onClose(() => this.store.close());
-    if (config.revocation === 'mirror') {
+    if (judgesCalls && config.revocation === 'mirror') {
       this.mirror = new RevocationMirror({
         url: settings.url,
         token: settings.token,
