@@ -66,6 +66,17 @@ test('a key that looks like a number keeps its digits', () => {
   expect(Object.keys(load(EXAMPLE.replace("'${BUYER_KEY}'", '0012')).authenticate.apiKeys)).toEqual(['0012']);
 });
 
+test.each(['007', '1.10', '12345678901234567891', '0x1F', '1e3', '42'])(
+  'the value %s reaches the upstream as it is written',
+  (digits) => {
+    const upstream = `{ url: 'http://a', query: { v: ${digits} }, headers: { V: ${digits} } }`;
+    expect(load(EXAMPLE.replace("'http://127.0.0.1:9000'", upstream)).routes[0].upstream).toMatchObject({
+      query: { v: digits },
+      headers: { V: digits },
+    });
+  },
+);
+
 test.each([
   ['trust:', 'trusts:', '5: trusts: there is no such key; 1: trust: it is required'],
   ['enforce', 'watch', '4: mode: expected enforce or observe'],

@@ -34,6 +34,12 @@ const SLIPS: [RegExp, string][] = [
   [/\u00a0/, 'the line has a no-break space'],
 ];
 
+export function syntaxFault(text: string, line: number, code: ErrorCode): string {
+  const source = text.split('\n')[line - 1] ?? '';
+  const why = SLIPS.find(([pattern]) => pattern.test(source))?.[1] ?? SYNTAX_FAULTS[code];
+  return `not valid YAML or JSON: ${why ?? 'something unexpected stands here'}`;
+}
+
 /** YAML counts a lone CR as a line break, and the parser does not. */
 export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, '\n');
 
@@ -49,15 +55,18 @@ export class YamlFile {
     const [error] = [...this.document.errors, ...this.document.warnings];
     if (error) {
       const line = this.lines.linePos(error.pos[0]).line;
-      const source = text.split('\n')[line - 1] ?? '';
-      const why = SLIPS.find(([pattern]) => pattern.test(source))?.[1] ?? SYNTAX_FAULTS[error.code];
-      throw fault(line, `not valid YAML or JSON: ${why ?? 'something unexpected stands here'}`);
+      throw fault(line, syntaxFault(text, line, error.code));
     }
     visit(this.document, {
       Pair: (_, { key }) => {
         if (!isScalar(key)) throw fault(this.lineAt(key), 'a key must be text');
         // A key such as 007 would otherwise become the number 7.
         if (typeof key.value !== 'symbol') key.value = key.source;
+      },
+      Scalar: (_, scalar) => {
+        // As numbers, 007, 1.10 and a long id would reach the upstream as other digits.
+        if (typeof scalar.value === 'number' && String(scalar.value) !== scalar.source)
+          scalar.value = scalar.source;
       },
       Alias: (_, alias, above) => {
         const target = alias.resolve(this.document);

@@ -100,7 +100,8 @@ test("the document's text stays text", async () => {
 
 test.each([
   ['<html>', /not an OpenAPI document/],
-  ['openapi: 3\npaths: [', /not valid JSON or YAML: .* at line 2/],
+  ['openapi: 3\npaths: [', /line 2 is not valid YAML or JSON: .* a bracket is not closed/],
+  ['```yaml\nopenapi: 3\n```', /line 1 .* take the Markdown fence away/],
   ['openapi: 3', /no operation/],
   ['openapi: 3\npaths: { /a: { get: {} } }', /add --upstream/],
 ])('%j is refused', (text, message) => expect(routesSection(tempFile(text))).rejects.toThrow(message));

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { parse, YAMLError } from 'yaml';
 import { whyUnreachable } from '#client';
-import { cut, decodeUtf8, Refusal } from '#hacp';
-import { withLineFeeds } from '../config/yaml.js';
+import { decodeUtf8, Refusal } from '#hacp';
+import { syntaxFault, withLineFeeds } from '../config/yaml.js';
 
 const MAX_BYTES = 32 * 1024 * 1024;
 const FETCH_MS = 30_000;
@@ -20,11 +20,7 @@ export async function readDocument(source: string): Promise<unknown> {
     return parseText(decodeUtf8(await bytesOf(url ? await download(url) : createReadStream(source))));
   } catch (error) {
     const { code, message, cause } = error as NodeJS.ErrnoException;
-    if (error instanceof YAMLError)
-      throw cannotRead(
-        `it is not valid JSON or YAML: ${cut(message.split('\n')[0] ?? '').replace(/:$/, '')}`,
-      );
-    if (url && cause) throw cannotRead(whyUnreachable(url, error as Error));
+    if (url && cause && !(cause instanceof YAMLError)) throw cannotRead(whyUnreachable(url, error as Error));
     throw cannotRead(
       code === 'ENOENT' ? 'there is no such file' : code === 'EISDIR' ? 'it is a folder' : message,
     );
@@ -52,6 +48,16 @@ function parseText(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    return parse(withLineFeeds(text), { merge: true, uniqueKeys: false, logLevel: 'error' });
+    return parseYaml(withLineFeeds(text));
+  }
+}
+
+function parseYaml(text: string): unknown {
+  try {
+    return parse(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+  } catch (error) {
+    if (!(error instanceof YAMLError)) throw error;
+    const line = error.linePos?.[0].line ?? 1;
+    throw new SyntaxError(`line ${line} is ${syntaxFault(text, line, error.code)}`, { cause: error });
   }
 }
