@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
@@ -78,26 +78,44 @@ export async function gateway({ scaled, postgres }) {
   const roughRate = warmUp.length / (await timed(() => sendAll(front, warmUp)));
   const bodies = await perAction(Math.ceil(2.5 * roughRate * seconds));
   const lua = luaOf(bodies);
-  const baseline = async () =>
-    (await wrk(`${proxy.url}/orders`, { seconds, lua: sameEachTime(bodies[0]) })).rate;
+  const baseline = () => wrk(`${proxy.url}/orders`, { seconds, lua: sameEachTime(bodies[0]) });
   await baseline();
+  const [proxyCpu, frontCpu, ledgerCpu] = [proxy, front, ledger.server].map(cpuMeter);
   const before = await baseline();
   const { size } = await ledger.client.checkpoint();
   const { rate, answers } = await wrk(`${front.url}/orders`, { seconds, lua, token: API_KEY });
   const logged = (await ledger.client.checkpoint()).size - size;
   const drainSeconds = await timed(() => untilSize(ledger, size + 2 * answers));
+  const cpuMs = [
+    ['the gateway', frontCpu() / answers],
+    ['the ledger', ledgerCpu() / answers],
+    ['the plain proxy', proxyCpu() / before.answers],
+  ];
+  const after = await baseline();
   reportRate(
     'Actions, 64 connections',
     rate,
-    (before + (await baseline())) / 2,
+    (before.rate + after.rate) / 2,
     'a plain Node.js reverse proxy',
   );
+  for (const [name, ms] of cpuMs)
+    report(`CPU time for each request, in ${name}: ${figure(`CPU time in ${name}, ms`, ms)} ms`);
   report(
     `By then the ledger had ${number((50 * logged) / answers)}% of their records, and the rest ${number(drainSeconds)} s later`,
   );
 
   await Promise.all([front, proxy, api].map((server) => server.stop()));
   await ledger.remove();
+}
+
+/** Gives a function that says how many ms of CPU time a process has used since now. Linux counts it in ticks of 10 ms. */
+function cpuMeter({ pid }) {
+  const used = () => {
+    const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
+    return 10 * (Number(user) + Number(system));
+  };
+  const first = used();
+  return () => used() - first;
 }
 
 async function register({ client }, name, more) {

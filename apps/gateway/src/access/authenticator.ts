@@ -1,12 +1,11 @@
-import { createHmac, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import type { AuthenticateConfig } from './config.js';
 import { Jwts } from './jwts.js';
 
-const SALT = randomBytes(32);
+const SALT = randomBytes(32).toString('hex');
 
 /** Secrets are compared by a hash that the caller cannot work out, so the time that it takes says nothing about them. */
-export const fingerprintOf = (secret: string): string =>
-  createHmac('sha256', SALT).update(secret).digest('base64');
+export const fingerprintOf = (secret: string): string => hash('sha256', SALT + secret, 'base64');
 
 export const bearerOf = (authorization = ''): string | undefined =>
   /^Bearer +(\S+)$/i.exec(authorization)?.[1];
