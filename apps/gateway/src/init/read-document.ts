@@ -20,7 +20,7 @@ export async function readDocument(source: string): Promise<unknown> {
     return parseText(decodeUtf8(await bytesOf(url ? await download(url) : createReadStream(source))));
   } catch (error) {
     const { code, message, cause } = error as NodeJS.ErrnoException;
-    if (url && cause && !(cause instanceof YAMLError)) throw cannotRead(whyUnreachable(url, error as Error));
+    if (url && cause && !(cause instanceof YAMLError)) throw cannotRead(whyUnreachable(url, error));
     throw cannotRead(
       code === 'ENOENT' ? 'there is no such file' : code === 'EISDIR' ? 'it is a folder' : message,
     );
