@@ -61,7 +61,7 @@ export async function raw(url, path, { method = 'POST', headers = {}, body, sign
 export async function shopOn(ledger) {
   const [alice, buyer, shop] = [party('alice'), party('buyer'), party('shop', { audiences: [SHOP] })];
   await ledger.register([alice, buyer, shop]);
-  const token = await ledger.token(['reader', 'status', 'writer', 'feed']);
+  const token = await ledger.token(['reader', 'status', 'writer', 'feed'], [shop.id]);
   const api = await openApi();
 
   /** Writes a config, with a new store, and gives its path. */

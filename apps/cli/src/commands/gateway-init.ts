@@ -75,7 +75,7 @@ async function init(command: string[], options: Options): Promise<void> {
     `1. In ${config}, ${toMap.length > 0 ? `fill in ${toMap.join(' and ')}, and ` : ''}list the ${openapi ? 'routes' : 'tools'} that agents may use.`,
     "2. With the ledger's admin token, register the key and make the gateway's token:",
     `     hacp-ledger keys add ${word(publicFile)} --audience ${word(audience)}`,
-    '     hacp-ledger tokens create gateway --role reader,status,writer,feed',
+    `     hacp-ledger tokens create gateway --role reader,status,writer,feed --party ${word(identity)}`,
     `3. Start it${agent ? ', with a long random secret in AGENT_API_KEY' : ''}:`,
     `     hacp-ledger gateway --config ${word(config)} --token TOKEN`,
   );
