@@ -11,7 +11,7 @@ import {
 
 const BATCH = 500;
 /** The wait after a batch that was not full, so that a busy receiver does not make one request for each action. */
-const LINGER_MS = 25;
+const LINGER_MS = 100;
 const IDLE_MS = 1000;
 const MAX_BACKOFF_MS = 10 * 60_000;
 
