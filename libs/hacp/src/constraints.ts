@@ -76,6 +76,8 @@ function satisfies(key: string, limit: unknown, action: Action, now: number, pro
 
 function isNarrower(key: string, value: unknown, limit: unknown, profile: Profile): boolean {
   if (isTotal(key) && isTotalWithin(key, value, limit)) return true;
+  // Nothing is counted against a total that cannot be read, such as a list, so a child must not make it readable.
+  if (isTotal(key) && profile === 'strict') return sameJson(value, limit);
   if (key === 'maxAmount') return isAmountWithin(value, limit, profile) === true;
   if (key === 'notAfter') return timeOf(value) <= timeOf(limit);
   if (Array.isArray(limit)) return isAmong(value, limit);
