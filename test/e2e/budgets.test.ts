@@ -232,3 +232,26 @@ test('the routes are announced, and reservations are counted', async () => {
     /hacp_ledger_reservations_total\{result="granted"\} [1-9]/,
   );
 });
+
+test("a stranger's Mandate under a hidden chain gets the same refusal, whatever it guesses of that chain", async () => {
+  const { decision, root, reserve } = await budget();
+  const stranger = party('stranger', { audiences: [AUDIENCE] });
+  await ledger.register([stranger]);
+  const guesses = [
+    { constraints: { maxTotalAmount: usd('250.00') } },
+    { constraints: { maxTotalAmount: usd('250.01') } },
+    { audience: [AUDIENCE, 'https://other.example'] },
+    { permissions: ['boat.book'] },
+    { notAfter: '2999-01-01T00:00:00Z' },
+  ];
+  for (const above of [decision, root]) {
+    const answers = new Set();
+    for (const terms of guesses) {
+      const own = await mandate(above, stranger, stranger, terms);
+      await ledger.client.record(own);
+      const { json } = await reserve(await act(own, stranger), ledger, stranger);
+      answers.add(`${json.code} ${json.reasonCodes} ${json.detail}`);
+    }
+    expect([...answers]).toEqual([expect.stringMatching(/^ACTION_DENIED/)]);
+  }
+});

@@ -463,3 +463,21 @@ test('a store from before reviews opens whole, and the person is told of a revie
   expect((await upgraded.inboxOf(alice).list()).items.map((item) => item.id)).toEqual([id, proposal.id]);
   await upgraded.close();
 });
+
+test("another agent learns nothing of a person's limits by asking under a Mandate that it gave itself", async () => {
+  const [stranger, messages] = [await service.agent(), new Set()];
+  for (const limit of ['1', '999999']) {
+    const own = await mandate(scene.root, stranger, stranger, { constraints: { maxAmount: usd(limit) } });
+    await ledger.client.record(own);
+    const envelope = await act(own, stranger);
+    const body = {
+      envelope,
+      receipt: await receipt(envelope, stranger, { verdict: 'REVIEW' }),
+      rationale: 'Why',
+    };
+    messages.add(
+      await stranger.approvals.requestReview(body).catch(({ code, message }) => `${code} ${message}`),
+    );
+  }
+  expect([...messages]).toEqual([expect.stringMatching(/^ACTION_DENIED/)]);
+});

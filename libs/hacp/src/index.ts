@@ -10,7 +10,7 @@ export {
   type ProposedDecision,
 } from './builders.js';
 export { canonicalJson, digestOf, digestOfBytes, isObject, sameJson, withoutUndefined } from './canonical.js';
-export { parameterOf, type Profile } from './constraints.js';
+export { isStandardLimit, parameterOf, type Profile } from './constraints.js';
 export { formatAmount, formatCount, parseAmount, type Amount } from './decimal.js';
 export { chainFaults, delegationFaults, isValidlyDelegated, MAX_CHAIN_LENGTH } from './delegation.js';
 export { ERROR_CODES, type AnyErrorCode, type ErrorCode } from './error-codes.js';
