@@ -15,6 +15,7 @@ import {
   type Reserved,
 } from './budget-facts.js';
 import { addTally, chargeOf, refundOfCharge, settles, subtractTally } from './budget.js';
+import { isOverlongId } from './id-limit.js';
 
 // What each extension record does to the budget facts. The sequencer and the projection of stored events both call these.
 
@@ -37,7 +38,9 @@ export function applyReservation(
     charges.push([link.index, tallyText(charge)]);
   }
   const { currency, value = 0n } = shareOfTotal('maxTotalAmount', envelope.action) ?? {};
-  const asked = currency === undefined ? undefined : { currency, value: formatCount(value) };
+  // Each outcome makes the sequencer read this again, so it must be small. No outcome can name so long a currency.
+  const asked =
+    currency === undefined || isOverlongId(currency) ? undefined : { currency, value: formatCount(value) };
   facts.set(factName.reserved(actionDigest), { index, verifier, asked, charges }, index);
 }
 

@@ -1,16 +1,18 @@
-import { utf8 } from '#bytes';
 import { MAX_DEPTH, proofOf, Refusal } from '#hacp';
 import { isSigned, type Content } from './entry.js';
+import { isOverlongId, MAX_ID_BYTES } from './id-limit.js';
 import { MAX_VOUCHED_KEYS } from './kinds/personal-key.js';
 import { definitionOf } from './kinds/registry.js';
 import { MAX_REVIEWS_PER_ENVELOPE } from './kinds/review.js';
+
+export { isOverlongId };
 
 /** What one request may hold. The discovery document publishes these. */
 export const LIMITS = {
   recordBytes: 256 * 1024,
   coopEntryBytes: 512 * 1024,
   nestingDepth: MAX_DEPTH,
-  idBytes: 4096,
+  idBytes: MAX_ID_BYTES,
   listItems: 1000,
   timeCharacters: 64,
   linesPerRequest: 100_000,
@@ -26,10 +28,6 @@ export interface Excess {
   /** Present if the member only names an object, a party or a key. It is allowed if the log holds that name already. */
   name?: string;
 }
-
-/** Measured as JSON, since that is the form in which an id is stored and repeated. No character takes over six bytes. */
-export const isOverlongId = (id: string): boolean =>
-  id.length * 6 > LIMITS.idBytes && utf8(JSON.stringify(id)).length - 2 > LIMITS.idBytes;
 
 /**
  * What in a record is over the limits on ids, lists and times. These are the members that the ledger indexes, or

@@ -10,6 +10,10 @@ import { signingKeyOf } from './signed.js';
 /** Logged whoever signed it, and before its reservation too: a receiver whose answer was lost reports `FAILED`. */
 export const outcomeKind: KindDefinition<ActionOutcome> = {
   ...extensionKind('outcome'),
+  limited: ({ createdAt, amount }) => ({
+    ids: { 'amount.currency': amount?.currency ?? '' },
+    times: { createdAt },
+  }),
   needs: (record) => ({
     keys: [signingKeyOf(record)],
     budgetFacts: [
@@ -30,6 +34,6 @@ function amountRefusal(outcome: ActionOutcome, { budgets }: LogState): Refusal |
     'FINAL_AMOUNT_INVALID',
     asked
       ? `amount: a final amount must be in the envelope's currency, and at most its ${cut(asked.currency)} ${asked.value}`
-      : 'amount: the envelope has no amount, so its outcome can have none',
+      : 'amount: the envelope has no amount that can be read, so its outcome can have none',
   );
 }

@@ -145,6 +145,16 @@ test('with no total a reservation is granted, and sums may outgrow any one amoun
   expect(used()).toEqual([undefined, `15${'0'.repeat(59)}`, 3]);
 });
 
+test('a long currency is kept in no fact, since each outcome makes the sequencer read that again', async () => {
+  const { log, order, reserve, record, used } = await given({ constraints: { maxUses: 1 } });
+  const amount = { currency: 'X'.repeat(100_000), value: '1' };
+  const envelope = await order('1', { amount });
+  expect(await reserve(envelope)).toBe('recorded');
+  expect(JSON.stringify(log.budgets.takeChanges()).length).toBeLessThan(1000);
+  expect(record(await outcome(envelope, air, 'SUCCEEDED', amount))).toBe('TOO_LARGE');
+  expect([record(await outcome(envelope, air, 'FAILED')), used()[2]]).toEqual(['recorded', 0]);
+});
+
 describe('what is denied', () => {
   const at = (target) => ({
     action: { type: 'flight.book', target, parameters: { amount: usd('1'), quantity: 1 } },
@@ -160,6 +170,15 @@ describe('what is denied', () => {
         {
           constraints: { maxAmount: usd('1') },
           child: { constraints: { maxAmount: usd(`1.${'0'.repeat(20)}1`) } },
+        },
+      ],
+      // Each of many children would get 3 uses, under a limit that nothing can be counted against.
+      ['CONSTRAINT_ESCALATION', { constraints: { maxUses: [3] }, child: { constraints: { maxUses: 3 } } }],
+      [
+        'CONSTRAINT_ESCALATION',
+        {
+          constraints: { maxTotalAmount: [usd('250')] },
+          child: { constraints: { maxTotalAmount: usd('250') } },
         },
       ],
       ['DELEGATION_IDENTITY_DISCONTINUITY', { child: { issuer: mallory.id } }],
