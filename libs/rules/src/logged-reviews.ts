@@ -1,14 +1,11 @@
 import { factName, type BudgetFacts, type FactName, type ReviewFact } from './budget-facts.js';
-import { unique } from './group.js';
 import type { KeyState } from './keys.js';
-import { countingReviews, type Principal } from './review.js';
+import { countingReviews, reviewersOf, type Principal } from './review.js';
 
 export interface LoggedReview {
   review: ReviewFact & { reviewer: string };
   key: KeyState;
 }
-
-const reviewersOf = ({ id, organization = id }: Principal): string[] => unique([id, organization]);
 
 /** The facts that hold every review of an envelope that could count. */
 export const reviewFactsOf = (actionDigest: string, principal: Principal): FactName[] =>

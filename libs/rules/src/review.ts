@@ -1,4 +1,5 @@
 import { isOrganizationOf, type Decision, type Review, type VerificationKey } from '#hacp';
+import { unique } from './group.js';
 
 // Which reviews count. The sequencer, the receiver kit and the audit all ask here.
 
@@ -14,6 +15,9 @@ interface ReviewTerms {
 export interface SignedReview extends ReviewTerms {
   review: Review;
 }
+
+/** The parties whose reviews can count. */
+export const reviewersOf = ({ id, organization = id }: Principal): string[] => unique([id, organization]);
 
 /** Whether a review is by the Decision's principal or organization. A personal key never speaks as an organization. */
 export const mayReview = ({ review, key }: ReviewTerms, principal: Principal): boolean =>

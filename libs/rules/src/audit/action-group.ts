@@ -2,17 +2,13 @@ import type { Entry } from '../entry.js';
 import { ActionHistory, type VerifierEntry } from './action-history.js';
 import type { LoggedEnvelope } from './budget-steps.js';
 import type { ReviewEntry } from './envelope-reviews.js';
-import { HUMAN_APPROVED } from './review-findings.js';
+import { reduced } from './reduced.js';
 
 /** An entry of an action: its envelope, a Receipt or an extension record. */
 export type ActionEntry = (Entry & { kind: 'action-envelope' }) | VerifierEntry | ReviewEntry;
 
 /** A record may be large, and a group may have any number, so the first few alone are kept whole. */
 const KEPT_WHOLE = 8;
-const JUDGED_MEMBERS = new Set([
-  ...['id', 'createdAt', 'actionDigest', 'verifier', 'verdict', 'mandateRef', 'evaluatedAt', 'audience'],
-  ...['result', 'amount', 'reviewer', 'receiptDigest', 'answer', 'notAfter'],
-]);
 
 /** The entries of a bundle that are about one envelope. Its ALLOWs and extension records are judged once all are there. */
 export class ActionGroup {
@@ -31,13 +27,4 @@ export class ActionGroup {
     this.history.add(entry);
     if (entry.kind !== 'review') this.waiting.push({ entry, selected });
   }
-}
-
-/** Leaves out what no rule reads. */
-export function reduced<E extends VerifierEntry | ReviewEntry>(entry: E): E {
-  const { kind, record } = entry;
-  const members = Object.entries(record).filter(([name]) => JUDGED_MEMBERS.has(name));
-  const reasonCodes = kind === 'receipt' && record.reasonCodes.filter((code) => code === HUMAN_APPROVED);
-  const proof = { verificationMethod: record.proof.verificationMethod };
-  return { ...entry, record: { ...Object.fromEntries(members), reasonCodes, proof } };
 }

@@ -1,7 +1,7 @@
 import { CLOCK_SKEW_MS, digestOf, type Decision } from '#hacp';
 import { settles } from '../budget.js';
 import type { Entry, Position } from '../entry.js';
-import { Groups } from '../group.js';
+import { reviewersOf } from '../review.js';
 import { EnvelopeReviews, type Keys, type ReviewEntry, type ReviewRequest } from './envelope-reviews.js';
 
 export type ReceiptEntry = Entry & { kind: 'receipt' };
@@ -52,16 +52,15 @@ export class ActionHistory {
   /** The handlings that have a reservation. An honest ledger grants one. */
   readonly reserved: Handling[] = [];
   private readonly handlings = new Map<string, Handling>();
-  /** By reviewer, so that a stranger's are never looked at. */
-  private readonly reviews = new Groups<string, ReviewEntry>();
+  /** By reviewer, so that a stranger's are never looked at, and then by Receipt and key. */
+  private readonly reviews = new Map<string, Map<string, ReviewEntry>>();
   /** The REVIEW Receipts, by digest. */
   private readonly requests = new Map<string, ReviewRequest>();
   private counted?: EnvelopeReviews;
 
   add(entry: VerifierEntry | ReviewEntry): void {
     if (entry.kind === 'review') {
-      this.reviews.add(entry.record.reviewer, entry);
-      if (this.counted?.isOwner(entry.record.reviewer)) this.counted = undefined;
+      this.addReview(entry);
     } else if (entry.kind === 'reservation') {
       const handling = this.open(entry.record.verifier);
       if (!handling.reservation) this.reserved.push(handling);
@@ -91,10 +90,18 @@ export class ActionHistory {
   }
 
   /** The reviews that are made in the name of a principal or its organization. */
-  ownersReviews({ id, organization = id }: Decision['principal']): ReviewEntry[] {
-    return organization === id
-      ? this.reviews.of(id)
-      : [...this.reviews.of(id), ...this.reviews.of(organization)];
+  ownersReviews(principal: Decision['principal']): ReviewEntry[] {
+    return reviewersOf(principal).flatMap((reviewer) => [...(this.reviews.get(reviewer)?.values() ?? [])]);
+  }
+
+  /** A key's later answers to a Receipt can never count. The ledger logs any number of those, and limits the others. */
+  private addReview(entry: ReviewEntry): void {
+    const { reviewer, receiptDigest, proof } = entry.record;
+    const own = this.reviews.get(reviewer) ?? new Map<string, ReviewEntry>();
+    const name = `${receiptDigest} ${proof.verificationMethod}`;
+    if (firstOf(own.get(name), entry) !== entry) return;
+    this.reviews.set(reviewer, own.set(name, entry));
+    if (this.counted?.isOwner(reviewer)) this.counted = undefined;
   }
 
   private addReceipt({ record, index, recordedAt }: ReceiptEntry): void {

@@ -1,7 +1,7 @@
 import type { Decision } from '#hacp';
 import type { Entry } from '../entry.js';
 import { Groups } from '../group.js';
-import { countingReviews, type SignedReview } from '../review.js';
+import { countingReviews, reviewersOf, type SignedReview } from '../review.js';
 
 export interface Keys {
   key(id: string): SignedReview['key'] | undefined;
@@ -82,6 +82,6 @@ export class EnvelopeReviews {
 
   /** Whether a party is the principal, or the organization. */
   isOwner(party: string): boolean {
-    return party === this.principal.id || party === this.principal.organization;
+    return reviewersOf(this.principal).includes(party);
   }
 }

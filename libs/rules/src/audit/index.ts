@@ -1,6 +1,5 @@
 // The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
 export { isConfirmation } from '../confirmation.js';
-export { reduced } from './action-group.js';
 export { budgetFindings, claimOfAllow, type Claim } from './budget-findings.js';
 export { budgetStepsOf, inStepOrder, type BudgetStep } from './budget-steps.js';
 export { Budgets, type Share, type Sums } from './budgets.js';
@@ -23,6 +22,7 @@ export {
 export { NonceHistory, useOf } from './nonce-history.js';
 export { spentNonceOf } from './nonce-uses.js';
 export { actionOf, mandateRefOf } from './record.js';
+export { reduced } from './reduced.js';
 export { ChainUnderAudit, MAX_SUPERSEDERS } from './replay-allow.js';
 export { defaultGraceMs, mayBearOn, outweighs } from './revocation-findings.js';
 export {
