@@ -1,6 +1,6 @@
 import { LedgerClient } from '#client';
 import { run } from '#sql';
-import { act, party, receipt, story, usd } from '../support/cast.js';
+import { act, fromNow, party, receipt, story, usd } from '../support/cast.js';
 import { openEndpoint } from '../support/endpoint.js';
 import { outcome, reservation, review } from '../support/extensions.js';
 import { expectSameAsVerify, itemsOf } from '../support/findings.js';
@@ -117,6 +117,28 @@ test('a late approval, reservation and outcome each clear their finding', async 
     ...['EVIDENCE_MISSING open', 'ALLOW_WITHOUT_APPROVAL retracted', 'EVIDENCE_MISSING retracted'],
     ...['OUTCOME_UNKNOWN open', 'ALLOW_WITHOUT_RESERVATION retracted', 'OUTCOME_UNKNOWN retracted'],
   ]);
+});
+
+test('an outcome by a stolen key is in doubt, and its receiver is not accused for contradicting it', async () => {
+  const cast = await newCast();
+  const stolen = party('stolen', {}, cast.airline.id);
+  stolen.verificationMethod = stolen.key.verificationMethod = `${cast.airline.id}#stolen`;
+  await ledger.register([stolen]);
+  const [envelope, since] = [await cast.reserve('900'), fromNow(-1000)];
+  await ledger.load({}, await outcome(envelope, stolen, 'FAILED'), await outcome(envelope, cast.airline));
+  await cast.reserve('900');
+  const open = async () =>
+    (await itemsOf(ledger.client, { decision: cast.decision.id, state: 'open' })).map(
+      ({ severity, code }) => `${severity} ${code}`,
+    );
+  expect(await open()).toEqual(['violation OUTCOMES_CONFLICT']);
+  await ledger.client.markKeyCompromised({
+    verificationMethod: stolen.verificationMethod,
+    since,
+    reason: 'Stolen.',
+  });
+  expect((await open()).sort()).toEqual(['notice OUTCOMES_CONFLICT', 'notice OUTCOME_IN_DOUBT']);
+  await expectSameAsVerify(ledger);
 });
 
 test('a ledger that was judged without totals is judged again when it is upgraded', async () => {

@@ -35,6 +35,7 @@ const TITLES = new Map(
     ALLOW_WITHOUT_RESERVATION: 'Allowed under a total without a reservation',
     ALLOW_BEFORE_REFUSAL_KNOWN: 'Allowed by a receiver that may not have known of a refusal',
     OUTCOME_UNKNOWN: 'The receiver does not know whether it took effect',
+    OUTCOME_IN_DOUBT: 'The outcome may be forged',
     OUTCOMES_CONFLICT: 'The receiver reported two different outcomes',
   } satisfies Partial<Record<FindingCode, string>>),
 );

@@ -227,6 +227,30 @@ test.each([
   expect([result.codes, sumsOf(result)]).toEqual([codes, [sum, 0]]);
 });
 
+test.each([
+  ['a failure', ['FAILED'], -HOUR, ['OUTCOME_IN_DOUBT']],
+  ['a low amount', ['SUCCEEDED', usd('1')], -HOUR, ['OUTCOME_IN_DOUBT']],
+  [
+    'a high amount',
+    ['UNKNOWN', usd('601')],
+    -HOUR,
+    ['OUTCOME_IN_DOUBT', 'OUTCOME_OVER_AMOUNT', 'OUTCOME_UNKNOWN'],
+  ],
+  ['a failure from before the theft', ['FAILED'], HOUR, []],
+])('a stolen key that signed only an outcome: %s', async (_, ending, since, codes) => {
+  const stolen = party('stolen', {}, A.id);
+  stolen.verificationMethod = stolen.key.verificationMethod = `${A.id}#stolen`;
+  const action = await reserved('600');
+  const result = await audit(
+    stolen,
+    action,
+    await outcome(action[0], stolen, ...ending),
+    compromise(stolen, since),
+  );
+  expect([result.codes, result.passed]).toEqual([codes, codes.length === 0]);
+  expect(result.findings.filter(({ severity }) => severity === 'violation')).toEqual([]);
+});
+
 describe('a receiver that takes 600 twice under a total of 1,000 gets a violation', () => {
   const eur = { currency: 'EUR', value: '1' };
   const violationsOf = ({ findings }) =>

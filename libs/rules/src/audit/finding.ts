@@ -36,6 +36,7 @@ const SEVERITIES = {
   ALLOW_WITHOUT_RESERVATION: 'notice',
   ALLOW_BEFORE_REFUSAL_KNOWN: 'notice',
   OUTCOME_UNKNOWN: 'notice',
+  OUTCOME_IN_DOUBT: 'notice',
 } as const;
 
 export type FindingCode = keyof typeof SEVERITIES;
@@ -61,6 +62,7 @@ const FAIL_STRICT: readonly FindingCode[] = [
   'ENVELOPE_WITHOUT_RECEIPT',
   'ALLOW_WITHOUT_RESERVATION',
   'ALLOW_BEFORE_REFUSAL_KNOWN',
+  'OUTCOME_IN_DOUBT',
 ];
 
 export const finding = (

@@ -1,9 +1,9 @@
-import { cut, type ActionEnvelope, type Receipt } from '#hacp';
+import { cut, type ActionEnvelope, type Receipt, type Review } from '#hacp';
 import type { Cutoff } from '../feed-item.js';
 import { reservationOf, type ActionHistory } from './action-history.js';
 import { mayHaveReceived } from './audience.js';
 import { finding, type Finding } from './finding.js';
-import type { Action, AuditFacts } from './record.js';
+import { mayBeForged, type Action, type AuditFacts } from './record.js';
 import { replayAllow, type ChainUnderAudit } from './replay-allow.js';
 import { reviewStandingOf } from './review-findings.js';
 import { reservedRevocationFindings, revocationFindings } from './revocation-findings.js';
@@ -16,11 +16,9 @@ export interface ChainStanding {
   cutoffs: readonly Cutoff[];
 }
 
-/** Whether a Receipt was recorded after its own key was stolen, and so may be the thief's. */
-export function isInDoubt({ receipt, recordedAt }: Action, facts: AuditFacts): boolean {
-  const since = facts.key(receipt.proof.verificationMethod)?.compromisedSince;
-  return since !== undefined && !(Date.parse(recordedAt) < Date.parse(since));
-}
+/** Whether a Receipt may be a thief's. */
+export const isInDoubt = ({ receipt, recordedAt }: Action, facts: AuditFacts): boolean =>
+  mayBeForged({ record: receipt, recordedAt }, facts);
 
 /** The findings about one Receipt. Give `chain` for an ALLOW, which is then replayed. */
 export function receiptFindings(
@@ -42,17 +40,17 @@ export function receiptFindings(
 function allowFindings(action: Action, chain: ChainStanding, facts: AuditFacts, graceMs: number): Finding[] {
   const { envelope, receipt, history } = action;
   const review = reviewStandingOf(action, chain.under.decision, facts);
-  const cutoffs = [
-    ...chain.cutoffs,
-    ...[envelope, review.approval?.review].flatMap((signed) =>
-      signed ? facts.compromisesOf(signed.proof.verificationMethod) : [],
-    ),
-  ];
+  const compromisesOf = (signed?: ActionEnvelope | Review) =>
+    signed ? facts.compromisesOf(signed.proof.verificationMethod) : [];
+  const cutoffs = [...chain.cutoffs, ...compromisesOf(envelope)];
+  const ofApproval = compromisesOf(review.approval?.review).filter(
+    ({ index }) => !cutoffs.some((cutoff) => cutoff.index === index),
+  );
   const reservation = reservationOf(action, history?.handlingBy(receipt.verifier));
   return [
-    ...(reservation
-      ? reservedRevocationFindings(action, reservation, cutoffs, graceMs)
-      : revocationFindings(action, cutoffs, graceMs)),
+    // The sequencer reserves a fresh envelope whatever became of its approval, so for that the receiver has its grace.
+    ...(reservation ? reservedRevocationFindings(action, reservation, cutoffs, graceMs) : []),
+    ...revocationFindings(action, reservation ? ofApproval : [...cutoffs, ...ofApproval], graceMs),
     ...replayAllow(action, chain.under, facts, review),
   ];
 }

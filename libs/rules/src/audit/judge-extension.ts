@@ -15,7 +15,7 @@ export function judgeExtension(
   facts: AuditFacts,
 ): { findings: Finding[]; claim?: Claim } {
   if (entry.kind === 'outcome')
-    return { findings: outcomeFindings(entry, envelope, history.handlingBy(entry.record.verifier)) };
+    return { findings: outcomeFindings(entry, envelope, history.handlingBy(entry.record.verifier), facts) };
   return {
     findings: reservationFindings(entry, envelope, history, chain, facts),
     claim: claimOfReservation(entry, envelope, chain.under),

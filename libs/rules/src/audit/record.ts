@@ -63,3 +63,12 @@ export const allowed = ({ receipt }: Action): string =>
 /** The opening words of a finding about a reservation. */
 export const reserved = ({ record, recordedAt }: ReservationEntry): string =>
   `The ledger granted ${cut(record.verifier)} the reservation ${cut(record.id)} at ${recordedAt}`;
+
+/** Whether a record was logged after its own key was stolen, and so may be the thief's. */
+export function mayBeForged(
+  { record, recordedAt }: { record: { proof: { verificationMethod: string } }; recordedAt: string },
+  facts: AuditFacts,
+): boolean {
+  const since = facts.key(record.proof.verificationMethod)?.compromisedSince;
+  return since !== undefined && !(Date.parse(recordedAt) < Date.parse(since));
+}

@@ -10,6 +10,7 @@ import {
   receipt,
 } from '../../../../test/support/cast.js';
 import { reservation, review } from '../../../../test/support/extensions.js';
+import { audit as auditLog } from '../../../../test/support/forge.js';
 import { compromise, judged, shops } from '../../../../test/support/totals.js';
 
 const cast = await shops({ seat: 'aisle' });
@@ -128,3 +129,18 @@ test.each([
   expect(found).toContain(expected);
   expect(found.filter((each) => each.startsWith('violation') && each !== expected)).toEqual([]);
 });
+
+test.each([
+  [0, 'notice ALLOW_BEFORE_REVOCATION_KNOWN'],
+  [4 * 60_000, 'violation ALLOW_AFTER_REVOCATION'],
+])(
+  "a reservation does not check a fresh envelope's approval, so a stolen review key has its grace: %i ms",
+  async (ms, expected) => {
+    const fresh = await act(child, sub, {});
+    const request = await ask(airline, undefined, fresh);
+    const before = [fresh, request, await review(request, phone), compromise(phone, -1000)];
+    const items = [phone, ...before, await reservation(fresh, airline), await allow(airline, ms, fresh)];
+    const { findings } = await auditLog([...cast.parties, ...cast.chain, ...items], { graceSeconds: 120 });
+    expect(findings.map(({ code, severity }) => `${severity} ${code}`)).toEqual([expected]);
+  },
+);

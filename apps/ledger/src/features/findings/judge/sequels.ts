@@ -50,9 +50,10 @@ export async function sequelsAt(
 function keysOf({ entry, envelope, history }: Sequel, decision?: Decision): string[] {
   const reviews = decision ? history.ownersReviews(decision.principal) : [];
   const handling = entry.kind === 'review' ? undefined : history.handlingBy(entry.record.verifier);
+  const outcomes = entry.kind === 'outcome' ? [entry, handling?.settlement ?? entry] : [];
   return [
     envelope.proof.verificationMethod,
-    ...reviews.map(({ record }) => record.proof.verificationMethod),
+    ...[...reviews, ...outcomes].map(({ record }) => record.proof.verificationMethod),
     ...(handling?.allows.map(({ key }) => key) ?? []),
   ];
 }
