@@ -1,5 +1,5 @@
 import { totalsWithoutRoom, type ReviewedAction } from '#approvals';
-import { ActionEnvelope, isObject } from '#hacp';
+import { ActionEnvelope, afterPassing, isObject } from '#hacp';
 import { LIMIT_LABELS, usageInWords } from '#limit-words';
 import { moneyOf, unique } from '#rules';
 import { localTime, shown, valueInWords, type TermLine } from './terms-in-words.js';
@@ -21,8 +21,7 @@ export interface ActionInWords {
 const LABEL_CHARACTERS = 60;
 
 /** These say which checks passed, and so are no reason to ask. */
-const PASSED =
-  /^(DECISION_ATTESTATION_VALID|AGENT_IDENTITY_BOUND|MANDATE_CHAIN_VALID|INTENT_MATCH|WITHIN_SCOPE)$/;
+const PASSED = afterPassing({ verdict: 'ALLOW' }).reasonCodes;
 
 export function actionInWords(action: ReviewedAction): ActionInWords {
   const { envelope, receipt, decision, mandates, totals } = action;
@@ -108,7 +107,7 @@ const nameInWords = (name: string): string => (/^[a-z][\w-]*$/.test(name) ? name
 
 function reasonsInWords(action: ReviewedAction): string[] {
   const reasons = unique(action.receipt.reasonCodes)
-    .filter((code) => !PASSED.test(code))
+    .filter((code) => !PASSED.includes(code))
     .map((code) => reasonInWords(code, action));
   return reasons.length > 0 ? reasons.map(spelledOut) : ['It gives no reason.'];
 }

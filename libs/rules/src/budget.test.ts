@@ -1,14 +1,5 @@
 import { scopeFault, delegationFaults } from '#hacp';
-import {
-  addTally,
-  chargeOf,
-  EMPTY_TALLY,
-  passedTotals,
-  refundOf,
-  subtractTally,
-  uncountableTotals,
-  usageOf,
-} from './budget.js';
+import { addTally, chargeOf, EMPTY_TALLY, passedTotals, refundOf, subtractTally, usageOf } from './budget.js';
 
 const usd = (value) => ({ currency: 'USD', value });
 const envelopeOf = (parameters) => ({
@@ -43,8 +34,6 @@ test.each([
   [{ maxTotalQuantity: 5 }, { quantity: '1e0' }],
   [{ maxUses: 1.5 }, {}],
 ])('under %j, an action with %j cannot be counted and is denied', (constraints, parameters) => {
-  const envelope = envelopeOf(parameters);
-  expect(uncountableTotals(constraints, envelope)).toEqual(Object.keys(constraints));
   expect(verdictOf(constraints, parameters, { countsTotals: true })).toBe('DENY');
 });
 

@@ -38,10 +38,6 @@ export const lowerTally = (a: Tally, b: Tally): Tally => tallyOf((name) => (a[na
 export const hasTotals = ({ constraints }: { constraints: Constraints }): boolean =>
   totalsIn(constraints).length > 0;
 
-/** The totals among these constraints against which the action cannot be counted. Any such total denies it. */
-export const uncountableTotals = (constraints: Constraints, { action }: ActionEnvelope): TotalName[] =>
-  totalsIn(constraints).filter((name) => !isCountable(name, constraints[name], action));
-
 /** What an action adds under a Decision or Mandate with these constraints. What cannot be counted adds nothing. */
 export const chargeOf = (constraints: Constraints, { action }: ActionEnvelope): Tally =>
   tallyOf((name) =>

@@ -31,7 +31,6 @@ export {
   refundOf,
   settles,
   subtractTally,
-  uncountableTotals,
   Usage,
   usageOf,
   type Tally,
