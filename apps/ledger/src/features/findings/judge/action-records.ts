@@ -16,7 +16,7 @@ import { RECORDS_AT_ONCE } from './batch.js';
 export type EnvelopeEntry = Entry & { kind: 'action-envelope'; digest: string };
 export type ReceiptEntry = Entry & { kind: 'receipt' };
 /** An entry that names an envelope by its digest. */
-export type SequelEntry = VerifierEntry | ReviewEntry;
+export type FollowUpEntry = VerifierEntry | ReviewEntry;
 
 /** A Receipt with its envelope, if the log held that at some size. */
 export interface LoggedAction extends Action {
@@ -37,7 +37,7 @@ const CROWDED = 64;
 
 /** Reads the entries of actions, and finds those that belong together. It remembers what it has read lately. */
 export class ActionRecords {
-  private readonly entries = new LRUCache<number, EnvelopeEntry | SequelEntry>({
+  private readonly entries = new LRUCache<number, EnvelopeEntry | FollowUpEntry>({
     maxSize: 4 * 1024 * 1024,
   });
   /** Look-ups in the log as it is at the end of the current run, by field and value. */
@@ -93,8 +93,8 @@ export class ActionRecords {
   }
 
   /** Those of these entries that belong to actions. Ask for a few at a time. */
-  async read(indexes: readonly number[], log: LogView): Promise<Map<number, EnvelopeEntry | SequelEntry>> {
-    const read = new Map<number, EnvelopeEntry | SequelEntry>();
+  async read(indexes: readonly number[], log: LogView): Promise<Map<number, EnvelopeEntry | FollowUpEntry>> {
+    const read = new Map<number, EnvelopeEntry | FollowUpEntry>();
     const absent: number[] = [];
     for (const index of indexes) {
       const entry = this.entries.get(index);
@@ -113,7 +113,7 @@ export class ActionRecords {
   async withEnvelopes(
     indexes: readonly number[],
     log: LogView,
-  ): Promise<{ entry: SequelEntry; envelope?: EnvelopeEntry }[]> {
+  ): Promise<{ entry: FollowUpEntry; envelope?: EnvelopeEntry }[]> {
     const entries = [...(await this.read(indexes, log)).values()].filter(
       (entry) => entry.kind !== 'action-envelope',
     );
@@ -136,11 +136,11 @@ export class ActionRecords {
     );
   }
 
-  private remember({ entry, recordJson }: StoredEvent): EnvelopeEntry | SequelEntry {
+  private remember({ entry, recordJson }: StoredEvent): EnvelopeEntry | FollowUpEntry {
     const known =
       entry.kind === 'action-envelope'
         ? Object.assign(entry, { digest: digestOfBytes(recordJson) })
-        : (entry as SequelEntry);
+        : (entry as FollowUpEntry);
     this.entries.set(entry.index, known, { size: recordJson.length });
     return known;
   }

@@ -17,7 +17,7 @@ type Test = (allow: EntryRow) => boolean;
 export class Affected {
   readonly envelopes = new Set<number>();
   /** Receipts and extension records. */
-  readonly sequels = new Set<number>();
+  readonly followUps = new Set<number>();
 
   private constructor(
     private readonly batch: Batch,
@@ -156,7 +156,7 @@ export class Affected {
       if (!onlyAllows) for (const { idx } of envelopes) this.envelopes.add(idx);
       for (const row of rows)
         if (onlyAllows ? row.verdict === 'ALLOW' && onlyAllows(row) : row.action !== null)
-          this.sequels.add(row.idx);
+          this.followUps.add(row.idx);
       // A Receipt is judged under its envelope's Mandate, whichever it names itself.
       if (envelopes.length > 0)
         await this.add(

@@ -1,12 +1,12 @@
 import { digestOf, type Decision } from '#hacp';
-import type { Sequel } from './sequels.js';
+import type { FollowUp } from './follow-ups.js';
 
 /**
  * The other entries of an action whose findings may change with this one, by log index. A stranger's entry changes none,
  * and neither does one that repeats what its verifier has said.
  */
 export function dependentsOf(
-  { entry, history }: Sequel,
+  { entry, history }: FollowUp,
   principal: Decision['principal'] | undefined,
 ): readonly number[] {
   const reviews = principal ? history.ownersReviews(principal) : [];

@@ -3,7 +3,7 @@ import { ActionHistory, reduced } from '#audit';
 import { Groups, isAction, unique } from '#rules';
 import { slices } from '#sql';
 import type { LogView } from '../../../core/index.js';
-import type { ActionRecords, SequelEntry } from './action-records.js';
+import type { ActionRecords, FollowUpEntry } from './action-records.js';
 import { RECORDS_AT_ONCE, type Batch } from './batch.js';
 
 const MAX_ENTRIES = 32_768;
@@ -17,7 +17,7 @@ export class IndexedHistory extends ActionHistory {
   readonly allows = new Groups<string, number>();
   readonly outcomes = new Groups<string, number>();
 
-  override add(entry: SequelEntry): void {
+  override add(entry: FollowUpEntry): void {
     const { kind, record, index } = entry;
     super.add(kind === 'receipt' ? entry : reduced(entry));
     if (kind === 'outcome') this.outcomes.add(record.verifier, index);
@@ -38,10 +38,10 @@ export class Histories {
   begin({ events }: Batch): void {
     for (const { entry } of events) {
       if (!isAction(entry.kind) || entry.kind === 'action-envelope') continue;
-      const { actionDigest } = (entry as SequelEntry).record;
+      const { actionDigest } = (entry as FollowUpEntry).record;
       const history = this.cache.get(actionDigest);
       if (!history) continue;
-      history.add(entry as SequelEntry);
+      history.add(entry as FollowUpEntry);
       this.keep(actionDigest, history);
     }
   }

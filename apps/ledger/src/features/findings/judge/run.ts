@@ -22,7 +22,7 @@ import { draftsOf, type Quoting } from './draft.js';
 import type { JudgeParts } from './parts.js';
 import { RunningBudgets } from './running-budgets.js';
 import { RunningTotals } from './running-totals.js';
-import { sequelsAt, type Sequel } from './sequels.js';
+import { followUpsAt, type FollowUp } from './follow-ups.js';
 
 const isAllow = ({ receipt }: LoggedAction): boolean => receipt.verdict === 'ALLOW';
 
@@ -58,44 +58,44 @@ export class Run {
     histories.begin(batch);
 
     // 1. The batch's own actions, and the earlier ones that it bears on.
-    const { envelopes, sequels } = await Affected.by(batch, this.parts);
+    const { envelopes, followUps } = await Affected.by(batch, this.parts);
     const newEnvelopes: number[] = [];
     for (const { entry } of batch.events)
       if (entry.kind === 'action-envelope') newEnvelopes.push(entry.index);
-      else if (isAction(entry.kind)) sequels.add(entry.index);
+      else if (isAction(entry.kind)) followUps.add(entry.index);
     for (const some of inSlices(newEnvelopes)) {
       const digests = (await this.envelopesAt(some)).map(({ digest }) => digest);
-      const sequelsOf = await records.find('action', digests, batch.log);
+      const followUpsOf = await records.find('action', digests, batch.log);
       for (const index of some) envelopes.add(index);
-      for (const index of digests.flatMap(sequelsOf)) sequels.add(index);
+      for (const index of digests.flatMap(followUpsOf)) followUps.add(index);
     }
 
     // 2. Nonces and totals take in all of those before any is judged, since one entry can change another's finding.
     const answered = new Set<number>();
-    for (const some of inSlices(sequels)) {
+    for (const some of inSlices(followUps)) {
       const actions = await this.actionsAt(some);
       await this.totals.update(actions.filter(isAllow), batch);
       for (const index of await this.parts.replays.update(actions.filter(isAllow), batch.log))
-        sequels.add(index);
+        followUps.add(index);
       for (const action of await this.answering(actions)) answered.add(action.envelopeIndex ?? -1);
       // A DENY that answered its envelope may have ceased to.
       for (const { index, envelopeIndex } of actions)
         if (index < batch.start && envelopeIndex !== undefined && !answered.has(envelopeIndex))
           envelopes.add(envelopeIndex);
-      const found = await sequelsAt(some, batch.log, this.parts);
+      const found = await followUpsAt(some, batch.log, this.parts);
       this.budgets.collect(found, batch);
-      for (const sequel of found) {
-        const { decision } = authority.standingOf(sequel.envelope.mandateRef).under;
-        for (const index of dependentsOf(sequel, decision?.principal)) sequels.add(index);
-        if (sequel.history.reserved.length > 0) envelopes.add(sequel.envelopeIndex);
+      for (const followUp of found) {
+        const { decision } = authority.standingOf(followUp.envelope.mandateRef).under;
+        for (const index of dependentsOf(followUp, decision?.principal)) followUps.add(index);
+        if (followUp.history.reserved.length > 0) envelopes.add(followUp.envelopeIndex);
       }
       await this.afterStep();
     }
-    for (const index of await this.budgets.takeSteps()) sequels.add(index);
+    for (const index of await this.budgets.takeSteps()) followUps.add(index);
 
     // 3. Each finding is worked out anew, and compared with what is stored.
-    for (const some of inSlices(sequels)) {
-      const found = await sequelsAt(some, batch.log, this.parts);
+    for (const some of inSlices(followUps)) {
+      const found = await followUpsAt(some, batch.log, this.parts);
       await this.changes.load(some);
       await this.judgeReceipts(some, found);
       await this.judgeExtensions(found);
@@ -125,11 +125,11 @@ export class Run {
     return this.batch.log;
   }
 
-  private async judgeReceipts(indexes: number[], sequels: readonly Sequel[]): Promise<void> {
+  private async judgeReceipts(indexes: number[], followUps: readonly FollowUp[]): Promise<void> {
     const { authority, replays, graceMs } = this.parts;
     const actions = await this.actionsAt(indexes);
     const repeats = await replays.findings(actions.filter(isAllow), this.log);
-    const histories = new Map(sequels.map(({ entry, history }) => [entry.index, history]));
+    const histories = new Map(followUps.map(({ entry, history }) => [entry.index, history]));
     for (const action of actions) action.history = histories.get(action.index);
     const overTotals = await this.budgets.findings(
       actions
@@ -160,17 +160,21 @@ export class Run {
     }
   }
 
-  private async judgeExtensions(sequels: readonly Sequel[]): Promise<void> {
+  private async judgeExtensions(followUps: readonly FollowUp[]): Promise<void> {
     const { authority } = this.parts;
-    const judged = sequels.flatMap((sequel) => {
-      const { entry, envelope } = sequel;
+    const judged = followUps.flatMap((followUp) => {
+      const { entry, envelope } = followUp;
       if (entry.kind !== 'reservation' && entry.kind !== 'outcome') return [];
       const chain = authority.standingOf(envelope.mandateRef);
-      return { sequel, verifier: entry.record.verifier, ...judgeExtension(entry, sequel, chain, authority) };
+      return {
+        followUp,
+        verifier: entry.record.verifier,
+        ...judgeExtension(entry, followUp, chain, authority),
+      };
     });
     const overTotals = await this.budgets.findings(judged.flatMap(({ claim }) => claim ?? []));
-    for (const { sequel, verifier, findings } of judged) {
-      const { entry, envelope, envelopeIndex } = sequel;
+    for (const { followUp, verifier, findings } of judged) {
+      const { entry, envelope, envelopeIndex } = followUp;
       findings.push(...(overTotals.get(entry.index) ?? []));
       const about = { ...summarizeAction({ envelope }, authority.find), receiver: verifier };
       const subject = { entry, ref: envelope.mandateRef, about, envelope, envelopeIndex };
@@ -239,8 +243,8 @@ export class Run {
   }
 
   private async isAnswered({ digest }: EnvelopeEntry): Promise<boolean> {
-    const sequelsOf = await this.parts.records.find('action', [digest], this.log);
-    for (const some of inSlices(sequelsOf(digest)))
+    const followUpsOf = await this.parts.records.find('action', [digest], this.log);
+    for (const some of inSlices(followUpsOf(digest)))
       if ((await this.answering(await this.actionsAt(some))).length > 0) return true;
     return false;
   }

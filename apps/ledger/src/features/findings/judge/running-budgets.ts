@@ -3,7 +3,7 @@ import { unique, type Finding } from '#rules';
 import type { FindingCommit, FindingIndex } from '../../../core/index.js';
 import type { Batch } from './batch.js';
 import type { JudgeParts } from './parts.js';
-import type { Sequel } from './sequels.js';
+import type { FollowUp } from './follow-ups.js';
 import { restoreRow, rowOf } from './stored-budgets.js';
 
 /** The sums under totals that one run of batches changes. It reads only the rows that its steps need. */
@@ -22,9 +22,9 @@ export class RunningBudgets {
   ) {}
 
   /** Notes the steps that a batch adds for these entries' verifiers. */
-  collect(sequels: readonly Sequel[], { start }: Batch): void {
+  collect(followUps: readonly FollowUp[], { start }: Batch): void {
     const { authority } = this.parts;
-    for (const { entry, envelope: record, envelopeIndex: index, history } of sequels) {
+    for (const { entry, envelope: record, envelopeIndex: index, history } of followUps) {
       const handling = entry.kind !== 'review' && history.handlingBy(entry.record.verifier);
       if (!handling) continue;
       const { under } = authority.standingOf(record.mandateRef);

@@ -1,23 +1,23 @@
 import type { ActionEnvelope, Decision } from '#hacp';
 import type { LogView } from '../../../core/index.js';
-import type { SequelEntry } from './action-records.js';
+import type { FollowUpEntry } from './action-records.js';
 import type { IndexedHistory } from './histories.js';
 import type { JudgeParts } from './parts.js';
 
 /** A Receipt or an extension record whose envelope is in the log, with all that is logged about that envelope. */
-export interface Sequel {
-  entry: SequelEntry;
+export interface FollowUp {
+  entry: FollowUpEntry;
   envelope: ActionEnvelope;
   envelopeIndex: number;
   history: IndexedHistory;
 }
 
-/** Reads those of these entries that are sequels, apart from DENYs, and loads what the rules ask about them. */
-export async function sequelsAt(
+/** Reads those of these entries that are follow-ups, apart from DENYs, and loads what the rules ask about them. */
+export async function followUpsAt(
   indexes: readonly number[],
   log: LogView,
   { records, histories, authority }: Pick<JudgeParts, 'records' | 'histories' | 'authority'>,
-): Promise<Sequel[]> {
+): Promise<FollowUp[]> {
   const found = (await records.withEnvelopes(indexes, log)).flatMap(({ entry, envelope }) =>
     envelope && !(entry.kind === 'receipt' && entry.record.verdict === 'DENY') ? [{ entry, envelope }] : [],
   );
@@ -25,29 +25,29 @@ export async function sequelsAt(
     found.map(({ envelope }) => envelope.digest),
     log,
   );
-  const sequels = found.map(({ entry, envelope: { record, index, digest } }) => ({
+  const followUps = found.map(({ entry, envelope: { record, index, digest } }) => ({
     entry,
     envelope: record,
     envelopeIndex: index,
     history: historyOf(digest),
   }));
-  const refs = sequels.map(({ envelope }) => envelope.mandateRef);
+  const refs = followUps.map(({ envelope }) => envelope.mandateRef);
   await authority.loadChains(refs, log);
   await authority.loadStandings(refs, log);
   await authority.loadKeys(
-    sequels.flatMap((sequel) =>
-      keysOf(sequel, authority.standingOf(sequel.envelope.mandateRef).under.decision),
+    followUps.flatMap((followUp) =>
+      keysOf(followUp, authority.standingOf(followUp.envelope.mandateRef).under.decision),
     ),
     log,
   );
   await authority.loadVerifiers(
-    sequels.flatMap(({ entry }) => (entry.kind === 'review' ? [] : entry.record.verifier)),
+    followUps.flatMap(({ entry }) => (entry.kind === 'review' ? [] : entry.record.verifier)),
     log,
   );
-  return sequels;
+  return followUps;
 }
 
-function keysOf({ entry, envelope, history }: Sequel, decision?: Decision): string[] {
+function keysOf({ entry, envelope, history }: FollowUp, decision?: Decision): string[] {
   const reviews = decision ? history.ownersReviews(decision.principal) : [];
   const handling = entry.kind === 'review' ? undefined : history.handlingBy(entry.record.verifier);
   const outcomes = entry.kind === 'outcome' ? [entry, handling?.settlement ?? entry] : [];
