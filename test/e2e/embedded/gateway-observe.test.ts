@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { usd } from '../../support/cast.js';
 import { openApi, raw, shopOn } from '../../support/gateway.js';
 import { start } from '../../support/in-process.js';
@@ -121,4 +122,16 @@ test('it starts and forwards while the ledger is down, and says 502 while the up
   await counted('route="POST /orders",verdict="UNAVAILABLE",reason="LEDGER_UNREACHABLE"', alone);
   other.close();
   expect((await raw(alone.url, '/orders')).status).toBe(502);
+});
+
+test.each([
+  ['a body', 'POST /orders HTTP/1.1\r\nContent-Length: 0'],
+  ['no body', 'GET /orders HTTP/1.1'],
+  ['an upgrade', 'GET /orders HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: websocket'],
+])('a request with %s that announces a trailer it cannot have is forwarded', async (_, head) => {
+  const socket = connect(Number(new URL(gateway.url).port), '127.0.0.1');
+  socket.write(`${head}\r\nHost: shop.example\r\nTrailer: X-Sum\r\n\r\n`);
+  const [answer] = await Promise.race([once(socket, 'data'), once(socket, 'close')]);
+  socket.destroy();
+  expect(String(answer)).toMatch(/^HTTP\/1.1 201/);
 });

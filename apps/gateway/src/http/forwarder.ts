@@ -6,8 +6,11 @@ import { Unavailable } from '#api';
 import { headOf, without } from './raw-headers.js';
 import { IDLE_MS } from './upstreams.js';
 
-/** These describe one connection, and not the message (RFC 9110, section 7.6.1). */
-const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'upgrade', 'expect'];
+/**
+ * These describe one connection, and not the message (RFC 9110, section 7.6.1). `Trailer` only announces what is to come, and
+ * Node.js throws if it stands in a message that is not sent in chunks.
+ */
+const HOP_BY_HOP = ['connection', 'keep-alive', 'proxy-connection', 'te', 'trailer', 'upgrade', 'expect'];
 
 /** A reverse proxy that keeps a message's bytes, and its headers' order and case. It sets no limit on size or time. */
 export class Forwarder {
@@ -51,7 +54,7 @@ export class Forwarder {
   }
 
   tunnel(base: string, request: IncomingMessage, socket: Duplex, head: Buffer): void {
-    const outgoing = this.open(base, request, request.rawHeaders);
+    const outgoing = this.open(base, request, without(request.rawHeaders, ['trailer']));
     const statusLine = ({ statusCode, statusMessage }: IncomingMessage) =>
       `HTTP/1.1 ${statusCode} ${statusMessage}`;
     this.tunnels.add(socket);
