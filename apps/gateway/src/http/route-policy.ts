@@ -1,5 +1,6 @@
-import { parameterOf, type Authority, type Policy } from '#hacp';
+import { isObject, parameterOf, type Authority, type Policy } from '#hacp';
 import { constrainedNames, hasLookAlike, mappingPolicy, pointersOf, pointerTo } from '../mapping/index.js';
+import type { RouteConfig } from './config.js';
 import type { Match } from './route-table.js';
 import { isSent, upstreamRequest } from './upstream-request.js';
 
@@ -36,5 +37,18 @@ function faultsOf(match: Match, authority: Authority): string[] {
   // Some frameworks let this member replace the request's method, which would reach another route.
   const { body } = upstreamRequest(match, authority);
   if (Object.hasOwn(Object(body) as object, '_method')) faults.push('PARAMETER_AMBIGUOUS:_method');
+  if (isObject(body))
+    faults.push(...shadowedInQuery(route, body).map((name) => `PARAMETER_AMBIGUOUS:${name}`));
   return faults;
+}
+
+/** The names in the upstream's query for which the body has another value. Many servers merge the two, and some prefer the body. */
+function shadowedInQuery({ upstream }: RouteConfig, body: Record<string, unknown>): string[] {
+  return Object.entries(upstream.query).flatMap(([name, value]) => {
+    const isSame =
+      typeof value === 'string'
+        ? typeof body[name] !== 'object' && `${body[name] as string}` === value
+        : value.from === (upstream.body ?? '') + pointerTo(name);
+    return hasLookAlike(body, name) || (Object.hasOwn(body, name) && !isSame) ? [name] : [];
+  });
 }

@@ -17,6 +17,26 @@ test.each([
   [TOTAL, order('0.10', { currency: 'usd' }), { amount: usd('0.10') }],
   [{ amount: { value: '/a', currency: '/c', decimals: 2 } }, { a: 1999, c: 'usd' }, { amount: usd('19.99') }],
   [{ amount: { value: '/a', currency: 'USD', decimals: 2 } }, { a: 19.99 }, 'PARAMETER_MALFORMED:amount'],
+  [
+    { amount: { value: '/a', currency: '/c', decimals: 2 } },
+    { a: 9000, c: 'jpy' },
+    'PARAMETER_AMBIGUOUS:amount',
+  ],
+  [
+    { amount: { value: '/a', currency: '/c', decimals: 2 } },
+    { a: 9000, c: 'KWD' },
+    'PARAMETER_AMBIGUOUS:amount',
+  ],
+  [
+    { amount: { value: '/a', currency: 'ISK', decimals: 2 } },
+    { a: 900 },
+    { amount: { currency: 'ISK', value: '9.00' } },
+  ],
+  [
+    { amount: { value: '/a', currency: '/c', decimals: 6 } },
+    { a: 9e6, c: 'JPY' },
+    { amount: { currency: 'JPY', value: '9.00' } },
+  ],
   [{ amount: { value: '9.90', currency: 'USD' }, quantity: '1' }, {}, { amount: usd('9.90'), quantity: 1 }],
   [
     { quantity: '/items/0/n', parameters: { a: '/x~1y', b: '/constructor' } },

@@ -52,8 +52,23 @@ export function liftAmount({ value, currency, decimals }: AmountSource, source: 
   }
   const digits = String(found.value);
   if (!decimals) return { currency: code, value: digits };
+  // Many APIs count in each currency's smallest unit, so 9000 yen would be checked as 90.
+  if (decimals === 2 && isPointer(currency) && !hasCents(code))
+    throw new MappingFault('AMBIGUOUS', 'amount', `the amount is in cents, and ${code} has none`);
   if (digits.includes('.')) throw new MappingFault('MALFORMED', 'amount', `${value} must be a whole number`);
   return { currency: code, value: formatAmount((parseAmount(digits) ?? 0n) / 10n ** BigInt(decimals)) };
+}
+
+const placesByCurrency = new Map<string, number | undefined>();
+
+/** Whether a currency's smallest unit is a hundredth. A code that is not ISO 4217's is taken to have cents. */
+function hasCents(currency: string): boolean {
+  if (!/^[A-Z]{3}$/.test(currency)) return true;
+  if (!placesByCurrency.has(currency)) {
+    const format = new Intl.NumberFormat('en', { style: 'currency', currency });
+    placesByCurrency.set(currency, format.resolvedOptions().maximumFractionDigits);
+  }
+  return placesByCurrency.get(currency) === 2;
 }
 
 function numberAt(source: unknown, pointer: string, name: string): Found & { value: string | number } {
