@@ -1,6 +1,9 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { usd } from '../support/cast.js';
+import { party, usd } from '../support/cast.js';
+import { SHOP } from '../support/gateway.js';
 import {
   connect,
   connectTo,
@@ -12,7 +15,7 @@ import {
   shopServer,
   textOf,
 } from '../support/gateway-mcp.js';
-import { BIN, eventually } from '../support/processes.js';
+import { BIN, eventually, tempFile } from '../support/processes.js';
 import { loadTest } from '../support/quick.js';
 
 // A client that knows nothing of HACP, while time passes and the services around it stop.
@@ -29,6 +32,8 @@ const TOOLS = {
   counted: {},
   free: { ...PRICED, propose: { maxAmount: usd('50') } },
   late: { review: 'always' },
+  risky: { propose: { maxUses: 100 } },
+  uncounted: { ...PRICED, propose: { maxAmount: usd('50') } },
 };
 
 let world, shop, mcp, config, client;
@@ -147,6 +152,54 @@ loadTest('a server that is too slow leaves the outcome unknown', async () => {
   slow.go();
   expect(outcomeOf(await hasty.call('stalled', { then: 'wait' }))).toBe('UNKNOWN');
   expect(slow.calls('stalled')).toHaveLength(1);
+});
+
+const remove = (config, name) =>
+  ['', '-wal', '-shm'].forEach((end) => rmSync(join(dirname(config), name + end), { force: true }));
+const rewrite = (config, changes) =>
+  writeFileSync(config, JSON.stringify({ ...JSON.parse(readFileSync(config, 'utf8')), ...changes }));
+
+/** Gives the config a new key, of `controller` or of a new party. */
+async function rekey(config, audience, controller) {
+  const other = party('shop', { audiences: [audience] }, controller);
+  other.verificationMethod = other.key.verificationMethod = `${other.id}#next`;
+  await world.ledger.register([other]);
+  const privateKeyJwk = other.privateKey.export({ format: 'jwk' });
+  rewrite(config, { audience, keyFile: tempFile(JSON.stringify({ ...other.key, privateKeyJwk })) });
+}
+
+loadTest.each([
+  ["the receiver's store is lost", 'uncounted', (config) => remove(config, 'gateway.db'), '--failed'],
+  ['that is lost under a total', 'risky', (config) => remove(config, 'gateway.db'), '--succeeded'],
+  ['the store of calls is lost', 'risky', (config) => remove(config, 'gateway.mcp.db'), '--failed'],
+  ["the gateway's identity changes", 'risky', (config) => rekey(config, SHOP), '--failed'],
+  ['its audience changes', 'uncounted', (config) => rekey(config, `${SHOP}/v2`, world.shop.id), '--failed'],
+])('a call of unknown outcome waits for the operator when %s', async (item, tool, change, settlement) => {
+  const limits = { timeoutMs: 1000 };
+  const own = await world.configure({ ...mcp, repeatWindowSeconds: 0 }, { store: 'gateway.db', limits });
+  const args = { item, total: 1, then: 'refuse' };
+  const runs = () => argumentsTo(tool).filter((each) => each.item === item).length;
+  const call = async (caller) => {
+    const result = await caller.call(tool, args);
+    if (refusalOf(result) !== 'AUTHORITY_PENDING') return result;
+    await world.sign(result);
+    return caller.call(tool, args);
+  };
+  const before = await world.start(own);
+  const digest = digestIn(await call(await connectTo(before)));
+  await before.close();
+  await change(own);
+  await sleep(limits.timeoutMs);
+
+  const after = await connectTo(await world.start(own));
+  const told = await call(after);
+  expect([runs(), textOf(told)]).toEqual([1, expect.stringContaining(`settles ${digest}`)]);
+  expect((await world.command(own, 'unsettled')).stdout).toContain(digest);
+  expect(await world.command(own, 'settle', digest, settlement)).toMatchObject({ code: 0 });
+  if (settlement === '--succeeded')
+    expect([refusalOf(await call(after)), runs()]).toEqual(['ALREADY_SETTLED', 1]);
+  await call(after);
+  expect(runs()).toBe(2);
 });
 
 const nested = (depth) => (depth === 0 ? 1 : { a: nested(depth - 1) });

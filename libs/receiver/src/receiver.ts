@@ -68,6 +68,16 @@ export class Receiver {
   }
 
   /**
+   * What `run` would repeat for this call, if anything is stored. It never judges the envelope, and so never runs it.
+   *
+   * @example
+   * const answer = await receiver.storedAnswer({ envelope, authenticatedAgent, target });
+   */
+  async storedAnswer<Result>(call: ActionCall): Promise<RunAnswer<Result> | undefined> {
+    return this.actions?.runner.storedAnswer(await this.examiner.read(call));
+  }
+
+  /**
    * The verdict on an envelope that has not been sent before, if its totals have room. It asks the policy, and signs,
    * spends and stores nothing.
    *

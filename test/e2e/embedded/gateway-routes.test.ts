@@ -20,6 +20,11 @@ const routes = [
   { ...ORDERS, path: '/orders/bulk', action: 'order.bulk' },
   { ...ORDERS, path: '/settled', outcome: { failed: [409], amount: { value: '/charged', currency: 'USD' } } },
   { ...ORDERS, path: '/counted', quantity: '/count' },
+  {
+    ...ORDERS,
+    path: '/priced',
+    upstream: { query: { total: { from: '/total' }, price: { from: '/total' } } },
+  },
   { ...ORDERS, path: '/gone', upstream: gone.url },
   { method: 'POST', path: '/unmapped', action: 'order.place' },
   {
@@ -106,6 +111,8 @@ describe('an allowed action', () => {
     [{ store: 'a/b' }, 'PARAMETER_MALFORMED:store'],
     [{ store: ['a', 'b'] }, 'PARAMETER_MISSING:store'],
     [{ tags: [{}] }, 'PARAMETER_MALFORMED:tag'],
+    [{ order: { amount: 1250, channel: 'staff' } }, 'PARAMETER_AMBIGUOUS:channel'],
+    [{ order: { amount: 1250, Tag: 'other' } }, 'PARAMETER_AMBIGUOUS:tag'],
     [{ note: 'a\r\nX-Admin: 1' }, 'PARAMETER_MALFORMED:X-Note'],
   ])('is denied if %j cannot stand in that request', async (change, reason) => {
     const { receipt } = await gateway.send(await free.sign({ ...shaped, ...change }, '/shaped/7'));
@@ -125,6 +132,7 @@ describe('a denied action', () => {
     ['/orders', { currency: 'KWD' }, 'PARAMETER_AMBIGUOUS:amount'],
     ['/orders', { SKU: 'B2' }, 'PARAMETER_AMBIGUOUS:sku'],
     ['/orders', { _method: 'DELETE' }, 'PARAMETER_AMBIGUOUS:_method'],
+    ['/priced', { price: 5000 }, 'PARAMETER_AMBIGUOUS:price'],
     ['/orders/B2', {}, 'PARAMETER_MISMATCH:sku'],
     ['/orders/bulk', {}, 'ACTION_TYPE_MISMATCH'],
     ['/unmapped', {}, 'PARAMETER_NOT_MAPPED:amount'],
@@ -137,6 +145,7 @@ describe('a denied action', () => {
 
   test('but not the honest one beside those', async () => {
     expect((await gateway.send(await (await limited).sign(honest, '/orders/A1'))).status).toBe(200);
+    expect((await gateway.send(await (await limited).sign(honest, '/priced'))).status).toBe(200);
   });
 
   test('for another URL, on the word of a stranger, or after a revocation', async () => {
@@ -328,6 +337,24 @@ test('past its limits, an action is refused unspent, and a silent upstream leave
   expect(await waiting).toMatchObject({ outcome: 'UNKNOWN', detail: expect.stringContaining('over 500 ms') });
   api.reset();
   expect((await small.send(second)).status).toBe(200);
+});
+
+test('one agent cannot take every place from the others', async () => {
+  const authenticate = { apiKeys: { [API_KEY]: buyer.id, 'other-key': 'did:web:other.example' } };
+  const small = await shop.start(await shop.configure({ authenticate, limits: { concurrency: 4 } }));
+  const held = [];
+  api.answer = (response) => held.push(response);
+  const headers = { authorization: 'Bearer other-key' };
+  const envelopes = await Promise.all([1, 2, 3, 4, 5].map((total) => free.order(total)));
+  const crowd = envelopes.map((envelope) => small.send(envelope));
+  await Promise.race(crowd);
+  await eventually(() => expect(held.length).toBeGreaterThan(2));
+  // It is not that envelope's agent, so a DENY shows that it was served.
+  const other = await small.send(envelopes[0], { headers });
+  api.reset();
+  for (const response of held) json(response, 200, {});
+  const statuses = (await Promise.all(crowd)).map(({ status }) => status);
+  expect([other.status, statuses.sort()]).toEqual([403, [200, 200, 200, 503, 503]]);
 });
 
 test('its own routes', async () => {

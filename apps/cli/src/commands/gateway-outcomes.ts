@@ -1,10 +1,14 @@
 import type { Command } from 'commander';
+import type { Unsettled } from '#gateway';
 import { Digest, isObject, isOutage, parseAmount, type ActionEnvelope, type MoneyValue } from '#hacp';
 import type { Receiver } from '#receiver';
 import type { ConnectOptions } from '../connect.js';
 import { print, table, wrongCall } from '../output.js';
 
 const MAX_LISTED = 1000;
+const LEDGER_AWAY = 'The ledger cannot be reached. A running gateway will tell it once it can.';
+const NO_RECORD =
+  'The store has no Receipt of this gateway for it, so the ledger is not told, and nothing is given back.';
 
 interface SettleOptions extends ConnectOptions {
   succeeded?: boolean;
@@ -31,17 +35,17 @@ export function gatewayOutcomes(gateway: Command): void {
     .action((digest: string, _: unknown, command: Command) => settle(digest, command.optsWithGlobals()));
 }
 
-async function withReceiver<T>(
+async function withUnsettled<T>(
   options: ConnectOptions,
-  work: (receiver: Receiver) => Promise<T>,
+  work: (unsettled: Unsettled) => Promise<T>,
 ): Promise<T> {
-  return (await import('#gateway')).withReceiver({ ...options, env: process.env }, work);
+  return (await import('#gateway')).withUnsettled({ ...options, env: process.env }, work);
 }
 
 async function list(options: ConnectOptions): Promise<void> {
-  const actions = await withReceiver(options, (receiver) => receiver.unsettled({ limit: MAX_LISTED }));
+  const actions = await withUnsettled(options, (unsettled) => unsettled.list(MAX_LISTED));
   const rows = actions.map(({ actionDigest, envelope, receipt }) => [
-    receipt.evaluatedAt,
+    receipt?.evaluatedAt ?? envelope.createdAt,
     actionDigest,
     envelope.agent,
     envelope.action.target,
@@ -74,15 +78,18 @@ async function settle(actionDigest: string, options: SettleOptions): Promise<voi
   if (failed && options.amount !== undefined) throw wrongCall('--amount goes with --succeeded');
   const outcome = failed ? 'FAILED' : 'SUCCEEDED';
   const amount = options.amount === undefined ? undefined : moneyIn(options.amount);
-  const ledgerReached = await withReceiver(options, async (receiver) => {
-    await receiver.settle(actionDigest, { outcome, amount });
-    return deliver(receiver);
+  const { ledgerReached, note } = await withUnsettled(options, async (unsettled) => {
+    if (!(await unsettled.settle(actionDigest, { outcome, amount })))
+      return { ledgerReached: false, note: NO_RECORD };
+    return (await deliver(unsettled.receiver))
+      ? { ledgerReached: true }
+      : { ledgerReached: false, note: LEDGER_AWAY };
   });
   print(
     options,
     { actionDigest, outcome, amount, ledgerReached },
     `Settled ${actionDigest} as ${outcome}.`,
-    ...(ledgerReached ? [] : ['The ledger cannot be reached. A running gateway will tell it once it can.']),
+    ...(note ? [note] : []),
   );
 }
 

@@ -3,13 +3,14 @@ import { RevocationMirror, type LedgerClient } from '#client';
 import { loadKey, type Identity } from '#identity';
 import { Receiver } from '#receiver';
 import { ReceiverStore } from '#receiver-store';
-import { Addresses, Collectors, ConcurrencyLimit, createLogger } from '#service';
+import { Addresses, Collectors, createLogger } from '#service';
 import { Authenticator } from '../access/authenticator.js';
 import { loadConfig, type Config } from '../config/load-config.js';
 import type { Path } from '../config/yaml.js';
 import { loadSettings, type GatewayOptions, type Settings } from '../settings.js';
 import { connectToLedger, warnOfSetUp } from './ledger.js';
 import { GatewayProblems } from './problems.js';
+import { SharedLimit } from './shared-limit.js';
 import { Tally } from './tally.js';
 
 const MIRROR_WAIT_MS = 10_000;
@@ -22,7 +23,7 @@ export class Core {
   readonly problems: GatewayProblems;
   readonly authenticator: Authenticator;
   /** Hold it for the whole of a call. */
-  readonly calls: ConcurrencyLimit;
+  readonly calls: SharedLimit;
   readonly collectors = new Collectors('hacp_gateway_');
   /** Known once the server listens. */
   readonly addresses = new Addresses();
@@ -44,7 +45,7 @@ export class Core {
     this.logger = createLogger(this.settings.logLevel);
     this.problems = new GatewayProblems(this.logger, 'the gateway');
     this.authenticator = new Authenticator(this.config.authenticate);
-    this.calls = new ConcurrencyLimit(this.config.limits.concurrency, 'calls');
+    this.calls = new SharedLimit(this.config.limits.concurrency, 'calls');
   }
 
   /** Call `close` even if it fails. The operator's commands judge no calls, and so need no mirror. */
@@ -56,9 +57,7 @@ export class Core {
     this.ledger = ledger;
     if (judgesCalls && isUp && config.mode === 'enforce') await warnOfSetUp(ledger, key, config, logger);
     this.verifierKey = verifierKey;
-    this.store = await ReceiverStore.open(config.store).catch((error: Error) => {
-      throw config.file.fault(['store'], `cannot open it (${error.message})`);
-    });
+    this.store = await this.openStore((place) => ReceiverStore.open(place));
     this.onClose(() => this.store.close());
     if (judgesCalls && config.revocation === 'mirror') {
       this.mirror = new RevocationMirror({
@@ -88,6 +87,14 @@ export class Core {
     });
     this.onClose(() => this.receiver.close());
     this.tally = new Tally(this.receiver, logger, this.collectors);
+  }
+
+  /** Opens something at the config's `store`. */
+  openStore<T>(open: (place: string) => Promise<T>): Promise<T> {
+    const { store, file } = this.config;
+    return open(store).catch((error: Error) => {
+      throw file.fault(['store'], `cannot open it (${error.message})`);
+    });
   }
 
   /** Reads the key file that the config names at `path`. */

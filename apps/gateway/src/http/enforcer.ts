@@ -39,7 +39,7 @@ export class Enforcer {
     const path = pathOf(request);
     const match = this.routes.match(request.method ?? '', path);
     const agent = await checkHead(core, request);
-    const answer = await core.calls.hold(async () => {
+    const answer = await core.calls.hold(agent, async () => {
       const call = callOf(core.config.audience + path, match, agent, await readEnvelopeBytes(request));
       return core.receiver.run(call, (allowed) => this.perform(match, allowed));
     });

@@ -65,7 +65,7 @@ export class Observer {
       await core.tally.observe(route, call, details);
     };
     const judged = core.calls
-      .hold(observe)
+      .hold(undefined, observe)
       .catch(() =>
         core.tally.observed(route, { verdict: 'UNAVAILABLE', reasonCodes: ['OVERLOADED'] }, details),
       )

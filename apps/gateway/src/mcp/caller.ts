@@ -10,5 +10,8 @@ export interface Caller {
   onprogress?: ProgressCallback;
 }
 
+export const agentOf = ({ identity }: Caller): string | undefined =>
+  identity === 'stdio' ? undefined : identity.agent;
+
 /** One message from a client. */
 export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;

@@ -3,16 +3,9 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { parseJson, Refusal } from '#hacp';
-import {
-  ConcurrencyLimit,
-  guardMcpOrigin,
-  readBody,
-  refuseMcpBatch,
-  Route,
-  SSE,
-  type Request,
-} from '#service';
+import { guardMcpOrigin, readBody, refuseMcpBatch, Route, SSE, type Request } from '#service';
 import { Core } from '../core/core.js';
+import { SharedLimit } from '../core/shared-limit.js';
 import { MAX_MESSAGE_BYTES } from './caller.js';
 import type { McpConfig } from './config.js';
 import type { McpProxy } from './proxy.js';
@@ -25,8 +18,8 @@ export class McpController implements OnModuleInit, OnModuleDestroy {
   private proxy!: McpProxy;
   private http!: typeof import('./http.js');
   private readonly stopping = new AbortController();
-  private readonly streams = new ConcurrencyLimit(1024, 'event streams');
-  private readonly bodies = new ConcurrencyLimit(64 * MAX_MESSAGE_BYTES, 'large requests');
+  private readonly streams = new SharedLimit(1024, 'event streams');
+  private readonly bodies = new SharedLimit(64 * MAX_MESSAGE_BYTES, 'large requests');
 
   constructor(
     private readonly core: Core,
@@ -61,16 +54,20 @@ export class McpController implements OnModuleInit, OnModuleDestroy {
     const { headers } = request;
     const agent = await this.agentOf(request);
     const bytes = Math.min(Number(headers['content-length'] ?? Infinity), MAX_MESSAGE_BYTES);
-    await this.bodies.hold(async () => {
-      const message = parseJson(await readBody(request, MAX_MESSAGE_BYTES));
-      refuseMcpBatch(message);
-      await this.http.answer(
-        this.proxy,
-        { url: `${this.core.addresses.publicUrl}/mcp`, headers, message },
-        agent,
-        reply,
-      );
-    }, bytes);
+    await this.bodies.hold(
+      agent,
+      async () => {
+        const message = parseJson(await readBody(request, MAX_MESSAGE_BYTES));
+        refuseMcpBatch(message);
+        await this.http.answer(
+          this.proxy,
+          { url: `${this.core.addresses.publicUrl}/mcp`, headers, message },
+          agent,
+          reply,
+        );
+      },
+      bytes,
+    );
   }
 
   @Route({
@@ -81,8 +78,8 @@ export class McpController implements OnModuleInit, OnModuleDestroy {
     answers: [[200, { [SSE]: z.string() }]],
   })
   async stream(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
-    await this.agentOf(request);
-    await this.streams.hold(() => this.http.streamChanges(this.proxy, reply, this.stopping.signal));
+    const agent = await this.agentOf(request);
+    await this.streams.hold(agent, () => this.http.streamChanges(this.proxy, reply, this.stopping.signal));
   }
 
   @Route({

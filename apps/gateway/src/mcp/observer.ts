@@ -1,7 +1,7 @@
 import type { Request, Result, ServerCapabilities } from '@modelcontextprotocol/sdk/types.js';
 import { isOutage, Refusal, withoutUndefined } from '#hacp';
 import type { Observation } from '../core/tally.js';
-import type { Caller } from './caller.js';
+import { agentOf, type Caller } from './caller.js';
 import type { Mode, Parts } from './mode.js';
 import { ProtocolError } from './protocol-error.js';
 import { checkArguments } from './tools/check-arguments.js';
@@ -54,8 +54,7 @@ export class Observer implements Mode {
     });
     const route =
       tool !== undefined && catalog.isListed(tool) ? routeOf(tool) : this.routeOfMethod(request.method);
-    const agent = caller.identity === 'stdio' ? undefined : caller.identity.agent;
-    core.tally.observed(route, observation, { method: request.method, tool, agent });
+    core.tally.observed(route, observation, { method: request.method, tool, agent: agentOf(caller) });
   }
 
   private routeOfMethod(method: string): string {

@@ -3,7 +3,7 @@ import { ErrorCode, type Notification, type Progress } from '@modelcontextprotoc
 import { newServer } from '#mcp';
 import type { Core } from '../core/core.js';
 import { SigningAgent } from './agent/signing-agent.js';
-import type { Caller } from './caller.js';
+import { agentOf, type Caller } from './caller.js';
 import type { McpConfig } from './config.js';
 import { Enforcer } from './enforcer.js';
 import type { Mode, Parts } from './mode.js';
@@ -28,10 +28,8 @@ export class McpProxy {
 
   /** It is closed with `core`. */
   static async open(core: Core, config: McpConfig): Promise<McpProxy> {
-    const { file, store } = core.config;
-    const db = await openMcpDatabase(store).catch((error: Error) => {
-      throw file.fault(['store'], `cannot open it (${error.message})`);
-    });
+    const { file } = core.config;
+    const db = await core.openStore(openMcpDatabase);
     core.onClose(() => db.destroy());
     const agent =
       config.agent && (await SigningAgent.open(core, config.agent, config.repeatWindowSeconds, db));
@@ -42,6 +40,7 @@ export class McpProxy {
     );
     core.onClose(() => upstream.close());
     const catalog = new Catalog(core, config, new Pins(db));
+    await agent?.adoptUnsettled(catalog.guarded);
     try {
       await catalog.offeredBy(await upstream.checkedConnection());
     } catch (error) {
@@ -74,11 +73,13 @@ export class McpProxy {
                 params: { ...progress, progressToken },
               }).catch(() => undefined);
       const caller = { identity, onprogress, signal: AbortSignal.any([signal, leaving]) };
-      return this.track(core.calls.hold(() => this.mode.handle(request, caller))).catch((error: unknown) => {
-        throw error instanceof ProtocolError
-          ? error
-          : new ProtocolError(ErrorCode.InternalError, core.problems.of(error).detail);
-      });
+      return this.track(core.calls.hold(agentOf(caller), () => this.mode.handle(request, caller))).catch(
+        (error: unknown) => {
+          throw error instanceof ProtocolError
+            ? error
+            : new ProtocolError(ErrorCode.InternalError, core.problems.of(error).detail);
+        },
+      );
     };
     return mcp;
   }

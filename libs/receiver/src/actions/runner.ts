@@ -8,6 +8,7 @@ import { judge, RELEASED, type Judgement } from './judge.js';
 import { reviewStateOf } from './reviews.js';
 import { asDone, isHeld, nonceDigestOf, type Found, type StoredAction } from './stored-action.js';
 
+const FIRST_POLL_MS = 10;
 const MAX_POLL_MS = 200;
 /** A call loses a race only to one that moves the action on, so this many in a row do not happen by chance. */
 const MAX_RACES = 20;
@@ -25,30 +26,50 @@ export class Runner {
   constructor(private readonly parts: Parts) {}
 
   async run<Result>(call: ReadCall, perform: PerformAction<Result>): Promise<RunAnswer<Result>> {
-    const { store, settings } = this.parts;
-    const { audience, idempotent = false, retryWaitMs } = settings;
-    const { claimed, actionDigest } = call;
+    const { audience, retryWaitMs } = this.parts.settings;
+    const { claimed } = call;
     const nonceDigest = claimed ? nonceDigestOf(nonceScopeOf(audience, claimed.agent), claimed.nonce) : '';
     const deadline = performance.now() + retryWaitMs;
-    for (let races = 0, pause = 5; races < MAX_RACES;) {
-      const found = await store.find(actionDigest, nonceDigest);
-      const own = this.ownActionOf(call, found);
-      const isBusy = own !== undefined && isHeld(own);
-      if (isBusy && idempotent) {
-        if (performance.now() >= deadline) break;
-        await sleep(Math.min(deadline - performance.now(), (pause = Math.min(2 * pause, MAX_POLL_MS))));
-        continue;
-      }
-      const repeat = own && !isBusy ? repeatOf<Result>(own, idempotent) : undefined;
-      const resumed = !isBusy && (own?.state === 'review' || own?.state === 'reserving') ? own : undefined;
-      const answer = repeat ?? (await this.attempt({ ...found, call, nonceDigest, resumed }, perform));
+    for (let races = 0; races < MAX_RACES; races++) {
+      const { found, own } = await this.lookUp(call, deadline, nonceDigest);
+      const resumed = own?.state === 'review' || own?.state === 'reserving' ? own : undefined;
+      const answer =
+        this.repeatOf<Result>(own) ?? (await this.attempt({ ...found, call, nonceDigest, resumed }, perform));
       if (answer) return answer;
-      races++;
     }
-    throw new Refusal(
-      'ACTION_IN_PROGRESS',
-      'this envelope is being carried out for an earlier request: send it again later',
-    );
+    throw inProgress();
+  }
+
+  async storedAnswer<Result>(call: ReadCall): Promise<RunAnswer<Result> | undefined> {
+    const { own } = await this.lookUp(call, performance.now() + this.parts.settings.retryWaitMs);
+    return this.repeatOf(own);
+  }
+
+  /** `own` is the caller's stored action, unless another call holds it. An idempotent receiver waits for that call. */
+  private async lookUp(
+    call: ReadCall,
+    deadline: number,
+    nonceDigest?: string,
+  ): Promise<{ found: Found; own?: StoredAction }> {
+    const { store, settings } = this.parts;
+    for (let pause = FIRST_POLL_MS; ; pause = Math.min(2 * pause, MAX_POLL_MS)) {
+      const found = await store.find(call.actionDigest, nonceDigest);
+      const own = this.ownActionOf(call, found);
+      if (!own || !isHeld(own)) return { found, own };
+      if (!settings.idempotent) return { found };
+      const left = deadline - performance.now();
+      if (left <= 0) throw inProgress();
+      await sleep(Math.min(left, pause));
+    }
+  }
+
+  /** The stored answer to an action that nobody holds. A receiver that is not idempotent repeats only a DENY. */
+  private repeatOf<Result>(action?: StoredAction): RunAnswer<Result> | undefined {
+    if (action?.receipt === undefined) return undefined;
+    const outcome = action.state === 'running' ? 'UNKNOWN' : action.outcome;
+    if (outcome && !this.parts.settings.idempotent) return undefined;
+    const result = action.result === undefined ? undefined : (JSON.parse(action.result) as Result);
+    return { receipt: JSON.parse(action.receipt) as Receipt, outcome, result, repeated: true };
   }
 
   /** The digest shows that these very bytes were verified before, so the envelope's own word on its agent and target holds. */
@@ -142,10 +163,8 @@ export class Runner {
   }
 }
 
-/** The stored answer to an action that nobody holds. A receiver that is not idempotent repeats only a DENY. */
-function repeatOf<Result>(action: StoredAction, idempotent: boolean): RunAnswer<Result> | undefined {
-  const outcome = action.state === 'running' ? 'UNKNOWN' : action.outcome;
-  if (action.receipt === undefined || (outcome && !idempotent)) return undefined;
-  const result = action.result === undefined ? undefined : (JSON.parse(action.result) as Result);
-  return { receipt: JSON.parse(action.receipt) as Receipt, outcome, result, repeated: true };
-}
+const inProgress = (): Refusal =>
+  new Refusal(
+    'ACTION_IN_PROGRESS',
+    'this envelope is being carried out for an earlier request: send it again later',
+  );

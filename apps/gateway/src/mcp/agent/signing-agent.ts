@@ -1,16 +1,22 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { digestOf, Refusal, type Receipt } from '#hacp';
+import { Refusal, type Receipt } from '#hacp';
 import type { RunAnswer } from '#receiver';
 import type { Core } from '../../core/core.js';
 import type { Observation } from '../../core/tally.js';
 import type { Caller } from '../caller.js';
 import type { AgentConfig } from '../config.js';
-import { Calls, type StoredCall } from '../store/calls.js';
+import { callKeyOf, Calls, type StoredCall } from '../store/calls.js';
 import type { Database } from '../store/database.js';
 import { Proposals } from '../store/proposals.js';
 import type { Dispatcher } from '../tools/dispatcher.js';
-import type { Action, Arguments, GuardedTool } from '../tools/guarded-tool.js';
-import { allowedResult, denial, NotRun } from '../tools/results.js';
+import {
+  argumentsOf,
+  routeOf,
+  type Action,
+  type Arguments,
+  type GuardedTool,
+} from '../tools/guarded-tool.js';
+import { allowedResult, denial, NotRun, unknownOutcome } from '../tools/results.js';
 import { openAgentContext, toolKeyOf, type AgentContext } from './agent-context.js';
 import { Authority } from './authority.js';
 import { Mandates, type Wanted } from './mandates.js';
@@ -19,6 +25,7 @@ import { obstacleOf } from './shortfalls.js';
 
 /** A call starts over when it loses a race, or when its stored envelope is of no more use. */
 const MAX_ATTEMPTS = 6;
+const MAX_ADOPTED = 10_000;
 
 interface Attempt extends Wanted {
   full: Set<string>;
@@ -40,7 +47,7 @@ export class SigningAgent {
     db: Database,
   ) {
     this.id = agent.key.controller;
-    this.calls = new Calls(db);
+    this.calls = new Calls(db, agent.core.config.audience);
     this.mandates = new Mandates(agent);
     this.authority = new Authority(agent, this.mandates, new Proposals(db));
     this.reviews = new Reviews(agent, this.calls);
@@ -53,6 +60,20 @@ export class SigningAgent {
     db: Database,
   ): Promise<SigningAgent> {
     return new SigningAgent(await openAgentContext(core, config), windowSeconds, db);
+  }
+
+  /** Keeps each call of unknown outcome from running again, even if this store has been lost and the receiver's has not. */
+  async adoptUnsettled(tools: GuardedTool[]): Promise<void> {
+    const byTarget = new Map(tools.map((tool) => [tool.target, tool]));
+    const known = new Set((await this.calls.unsettled(MAX_ADOPTED)).map(({ actionDigest }) => actionDigest));
+    for (const { actionDigest, envelope, receipt } of await this.agent.core.receiver.unsettled({
+      limit: MAX_ADOPTED,
+    })) {
+      const tool = byTarget.get(envelope.action.target);
+      if (!tool || envelope.agent !== this.id || known.has(actionDigest)) continue;
+      const key = this.keyOf(tool, argumentsOf(envelope) ?? {});
+      await this.calls.add(key, toolKeyOf(this.agent, tool), envelope, Date.parse(receipt.evaluatedAt));
+    }
   }
 
   async call(
@@ -86,11 +107,10 @@ export class SigningAgent {
   private async attempt(attempt: Attempt): Promise<CallToolResult | undefined> {
     const { tool, action, dispatcher, caller } = attempt;
     const args = action.parameters.arguments as Arguments;
-    // The action's type is left out, so that a change to the config cannot free a call whose outcome is unknown.
-    const key = digestOf([this.id, this.agent.config.principal, tool.target, args]);
+    const key = this.keyOf(tool, args);
     const stored = await this.calls.find(key);
-    // A stored result needs no upstream.
-    if (stored?.dispatchedAt === undefined) await dispatcher.check(tool, args);
+    if (stored?.dispatchedAt !== undefined) return this.repeat(attempt, stored);
+    await dispatcher.check(tool, args);
     if (stored) return this.send(attempt, stored, false);
 
     const signed = await this.authority.sign(attempt);
@@ -101,6 +121,34 @@ export class SigningAgent {
     // It may be a racing copy of this very call that has used up the total.
     if (!(await this.calls.find(key))) await this.authority.ask(attempt, signed, caller.signal);
     return undefined;
+  }
+
+  private keyOf({ name }: GuardedTool, args: Arguments): string {
+    return callKeyOf(this.id, this.agent.config.principal, name, args);
+  }
+
+  /** An envelope that was dispatched is never judged again: a receiver that had lost its store would allow it. */
+  private async repeat(attempt: Attempt, call: StoredCall): Promise<CallToolResult | undefined> {
+    const { receiver, tally } = this.agent.core;
+    const answer = await receiver.storedAnswer<CallToolResult>(this.mandates.callOf(attempt, call.envelope));
+    if (answer?.outcome) {
+      tally.answered(routeOf(attempt.tool.name), answer);
+      return this.allowed(call, answer);
+    }
+    if (call.endsAt === undefined)
+      throw new Refusal(
+        'OUTCOME_UNKNOWN',
+        `the same call was sent to the server before. ${unknownOutcome(call.actionDigest)}`,
+      );
+    await this.calls.endIn(call, this.windowSeconds);
+    throw new Refusal(
+      'ALREADY_SETTLED',
+      `the same call has succeeded before, and its result is no longer kept.${this.repeatAdvice}`,
+    );
+  }
+
+  private get repeatAdvice(): string {
+    return ` If it should happen a second time, make the same call after ${this.windowSeconds} seconds.`;
   }
 
   private async send(
@@ -135,8 +183,7 @@ export class SigningAgent {
       change.catch((error: unknown) => this.agent.core.problems.log(error));
     if (outcome === 'FAILED') await noted(this.calls.release(call));
     if (outcome === 'SUCCEEDED') await noted(this.calls.endIn(call, this.windowSeconds));
-    const advice = ` If it should happen a second time, make the same call after ${this.windowSeconds} seconds.`;
-    return allowedResult(answer, outcome === 'SUCCEEDED' ? advice : '');
+    return allowedResult(answer, outcome === 'SUCCEEDED' ? this.repeatAdvice : '');
   }
 
   /** Throws what the model must be told, or frees the call to start over. A REVIEW here is one whose approval has lapsed. */
@@ -147,7 +194,6 @@ export class SigningAgent {
     isNew: boolean,
   ): Promise<void> {
     const { reasonCodes, verdict } = receipt;
-    if (call.dispatchedAt !== undefined) return this.forgotten(call, call.dispatchedAt, receipt);
     if (reasonCodes.includes('HUMAN_REFUSED')) {
       await this.calls.endIn(call, Math.max(this.windowSeconds, this.agent.config.askAgainSeconds));
       throw new NotRun(
@@ -161,20 +207,5 @@ export class SigningAgent {
     if (reasonCodes.includes('BUDGET_EXCEEDED')) full.add(call.envelope.mandateRef);
     else if (isNew && verdict === 'DENY' && !reasonCodes.some((code) => code.endsWith('_REVOKED')))
       throw denial(receipt);
-  }
-
-  /** The receiver no longer gives the result of a call that was dispatched. It may run again only if that run is settled and long past. */
-  private async forgotten(call: StoredCall, dispatchedAt: number, receipt: Receipt): Promise<void> {
-    const { receiver, config } = this.agent.core;
-    const isRecent = Date.now() < dispatchedAt + config.limits.timeoutMs + this.windowSeconds * 1000;
-    if (
-      isRecent ||
-      (await receiver.unsettled()).some(({ actionDigest }) => actionDigest === call.actionDigest)
-    )
-      throw denial(
-        receipt,
-        `The same call was sent to the server before, as ${call.actionDigest}, and may have had an effect. Do not repeat it.`,
-      );
-    await this.calls.release(call);
   }
 }

@@ -9,7 +9,7 @@ let db, calls, now;
 beforeEach(async () => {
   now = Date.now();
   db = await openMcpDatabase(join(tempDir(), 'gateway.db'));
-  calls = new Calls(db, () => now);
+  calls = new Calls(db, 'https://shop.example', () => now);
 });
 afterEach(() => db.destroy());
 

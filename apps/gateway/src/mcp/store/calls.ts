@@ -11,7 +11,13 @@ export interface StoredCall {
   envelope: ActionEnvelope;
   reviewId?: string;
   dispatchedAt?: number;
+  /** Absent until the call is settled. */
+  endsAt?: number;
 }
+
+/** The audience and the action's type are left out, so that a change to the config cannot free a call of unknown outcome. */
+export const callKeyOf = (agent: string, principal: string, tool: string, args: unknown): string =>
+  digestOf([agent, principal, tool, args]);
 
 /**
  * Gives each call one envelope at a time, for all replicas. The receiver runs an envelope at most once, so a call runs
@@ -22,30 +28,55 @@ export class Calls {
 
   constructor(
     private readonly db: Database,
+    private readonly audience: string,
     private readonly now: () => number = Date.now,
   ) {}
 
+  /** The call's envelope at this audience or, failing that, one of unknown outcome at another. */
   async find(key: string): Promise<StoredCall | undefined> {
-    const row = await this.db
+    const rows = await this.db
       .selectFrom('calls')
       .selectAll()
       .where('call_key', '=', key)
       .where((is) => is.or([is('ends_at', 'is', null), is('ends_at', '>', this.now())]))
-      .executeTakeFirst();
+      .execute();
+    const row =
+      rows.find(({ audience }) => audience === this.audience) ??
+      rows.find(({ dispatched_at, ends_at }) => dispatched_at !== null && ends_at === null);
     return row && fromRow(row);
   }
 
+  /** The calls that were dispatched and are not settled, oldest first. */
+  async unsettled(limit: number, actionDigest?: string): Promise<StoredCall[]> {
+    const rows = await this.db
+      .selectFrom('calls')
+      .selectAll()
+      .where('ends_at', 'is', null)
+      .where('dispatched_at', 'is not', null)
+      .$if(actionDigest !== undefined, (query) => query.where('action_digest', '=', actionDigest ?? ''))
+      .orderBy('created_at')
+      .limit(limit)
+      .execute();
+    return rows.map(fromRow);
+  }
+
   /** Gives nothing if the call has an envelope already. This one must then never be used. */
-  async add(key: string, toolKey: string, envelope: ActionEnvelope): Promise<StoredCall | undefined> {
+  async add(
+    key: string,
+    toolKey: string,
+    envelope: ActionEnvelope,
+    dispatchedAt?: number,
+  ): Promise<StoredCall | undefined> {
     const now = this.now();
     await this.purge(now);
     const row = {
       call_key: key,
+      audience: this.audience,
       tool_key: toolKey,
       action_digest: digestOf(envelope),
       envelope: JSON.stringify(envelope),
       review_id: null,
-      dispatched_at: null,
+      dispatched_at: dispatchedAt ?? null,
       ends_at: null,
       created_at: now,
     };
@@ -53,7 +84,7 @@ export class Calls {
       .insertInto('calls')
       .values(row)
       .onConflict((conflict) =>
-        conflict.column('call_key').doUpdateSet(row).where('calls.ends_at', '<=', now),
+        conflict.columns(['call_key', 'audience']).doUpdateSet(row).where('calls.ends_at', '<=', now),
       )
       .returning('call_key')
       .executeTakeFirst();
@@ -70,10 +101,13 @@ export class Calls {
     await this.update(call).set({ review_id: reviewId }).execute();
   }
 
-  /** The same call is a repeat for this much longer. Repeats do not prolong that. */
+  /** The same call is a repeat for at most this much longer, so repeats do not prolong that. */
   async endIn(call: StoredCall, seconds: number): Promise<void> {
-    const change = { ends_at: this.now() + seconds * 1000 };
-    await this.update(call).set(change).where('ends_at', 'is', null).execute();
+    const endsAt = this.now() + seconds * 1000;
+    await this.update(call)
+      .set({ ends_at: endsAt })
+      .where((is) => is.or([is('ends_at', 'is', null), is('ends_at', '>', endsAt)]))
+      .execute();
   }
 
   /** Lets the same call have a new envelope. Only for a call whose outcome is known. */
@@ -128,4 +162,5 @@ const fromRow = (row: Tables['calls']): StoredCall => ({
   envelope: JSON.parse(row.envelope) as ActionEnvelope,
   reviewId: row.review_id ?? undefined,
   dispatchedAt: row.dispatched_at ?? undefined,
+  endsAt: row.ends_at ?? undefined,
 });

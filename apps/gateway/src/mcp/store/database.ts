@@ -7,6 +7,7 @@ export interface Tables {
   /** The envelope that stands for each call of a client that sends none. */
   calls: {
     call_key: string;
+    audience: string;
     tool_key: string;
     action_digest: string;
     envelope: string;
@@ -25,8 +26,9 @@ export type Database = Kysely<Tables>;
 const MIGRATIONS: Migrations = {
   '001-mcp': ({ count }) => [
     sql`create table pins (target text primary key, fingerprint text not null)`,
-    sql`create table calls (call_key text primary key, tool_key text not null, action_digest text not null,
-      envelope text not null, review_id text, dispatched_at ${count}, ends_at ${count}, created_at ${count} not null)`,
+    sql`create table calls (call_key text not null, audience text not null, tool_key text not null, action_digest text not null,
+      envelope text not null, review_id text, dispatched_at ${count}, ends_at ${count}, created_at ${count} not null,
+      primary key (call_key, audience))`,
     sql`create index calls_by_end on calls (ends_at, created_at)`,
     sql`create table proposals (tool_key text primary key, idempotency_key text not null, request text not null, id text)`,
   ],

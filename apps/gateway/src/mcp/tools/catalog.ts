@@ -28,6 +28,10 @@ export class Catalog {
     );
   }
 
+  get guarded(): GuardedTool[] {
+    return [...this.listed.values()].filter((tool) => tool !== 'pass');
+  }
+
   isListed(name: string): boolean {
     return this.listed.has(name);
   }
