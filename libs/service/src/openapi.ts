@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { Problem } from '#api';
 import { PROBLEM_TYPE } from './problem.js';
-import { PathIdQuery, type Content, type RouteSpec } from './route.js';
+import { PathIdQuery, roleInWords, type Content, type RouteSpec } from './route.js';
 
 export const templateOf = ({ path }: RouteSpec): string =>
   `/${path.replace(/:(\w+)/g, '{$1}').replace('*', '{path}')}`;
 
-export function accessInWords({ role }: RouteSpec): string {
+export function accessInWords({ role, orRole }: RouteSpec): string {
   if (role === 'public') return 'Needs no token.';
   if (role === 'any') return 'Needs any token.';
-  return role === 'person' ? "Needs a signature by the person's key." : `Needs the role ${role}.`;
+  return role === 'person' ? "Needs a signature by the person's key." : `Needs ${roleInWords(role, orRole)}.`;
 }
 
 /** The OpenAPI 3.1 document, made from the same schemas that check requests. */

@@ -25,6 +25,8 @@ export interface RouteSpec {
   path: string;
   /** Always stated, so that no route is public by oversight. `any` takes every valid token, and `person` a signed call. */
   role: Role | 'public' | 'any' | 'person';
+  /** A second role that is enough. */
+  orRole?: Role;
   /** For a service whose replicas can share out its work: the part of it that this route belongs to. */
   servedBy?: string;
   summary: string;
@@ -45,10 +47,14 @@ export interface Caller {
 export const hasRole = ({ roles }: Caller, role: Role): boolean =>
   roles.includes(role) || roles.includes('admin');
 
-export function requireRole(caller: Caller, role: Role | 'person'): void {
+export function requireRole(caller: Caller, role: Role | 'person', orRole?: Role): void {
+  if (orRole && hasRole(caller, orRole)) return;
   if (role === 'person' || !hasRole(caller, role))
-    throw new Refusal('FORBIDDEN', `this needs the role ${role}`);
+    throw new Refusal('FORBIDDEN', `this needs ${roleInWords(role, orRole)}`);
 }
+
+export const roleInWords = (role: string, orRole?: Role): string =>
+  `the role ${role}${orRole ? ` or ${orRole}` : ''}`;
 
 export interface Request extends FastifyRequest {
   caller: Caller;

@@ -86,6 +86,18 @@ test('a WebSocket is passed on, and an offer of HTTP/2 is declined', async () =>
   expect(String(await once(socket, 'data'))).toBe('ping');
 });
 
+test.each([
+  ['a body', 'POST /orders HTTP/1.1\r\nContent-Length: 0'],
+  ['no body', 'GET /orders HTTP/1.1'],
+  ['an upgrade', 'GET /orders HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: websocket'],
+])('a request with %s that announces a trailer it cannot have is forwarded', async (_, head) => {
+  const socket = connect(Number(new URL(gateway.url).port), '127.0.0.1');
+  socket.write(`${head}\r\nHost: shop.example\r\nTrailer: X-Sum\r\n\r\n`);
+  const [answer] = await Promise.race([once(socket, 'data'), once(socket, 'close')]);
+  socket.destroy();
+  expect(String(answer)).toMatch(/^HTTP\/1.1 201/);
+});
+
 test('it logs and counts what it would refuse, and signs and reserves nothing', async () => {
   const size = await ledger.size();
   const [honest, lying] = [await order(10), await sign({ total: 90, amount: usd('1') })];
@@ -122,16 +134,4 @@ test('it starts and forwards while the ledger is down, and says 502 while the up
   await counted('route="POST /orders",verdict="UNAVAILABLE",reason="LEDGER_UNREACHABLE"', alone);
   other.close();
   expect((await raw(alone.url, '/orders')).status).toBe(502);
-});
-
-test.each([
-  ['a body', 'POST /orders HTTP/1.1\r\nContent-Length: 0'],
-  ['no body', 'GET /orders HTTP/1.1'],
-  ['an upgrade', 'GET /orders HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: websocket'],
-])('a request with %s that announces a trailer it cannot have is forwarded', async (_, head) => {
-  const socket = connect(Number(new URL(gateway.url).port), '127.0.0.1');
-  socket.write(`${head}\r\nHost: shop.example\r\nTrailer: X-Sum\r\n\r\n`);
-  const [answer] = await Promise.race([once(socket, 'data'), once(socket, 'close')]);
-  socket.destroy();
-  expect(String(answer)).toMatch(/^HTTP\/1.1 201/);
 });

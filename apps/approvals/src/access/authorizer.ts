@@ -19,7 +19,7 @@ export class ApprovalsAuthorizer implements Authorizer {
     if (role === 'person') return void signedCalls.set(request, await this.calls.check(request));
     request.caller = await this.tokens.callerOf(request.headers.authorization);
     if (role === 'agent') agentOf(request.caller);
-    else if (role !== 'any') requireRole(request.caller, role);
+    else if (role !== 'any') requireRole(request.caller, role, route?.orRole);
   }
 }
 

@@ -14,7 +14,7 @@ export class TokenAuthorizer implements Authorizer {
   ) {}
 
   async authorize(request: Request, route?: RouteSpec): Promise<void> {
-    const { role = 'admin', servedBy } = route ?? {};
+    const { role = 'admin', orRole, servedBy } = route ?? {};
     // Not 404, which a receiver would take to mean that a key or a Mandate does not exist.
     if (servedBy !== undefined && !serves(this.config, servedBy))
       throw new Unavailable(
@@ -26,6 +26,6 @@ export class TokenAuthorizer implements Authorizer {
     const [, token] = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '') ?? [];
     if (!token) throw new Refusal('UNAUTHENTICATED', 'send a token, as Authorization: Bearer');
     request.caller = await this.tokens.authenticate(token);
-    if (role !== 'any') requireRole(request.caller, role);
+    if (role !== 'any') requireRole(request.caller, role, orRole);
   }
 }

@@ -20,8 +20,8 @@ import { Reserve } from './reserve.command.js';
 /** Two records, and room for the object around them. */
 const MAX_BODY_BYTES = 2 * LIMITS.recordBytes + 1024;
 
-/** The handlers take a reader's token or an agent's. Receivers and agents ask these while they act, as they ask a status. */
-const read = { method: 'GET', role: 'any', servedBy: 'status' } as const;
+/** Receivers and agents ask these while they act, as they ask a status. */
+const read = { method: 'GET', role: 'reader', orRole: 'agent', servedBy: 'status' } as const;
 
 @Controller()
 export class BudgetsController {
@@ -54,7 +54,7 @@ export class BudgetsController {
   @Route({
     ...read,
     path: 'v1/usage/:id',
-    summary: "What is used and left of a Decision's or Mandate's totals. It needs the role reader or agent",
+    summary: "What is used and left of a Decision's or Mandate's totals",
     answers: [[200, Usage]],
   })
   usage(@PathId() id: string, @Req() request: Request): Promise<Usage> {
@@ -64,7 +64,7 @@ export class BudgetsController {
   @Route({
     ...read,
     path: 'v1/reviews',
-    summary: 'The reviews of an envelope that count, with their proofs. It needs the role reader or agent',
+    summary: 'The reviews of an envelope that count, with their proofs',
     query: ReviewQuery,
     answers: [[200, LoggedReviews]],
   })
