@@ -45,7 +45,7 @@ export class HttpServer {
   }
 
   get nodeServer(): Server {
-    return this.adapter.getHttpServer() as Server;
+    return this.adapter.getHttpServer<Server>();
   }
 
   /** Gives the URL that it listens on. */

@@ -19,7 +19,10 @@ type Buyers = Record<SupplierName, Buyer>;
 export async function* tellStory(running: Running, alice: Alice, signal: AbortSignal): AsyncGenerator<Step> {
   const { agent, suppliers } = running;
   const approved = yield* getAuthority(agent, alice, signal);
-  if (!approved) return yield step('The agent has no authority, and orders nothing.');
+  if (!approved) {
+    yield step('The agent has no authority, and orders nothing.');
+    return;
+  }
   const { decision, mandate } = approved;
   const usage = async () =>
     usageInWords(await agent.usage(mandate)).map(({ label, text }) => `${label}: ${text}`);
