@@ -54,6 +54,14 @@ export function launch(command, args, { env = {}, cwd = ROOT, input = '' } = {})
   return { pid: child.pid, output, done, stop, printed };
 }
 
+/** A new folder that holds the command `hacp-ledger`. Put it on the path to paste a manual's lines. */
+export function folderWithCommand() {
+  const folder = tempDir();
+  const script = `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"`;
+  writeFileSync(join(folder, 'hacp-ledger'), script, { mode: 0o755 });
+  return folder;
+}
+
 export const cli = (args, options) => launch(process.execPath, [BIN, ...args], options).done;
 
 /** Tries until the assertions in `attempt` hold. */

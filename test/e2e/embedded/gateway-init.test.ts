@@ -2,7 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from
 import { join } from 'node:path';
 import { openApi } from '../../support/gateway.js';
 import { ADMIN, serve } from '../../support/ledger.js';
-import { BIN, cli, launch, ROOT, tempDir } from '../../support/processes.js';
+import { cli, folderWithCommand, launch, ROOT, tempDir } from '../../support/processes.js';
 import { loadTest } from '../../support/quick.js';
 
 const DOCUMENT = join(ROOT, 'test/support/shop.openapi.yaml');
@@ -28,7 +28,7 @@ test('init writes a config and a key, says what is next, and overwrites nothing'
 });
 
 loadTest("the manual's path to a first call works as pasted", async () => {
-  const [ledger, api, spare, cwd] = [await serve(), await openApi(), await openApi(), tempDir()];
+  const [ledger, api, spare, cwd] = [await serve(), await openApi(), await openApi(), folderWithCommand()];
   spare.close();
   const manual = readFileSync('docs/gateway.md', 'utf8').replaceAll('http://127.0.0.1:9000', api.url);
   const [init, routes, ...steps] = [...manual.matchAll(/```\w+\n([^]*?)```/g)]
@@ -46,9 +46,6 @@ loadTest("the manual's path to a first call works as pasted", async () => {
       env,
     }).done;
   };
-  writeFileSync(join(cwd, 'hacp-ledger'), `#!/bin/sh\nexec '${process.execPath}' '${BIN}' "$@"`, {
-    mode: 0o755,
-  });
   copyFileSync(DOCUMENT, join(cwd, 'openapi.yaml'));
 
   expect(await bash(init.trimEnd() + ` --audience ${spare.url}`)).toMatchObject({ code: 0 });
