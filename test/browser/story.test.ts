@@ -215,7 +215,7 @@ test("Alice's agents order laptops within her limit, and an auditor hands financ
   const [names, ...lines] = stdout
     .trim()
     .split('\r\n')
-    .map((line) => line.split(','));
+    .map((line) => line.replaceAll('"', '').split(','));
   const rows = lines.map((cells) => Object.fromEntries(names.map((name, i) => [name, cells[i]])));
   expect(code).toBe(3);
   expect(

@@ -186,6 +186,11 @@ describe('outcomes', () => {
     expect([totals, reserved]).toEqual([[{ currency: 'USD', charged, actions: 1 }], []]);
   });
 
+  test("a finding about an outcome stands on its receiver's ALLOW", async () => {
+    const { rows } = await sheetAfter([...ran, says(shop, 'UNKNOWN'), allows(other)]);
+    expect(rows.map(({ findings }) => findings.includes('OUTCOME_UNKNOWN'))).toEqual([true, false]);
+  });
+
   test.each([
     [undefined, [{ currency: 'USD', amount: '100.00', actions: 1 }]],
     ['UNKNOWN', [{ currency: 'USD', amount: '100.00', actions: 1 }]],

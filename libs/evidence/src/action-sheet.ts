@@ -3,6 +3,7 @@ import {
   amountOf,
   claimedTimeOf,
   groupBy,
+  Groups,
   involves,
   isExtension,
   leadsTo,
@@ -69,6 +70,8 @@ export interface Sheet {
   reservedWithoutAmount: number;
 }
 
+const NONE: readonly number[] = [];
+
 /** The lines of one action, while they are being read. */
 interface OpenAction {
   digest: string;
@@ -79,6 +82,8 @@ interface OpenAction {
   signatures: Set<string>;
   firstAllow: number;
   ending: ActionEnding;
+  /** The log indexes of each verifier's reservation and outcomes. */
+  followUps: Groups<string, number>;
   /** Whether one of its Receipts names another Mandate than its envelope does. */
   isMismatch?: boolean;
 }
@@ -94,7 +99,8 @@ interface OpenAction {
  */
 export class ActionSheet implements BundleObserver {
   private readonly links = new Map<string, Link>();
-  private readonly rows: { row: ActionRow; envelopeIndex?: number }[] = [];
+  /** Each row, with the other entries whose findings it shows. */
+  private readonly rows: { row: ActionRow; envelopeIndex?: number; followUps: readonly number[] }[] = [];
   /** The first ALLOWs, each with its cost and, if the Receipt names another, its envelope's Mandate. */
   private readonly charges: { row: ActionRow; money?: Money; otherRef?: string }[] = [];
   private readonly reserved = new MoneySums();
@@ -108,7 +114,9 @@ export class ActionSheet implements BundleObserver {
       action.envelope = entry;
       if (selected) action.envelopeRow = this.rowOf(entry, action);
     } else if (isExtension(entry)) {
-      this.actionOf(entry.record.actionDigest).ending.see(entry);
+      const action = this.actionOf(entry.record.actionDigest);
+      action.ending.see(entry);
+      if (entry.kind !== 'review') action.followUps.add(entry.record.verifier, entry.index);
     } else if (entry.kind === 'receipt') {
       const { actionDigest, proof, verdict } = entry.record;
       const action = this.actionOf(actionDigest);
@@ -134,11 +142,19 @@ export class ActionSheet implements BundleObserver {
     const findingsAt = groupBy(findings, ({ index }) => index);
     const codesAt = (index?: number) =>
       index === undefined ? [] : findingsAt.of(index).map(({ code }) => code);
+    // A receiver's rows share one list, which is looked up once, however many Receipts and outcomes it has sent.
+    const codesOfList = new Map<readonly number[], FindingCode[]>();
+    for (const { followUps } of this.rows)
+      if (!codesOfList.has(followUps)) codesOfList.set(followUps, unique(followUps.flatMap(codesAt)));
     return {
       rows: this.rows
-        .map(({ row, envelopeIndex }) => ({
+        .map(({ row, envelopeIndex, followUps }) => ({
           ...row,
-          findings: unique([...codesAt(row.index), ...codesAt(envelopeIndex)]),
+          findings: unique([
+            ...codesAt(row.index),
+            ...codesAt(envelopeIndex),
+            ...(codesOfList.get(followUps) ?? []),
+          ]),
         }))
         .sort((a, b) => a.index - b.index),
       ...sums,
@@ -167,22 +183,27 @@ export class ActionSheet implements BundleObserver {
       signatures: new Set(),
       firstAllow: Infinity,
       ending: new ActionEnding(),
+      followUps: new Groups(),
     });
   }
 
   /** The ledger chooses the order of an action's Receipts, so the first ALLOW is known only after the last of them. */
   private closeAction(): void {
     if (!this.open) return;
-    const { envelope, envelopeRow, receiptRows, firstAllow, isMismatch, ending } = this.open;
+    const { envelope, envelopeRow, receiptRows, firstAllow, isMismatch, ending, followUps } = this.open;
     this.open = undefined;
     const rows = receiptRows.length === 0 && envelopeRow ? [envelopeRow] : receiptRows;
-    for (const row of rows) this.rows.push({ row, envelopeIndex: envelope?.index });
+    if (envelopeRow) envelopeRow.receiver = ending.reserver;
+    for (const row of rows) {
+      const isAboutTheRun = row.verdict === 'ALLOW' || firstAllow === Infinity;
+      const own = isAboutTheRun && row.receiver !== undefined ? followUps.of(row.receiver) : NONE;
+      this.rows.push({ row, envelopeIndex: envelope?.index, followUps: own });
+    }
 
     const { result, cost } = ending.of(envelope?.record);
     const asked = envelope && amountOf(envelope.record);
     const money = asked && { ...asked, value: cost ?? asked.value };
     const allowed = rows.find(({ index }) => index === firstAllow);
-    if (envelopeRow) envelopeRow.receiver = ending.reserver;
     if (allowed) {
       allowed.outcome = result;
       this.charges.push({
