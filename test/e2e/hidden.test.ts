@@ -13,11 +13,11 @@ const [full, bare] = await Promise.all([serve(), serve()]);
 
 const ROUTES = [
   ...['/v1/records', '/v1/records/{id}', '/v1/chains/{id}', '/v1/impact', '/v1/bundles', '/v1/overview'],
-  ...['/v1/coop/interactions', '/v1/coop/export', '/v1/coop/rates'],
+  ...['/v1/coop/interactions', '/v1/coop/export', '/v1/coop/rates', '/v1/usage/{id}', '/v1/reviews'],
 ];
 
 /** Everything that a reader is told, but for places in the log and for what the threat model lists. */
-async function answersOf(ledger, token, { ids, parties, records, decision }) {
+async function answersOf(ledger, token, { ids, parties, records, decision }, reader) {
   const answers = {};
   const get = async (path, pick) => {
     const { status, json, text } = await ledger.http(path, { token });
@@ -39,6 +39,12 @@ async function answersOf(ledger, token, { ids, parties, records, decision }) {
       .flatMap((record) => [record.id, digestOf(record)])
       .map((id) => get(`/v1/records/${id}`, (item) => item.record)),
     ...ids.map((id) => get(`/v1/chains/${id}`, ({ status, ...chain }) => chain)),
+    ...ids.map((id) => get(`/v1/usage/${id}`, (usage) => usage)),
+    ...[...new Set(records.flatMap(({ actionDigest }) => actionDigest ?? []))]
+      .filter((digest) => !actsOn(reader, digest, records))
+      .map((digest) =>
+        get(`/v1/reviews?actionDigest=${digest}`, ({ items }) => items.map(({ record }) => record)),
+      ),
     ...[
       'interactions',
       `interactions?decision=${decision.id}`,
@@ -63,6 +69,13 @@ async function answersOf(ledger, token, { ids, parties, records, decision }) {
   ))
     await get(`/v1/bundles?${filter}`, bundleOutline);
   return answers;
+}
+
+/** Whether the reader is an envelope's agent, or in its Mandate's audience, and so is told of its reviews. */
+function actsOn({ id, key }, digest, records) {
+  const envelope = records.find((record) => record.action && digestOf(record) === digest);
+  const audience = records.find((record) => envelope && record.id === envelope.mandateRef)?.audience ?? [];
+  return envelope?.agent === id || audience.some((name) => name === id || key.audiences?.includes(name));
 }
 
 function bundleOutline(text) {
@@ -122,7 +135,7 @@ test('two logs that differ only in hidden records give a limited reader the same
       await sendRecords(bare, visible, reserved);
 
       const [told, toldWithout] = await Promise.all(
-        [full, bare].map((ledger, i) => answersOf(ledger, tokens[i], history)),
+        [full, bare].map((ledger, i) => answersOf(ledger, tokens[i], history, reader)),
       );
       expect(told).toEqual(toldWithout);
     }),
