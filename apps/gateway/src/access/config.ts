@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { httpUrl, identity, orEmpty, text } from '../config/fields.js';
+import { callersSecret, httpUrl, identity, orEmpty, text } from '../config/fields.js';
 
 /** Only those with a public key. With a shared secret, whoever could verify a token could also make one. */
 const ALGORITHMS = [
@@ -44,7 +44,7 @@ export const AuthenticateConfig = z.strictObject({
   /** Agents' identities, by their keys. */
   apiKeys: orEmpty(
     z.record(
-      z.string().regex(/^[\x21-\x7e]+$/, 'a key is printable ASCII, with no space or line break'),
+      callersSecret.regex(/^[\x21-\x7e]+$/, 'a key is printable ASCII, with no space or line break'),
       identity,
     ),
     {},

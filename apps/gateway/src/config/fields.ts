@@ -7,6 +7,15 @@ export { publicUrl as baseUrl } from '#service';
 
 export const text = z.string().min(1, 'it is empty');
 
+/** `$NAME`, `%NAME%`, `{{NAME}}`, `<name>` and a bare `SOME_NAME`. */
+const PLACEHOLDER = /^(\$(env:)?[A-Za-z_]\w*|\$\(.*\)|%\w+%|\{.*\}|<.*>|[A-Z]+(_[A-Z]+)+)$/;
+
+/** What a caller must send to be let in. A variable in the wrong form would otherwise become a secret that anyone can guess. */
+export const callersSecret = text.refine(
+  (value) => !PLACEHOLDER.test(value),
+  'this is the name of a variable, and no secret: write it as ${NAME}',
+);
+
 /** A party's identity, such as a DID. */
 export const identity = z
   .string()

@@ -84,6 +84,10 @@ test.each([
   ['gateway.db', `mysql://root:${SECRET}@db/x`, "3: store: expected a file's path or a postgres:// URL"],
   ['users:*', '*:alice', '5: trust.principals[0]: a * may stand only at the end'],
   ['BUYER_KEY', 'OTHER', '7: authenticate.apiKeys.${OTHER}: the variable OTHER is not set'],
+  ...['$BUYER_KEY', '%BUYER_KEY%', '{{BUYER_KEY}}', '$(BUYER_KEY)', '$env:BUYER_KEY', 'BUYER_KEY'].map(
+    (slip) => ['${BUYER_KEY}', slip, '7: authenticate.apiKeys.(not shown): this is the name of a variable'],
+  ),
+  ['mode: enforce', 'metricsToken: $METRICS', '4: metricsToken: this is the name of a variable'],
   ['BUYER_KEY', 'EMPTY', '7: authenticate.apiKeys.${EMPTY}: the variable EMPTY is empty'],
   ['BUYER_KEY', 'BUYER_KEY:-x', '7: authenticate.apiKeys.(not shown): write a variable as ${NAME}'],
   ["'${BUYER_KEY}'", '${BUYER_KEY}', '7: not valid YAML or JSON: inside brackets, a variable needs quotes'],

@@ -4,7 +4,7 @@ import { AuthenticateConfig } from '../access/config.js';
 import { RouteConfig } from '../http/config.js';
 import { routeFaults } from '../http/route-faults.js';
 import { McpConfig } from '../mcp/config.js';
-import { baseUrl, count, identity, orEmpty, text } from './fields.js';
+import { baseUrl, callersSecret, count, identity, orEmpty, text } from './fields.js';
 
 export const Principal = identity.regex(/^[^*]*\*?$/, 'a * may stand only at the end');
 
@@ -47,7 +47,7 @@ export const ConfigSchema = z
     reportOutcomes: z.literal('always').optional(),
     trust: Trust,
     authenticate: AuthenticateConfig.optional(),
-    metricsToken: text.optional(),
+    metricsToken: callersSecret.optional(),
     limits: orEmpty(Limits, {}),
     upstream: baseUrl.optional(),
     routes: orEmpty(z.array(RouteConfig), []),

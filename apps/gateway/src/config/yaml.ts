@@ -19,7 +19,7 @@ const SYNTAX_FAULTS: Partial<Record<ErrorCode, string>> = {
   BAD_INDENT: 'the indentation is wrong, or a bracket is not closed',
   BLOCK_AS_IMPLICIT_KEY: 'the indentation is wrong, or a value with ": " in it needs quotes',
   DUPLICATE_KEY: 'a key appears twice',
-  MISSING_CHAR: 'a quote, colon, comma or bracket is missing',
+  MISSING_CHAR: 'a quote, colon, comma or bracket is missing, or the indentation is wrong',
   MULTILINE_IMPLICIT_KEY: 'a colon and a space are missing after a key',
   MULTIPLE_DOCS: 'a second document starts here',
   TAB_AS_INDENT: 'it is indented with a tab: use spaces',
