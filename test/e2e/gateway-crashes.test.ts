@@ -185,7 +185,7 @@ describe('killed', () => {
 
     const settled = await Promise.all([
       shop.command(config, 'settle', lost, '--failed'),
-      shop.command(config, 'settle', charged, '--succeeded', '--amount', '25.50 USD'),
+      shop.command(config, 'settle', charged, '--succeeded', '--amount', 'USD 25.50'),
     ]);
     expect(settled).toMatchObject([{ code: 0 }, { code: 0 }]);
     await eventually(async () =>

@@ -217,7 +217,9 @@ describe('reviews', () => {
   loadTest(
     'one tool has at most five reviews open, and those of revoked authority are withdrawn',
     async () => {
-      const { id } = await world.sign(await client.call('each'));
+      const asked = await client.call('each');
+      expect(JSON.stringify(await world.inbox.item(requestIn(asked)))).toContain('shows you each call');
+      const { id } = await world.sign(asked);
       const open = [];
       for (const item of 'abcde') open.push(requestIn(await client.call('each', { item })));
       await expectToldOnly('TOO_MANY_OPEN', 'each', { item: 'f' });
@@ -229,6 +231,12 @@ describe('reviews', () => {
       expect(shop.calls('each')).toEqual([]);
     },
   );
+});
+
+loadTest('the model is told if the address of approvals is that of something else', async () => {
+  const astray = await world.configure({ ...mcp, agent: { ...world.agent, approvals: world.ledger.url } });
+  const { content } = await (await connectTo(await world.start(astray))).call('raced', { total: 77 });
+  expect(content[0].text).toContain('no approvals service is at');
 });
 
 describe('at most once', () => {

@@ -39,9 +39,10 @@ export class ApprovalsProblems extends Problems {
     if (!(error instanceof LedgerError && (error.isTransient || error.status === 401)))
       return super.log(error);
     // The client's own message names the ledger's address, which callers need not know.
-    const why = error.status === 401 ? "the ledger refuses the service's own token" : error.code;
+    const cause = error.status === 401 ? "the ledger refuses the service's own token" : error.code;
+    const why = cause === 'LEDGER_UNREACHABLE' ? '' : ` (${cause})`;
     return super.log(
-      new Unavailable('LEDGER_UNREACHABLE', `the approvals service cannot use its ledger just now (${why})`),
+      new Unavailable('LEDGER_UNREACHABLE', `the approvals service cannot use its ledger just now${why}`),
     );
   }
 }

@@ -4,7 +4,7 @@ import { file, logLevel, parseSettings, publicUrl, variableNamed, whole } from '
 
 /** What differs from one machine or replica to the next. Everything else is in the config file. */
 const Schema = z.object({
-  config: z.string({ error: 'give a config file. hacp-ledger gateway init writes one' }),
+  config: z.string({ error: 'name the config file. If you have none, hacp-ledger gateway init writes one' }),
   url: z.string().default('http://127.0.0.1:8470'),
   token: z.string({ error: 'give a ledger token' }),
   key: z.string().optional(),

@@ -121,6 +121,7 @@ function reasonInWords(code: string, { decision, mandates }: ReviewedAction): st
     return 'You have since signed a Decision that follows on from this one.';
   if (code === 'AMOUNT_ABOVE_REVIEW_THRESHOLD')
     return 'The amount is more than it accepts without asking you.';
+  if (code === 'TOOL_ALWAYS_REVIEWED') return 'It asks you about every call to this tool.';
   return `It gives the reason ${JSON.stringify(code)}.`;
 }
 

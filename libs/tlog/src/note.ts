@@ -42,7 +42,9 @@ export function parseVerifierKey(text: string, type = NOTE_KEY_TYPE): VerifierKe
   if (bytes?.[0] !== type || !isStrongPublicKey(bytes.subarray(1))) {
     throw new TlogError(
       'VERIFIER_KEY_MALFORMED',
-      `a verifier key is name+id+key, with an Ed25519 key of type ${type}`,
+      text.trim() === ''
+        ? 'the verifier key is empty'
+        : `a verifier key is name+id+key, with an Ed25519 key of type ${type}`,
     );
   }
   const key = verifierKey(name, bytes.subarray(1), type);

@@ -400,6 +400,15 @@ test('the command exits with 2 for a wrong config, and does not take a missing s
   ]);
 });
 
+test("it warns at the start of another party's token, and of another key under its id", async () => {
+  const { key, privateKey } = party('twin');
+  await ledger.client.registerKey({ ...party('other').key, verificationMethod: key.verificationMethod });
+  const keyFile = tempFile(JSON.stringify({ ...key, privateKeyJwk: privateKey.export({ format: 'jwk' }) }));
+  const unfit = await shop.serve(await shop.configure({ keyFile }));
+  await unfit.printed(new RegExp(`"warn".*another party's.*--party ${key.controller}`));
+  await unfit.printed(/"warn".*another key is registered as/);
+});
+
 loadTest('with a key that is not registered, it allows nothing, and its log says why', async () => {
   const { key, privateKey } = party('unregistered');
   const keyFile = tempFile(JSON.stringify({ ...key, privateKeyJwk: privateKey.export({ format: 'jwk' }) }));

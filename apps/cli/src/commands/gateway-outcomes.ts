@@ -105,7 +105,8 @@ async function deliver({ outbox }: Receiver): Promise<boolean> {
 }
 
 function moneyIn(text: string): MoneyValue {
-  const [, value = '', currency = ''] = /^([\d.]+) ?([A-Z][A-Z\d]+)$/.exec(text) ?? [];
+  const currencyLast = text.replace(/^([A-Z][A-Z\d]+) (.*)$/, '$2 $1');
+  const [, value = '', currency = ''] = /^([\d.]+) ?([A-Z][A-Z\d]+)$/.exec(currencyLast) ?? [];
   if (parseAmount(value) === undefined)
     throw wrongCall("--amount: expected digits and a currency, such as '120.50 USD'");
   return { currency, value };

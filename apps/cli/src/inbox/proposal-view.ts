@@ -8,8 +8,9 @@ export const contextLines = (
   { confirmation: { communication, rationale } }: OpenProposal,
   width: number,
 ): string[] => [
-  ...sentence('The agent reports that you said:', width),
-  ...quoted(communication, width),
+  ...(communication.trim()
+    ? [...sentence('The agent reports that you said:', width), ...quoted(communication, width)]
+    : sentence('The agent reports no words of yours.', width)),
   ...sentence("The agent's reason, which nobody has checked:", width),
   ...quoted(rationale, width),
   '',

@@ -52,10 +52,11 @@ export class Core {
   async open({ judgesCalls = true } = {}): Promise<void> {
     const { config, settings, logger } = this;
     const key = await this.loadKey(config.keyFile, ['keyFile']);
-    const { ledger, verifierKey, isUp } = await connectToLedger(settings, config, logger);
+    const { ledger, verifierKey, isUp, parties } = await connectToLedger(settings, config, logger);
     const onError = this.problems.report;
     this.ledger = ledger;
-    if (judgesCalls && isUp && config.mode === 'enforce') await warnOfSetUp(ledger, key, config, logger);
+    if (judgesCalls && isUp && config.mode === 'enforce')
+      await warnOfSetUp({ ledger, parties }, key, config, logger);
     this.verifierKey = verifierKey;
     this.store = await this.openStore((place) => ReceiverStore.open(place));
     this.onClose(() => this.store.close());

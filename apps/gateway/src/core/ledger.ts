@@ -16,7 +16,7 @@ export async function connectToLedger({ url, token, key }: Settings, config: Con
   const verifierKey = key ?? (await keyOfLedgerAt(url));
   const ledger = new LedgerClient({ url, token, verifierKey, retries: 1, timeoutMs: LEDGER_TIMEOUT_MS });
   try {
-    const { roles } = await ledger.me();
+    const { roles, parties } = await ledger.me();
     const needed = rolesNeeded(config.revocation);
     const missing = roles.includes('admin') ? [] : needed.filter((role) => !roles.includes(role));
     if (missing.length > 0)
@@ -25,7 +25,7 @@ export async function connectToLedger({ url, token, key }: Settings, config: Con
         `the token needs the roles ${needed.join(', ')}, and lacks ${missing.join(', ')}`,
       );
     await ledger.checkpoint();
-    return { ledger, verifierKey, isUp: true };
+    return { ledger, verifierKey, isUp: true, parties };
   } catch (error) {
     if (error instanceof LedgerError && error.status === 401)
       throw badSetting('token', 'the ledger does not accept this token');
@@ -37,17 +37,26 @@ export async function connectToLedger({ url, token, key }: Settings, config: Con
   }
 }
 
-/** These are warnings, since the key can be registered while the gateway runs, and a new config trusts nobody on purpose. */
+/**
+ * These are warnings, since the key can be registered while the gateway runs, a new config trusts nobody on purpose, and an
+ * organization's token reads its people's Mandates.
+ */
 export async function warnOfSetUp(
-  ledger: LedgerClient,
+  { ledger, parties }: { ledger: LedgerClient; parties?: readonly string[] },
   own: Identity,
   { audience, trust }: Config,
   logger: Logger,
 ): Promise<void> {
   if (trust.principals.length === 0) logger.warn('trust.principals is empty, so every action is denied');
+  if (parties && !parties.includes(own.controller) && !parties.includes(audience))
+    logger.warn(
+      `the token is another party's, so a Mandate that it cannot read is denied as OBJECT_NOT_FOUND: create one with --party ${own.controller}`,
+    );
   try {
-    const { audiences } = await ledger.key(own.verificationMethod);
-    if (!audiences?.includes(audience))
+    const { audiences, publicKeyJwk } = await ledger.key(own.verificationMethod);
+    if (publicKeyJwk.x !== own.publicKeyJwk.x)
+      logger.warn(`another key is registered as ${own.verificationMethod}, so nothing can run`);
+    else if (!audiences?.includes(audience))
       logger.warn(
         `the key is not registered with the audience ${audience}, so no action under a total can run`,
       );

@@ -27,7 +27,7 @@ export function registrationRefusal(key: KeyState, log: LogState): Refusal | und
   if (log.keys.has(id))
     return new Refusal(
       'KEY_CONFLICT',
-      `${quote(id)} is registered with other details, and a key never changes: use a new id`,
+      `${quote(id)} is registered with other details, and a key never changes: make one with a new id (keygen --key-id)`,
     );
   const others = registrationsOf(key, log);
   const stolen = others.find(({ compromisedSince }) => compromisedSince);

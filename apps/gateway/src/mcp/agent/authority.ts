@@ -110,7 +110,11 @@ export class Authority {
     } catch (error) {
       if (!(error instanceof Refusal) || isOutage(error)) throw error;
       await this.proposals.remove(stored);
-      throw new Refusal(error.code, `the person could not be asked: ${error.message}`);
+      const why =
+        error.code === 'NOT_FOUND'
+          ? "no approvals service is at the gateway's mcp.agent.approvals"
+          : error.message;
+      throw new Refusal(error.code, `the person could not be asked: ${why}`);
     }
   }
 }

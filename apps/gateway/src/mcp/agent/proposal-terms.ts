@@ -38,12 +38,14 @@ export function proposalFor(
   const why = hasEarlier
     ? 'What you signed earlier does not allow a call'
     : 'The agent has no authority for a call';
+  const effect =
+    tool.config.review === 'always'
+      ? 'Signing sets its limits. The gateway then shows you each call before it runs, starting with this one'
+      : 'Signing allows any call within the limits, and not only this one';
   return withoutUndefined({
     principal: { id: config.principal, type: 'HUMAN', organization: config.organization },
     communication: '',
-    rationale:
-      `${why} to ${tool.name}. Signing allows any call within the limits, and not only this one: ` +
-      cut(canonicalJson(action.parameters.arguments), 1000),
+    rationale: `${why} to ${tool.name}. ${effect}: ` + cut(canonicalJson(action.parameters.arguments), 1000),
     intent: {
       type: action.type,
       statement: statementFor(tool),
