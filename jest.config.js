@@ -28,9 +28,20 @@ const project = (displayName, folders, more = {}) => ({
   ...more,
 });
 
+const inQuickRun = (...names) => (process.env.TEST_QUICK ? names.map((name) => `e2e/${name}\\.test`) : []);
+
 /** These test rules that are the same on every store, so a quick run does not repeat them on Postgres. */
-const LITTLE_ABOUT_THE_STORE =
-  '/(against|audit|bundle|confirmations|gateway-mcp|gateway-mcp-faults|hostile|receiver/(keys|reviews|totals)|roles|service-tokens)\\.test';
+const ON_SQLITE_ALONE = inQuickRun(
+  ...['access', 'admission', 'against', 'audit', 'budget-bundles', 'bundle', 'confirmations', 'costs'],
+  ...['gateway-mcp', 'gateway-mcp-faults', 'hidden', 'hostile', 'personal-keys', 'roles', 'service-tokens'],
+  'receiver/(keys|retries|reviews|totals)',
+);
+
+/** Other files use these features on SQLite, and no other does on Postgres, so a quick run takes only that store. */
+const ON_POSTGRES_ALONE = inQuickRun(
+  ...['approvals-operation', 'budget-findings', 'coop', 'gateway-mcp-agent', 'notifications', 'people'],
+  ...['receiver/failures', 'reviews', 'webhooks'],
+);
 
 export default {
   globalSetup: '<rootDir>/test/support/bundled-program.js',
@@ -39,14 +50,14 @@ export default {
   maxWorkers: 2,
   projects: [
     project('unit', ['libs', 'apps']),
-    project('e2e', ['test/e2e']),
+    project('e2e', ['test/e2e'], { testPathIgnorePatterns: ON_POSTGRES_ALONE }),
     project('e2e-postgres', ['test/e2e'], {
       globals: { BACKEND: 'postgres' },
       // These reach the stores only in ways that the other files cover.
       testPathIgnorePatterns: [
         '/embedded/',
         '/(airline|bad-input|cli|gateway-mcp-published|lying-ledger|vectors)\\.test',
-        ...(process.env.TEST_QUICK ? [LITTLE_ABOUT_THE_STORE] : []),
+        ...ON_SQLITE_ALONE,
       ],
     }),
     project('services', ['test/services']),

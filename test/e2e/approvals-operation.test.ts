@@ -18,7 +18,6 @@ import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { query } from '../support/postgres.js';
 import { BIN, eventually, launch, tempFile } from '../support/processes.js';
-import { slowTest } from '../support/quick.js';
 
 const IS_POSTGRES = globalThis.BACKEND === 'postgres';
 const DOWN = { status: 503, code: 'STORE_UNAVAILABLE' };
@@ -410,7 +409,7 @@ test('waiters are bounded, and are answered at shutdown', async () => {
   expect((await Promise.all(waiting)).map(({ state }) => state)).toEqual(['PENDING', 'PENDING']);
 });
 
-slowTest('what is pending or unlogged survives SIGKILL', async () => {
+test('what is pending or unlogged survives SIGKILL', async () => {
   await Promise.all([service.close(), replica.close()]);
   const { token, data, store } = service.options;
   const env = { LEDGER_URL: proxy.url, LEDGER_TOKEN: token, LEDGER_APPROVALS_STORE: store ?? '' };

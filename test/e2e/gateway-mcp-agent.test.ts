@@ -13,7 +13,7 @@ import {
   textOf,
 } from '../support/gateway-mcp.js';
 import { eventually } from '../support/processes.js';
-import { loadTest, slowTest } from '../support/quick.js';
+import { loadTest } from '../support/quick.js';
 
 // A client that knows nothing of HACP. Each test has a tool of its own, since authority and proposals go by tool.
 
@@ -111,7 +111,7 @@ describe('authority', () => {
     expect(requestIn(next)).not.toBe(requestIn(asked));
   });
 
-  slowTest('a limit that the person lowered is told, holds, and is not asked for again', async () => {
+  test('a limit that the person lowered is told, holds, and is not asked for again', async () => {
     await world.sign(await client.call('lowered', { total: 500 }), { maxTotalAmount: usd('300') });
     expect(await expectToldOnly('BUDGET_EXCEEDED', 'lowered', { total: 500 })).toMatch(
       /changed the limits.*"300".*Do not repeat/s,
@@ -128,7 +128,7 @@ describe('authority', () => {
     expect(await expectToldOnly('BUDGET_EXCEEDED', 'counted', { item: 'd' })).toMatch(/used up/);
   });
 
-  slowTest('nobody is asked about a call that could not run anyway', async () => {
+  test('nobody is asked about a call that could not run anyway', async () => {
     expect(await expectToldOnly('ACTION_DENIED', 'capped', { total: 51 })).toMatch(/over the most/);
     expect(await expectToldOnly('MALFORMED_TOOL_CALL', 'capped', {})).toMatch(/\/total is missing/);
     await expectToldOnly('MALFORMED_TOOL_CALL', 'capped', { total: -5 });
@@ -139,7 +139,7 @@ describe('authority', () => {
     await expectToldOnly('TOO_LARGE', 'capped', { total: 5, item: 'x'.repeat(300_000) });
   });
 
-  slowTest("a refusal is told in the person's words, whatever the arguments of the retry", async () => {
+  test("a refusal is told in the person's words, whatever the arguments of the retry", async () => {
     await world.inbox.answer(requestIn(await client.call('rejected')), { text: 'Not this month.' });
     for (const item of ['a', 'b'])
       expect(await expectToldOnly('AUTHORITY_REFUSED', 'rejected', { item })).toContain('Not this month.');
@@ -185,14 +185,14 @@ describe('authority', () => {
     },
   );
 
-  slowTest("another agent's key gets no signature", async () => {
+  test("another agent's key gets no signature", async () => {
     const other = await connectTo(gateway, 'other-key');
     expect(refusalOf(await other.call('lowered', { total: 200 }))).toBe('ENVELOPE_MISSING');
   });
 });
 
 describe('reviews', () => {
-  slowTest('the person sees the stored envelope, which runs once; a refused one does not', async () => {
+  test('the person sees the stored envelope, which runs once; a refused one does not', async () => {
     await world.sign(await client.call('reviewed', { total: 150 }));
     const asked = await client.call('reviewed', { total: 150 });
     expect([refusalOf(asked), asked._meta['hacp/receipt'].verdict]).toEqual(['REVIEW_PENDING', 'REVIEW']);
@@ -255,39 +255,36 @@ describe('at most once', () => {
     expect(await world.waiting()).toEqual(before);
   });
 
-  slowTest(
-    'an error or a death after dispatch is unknown: not run again, and not given back, until it is settled',
-    async () => {
-      const signed = await world.sign(await client.call('risky', { total: 100 }));
-      const results = {};
-      for (const then of ['refuse', 'throw', 'die']) {
-        results[then] = await client.call('risky', { total: 10, then });
-        const again = await client.call('risky', { total: 10, then });
-        for (const result of [results[then], again]) {
-          expect([result.isError, outcomeOf(result)]).toEqual([true, 'UNKNOWN']);
-          expect(textOf(result)).toContain('not known whether');
-        }
+  test('an error or a death after dispatch is unknown: not run again, and not given back, until it is settled', async () => {
+    const signed = await world.sign(await client.call('risky', { total: 100 }));
+    const results = {};
+    for (const then of ['refuse', 'throw', 'die']) {
+      results[then] = await client.call('risky', { total: 10, then });
+      const again = await client.call('risky', { total: 10, then });
+      for (const result of [results[then], again]) {
+        expect([result.isError, outcomeOf(result)]).toEqual([true, 'UNKNOWN']);
+        expect(textOf(result)).toContain('not known whether');
       }
-      expect(textOf(results.refuse)).toContain('out of stock');
-      expect(textOf(results.throw)).toContain('no result: the database is locked');
-      expect(shop.calls('risky')).toHaveLength(3);
-      expect((await usedOf(signed)).amount).toEqual(usd('30.00'));
+    }
+    expect(textOf(results.refuse)).toContain('out of stock');
+    expect(textOf(results.throw)).toContain('no result: the database is locked');
+    expect(shop.calls('risky')).toHaveLength(3);
+    expect((await usedOf(signed)).amount).toEqual(usd('30.00'));
 
-      await settle(results.die, 'SUCCEEDED');
-      expect(textOf(await client.call('risky', { total: 10, then: 'die' }))).toMatch(
-        /not run again.*succeeded/s,
-      );
-      await settle(results.throw, 'FAILED');
-      await client.call('risky', { total: 10, then: 'throw' });
-      // The fourth call shows too that the server was started again.
-      expect(shop.calls('risky').map((call) => call.arguments.then)).toEqual([
-        'refuse',
-        'throw',
-        'die',
-        'throw',
-      ]);
-    },
-  );
+    await settle(results.die, 'SUCCEEDED');
+    expect(textOf(await client.call('risky', { total: 10, then: 'die' }))).toMatch(
+      /not run again.*succeeded/s,
+    );
+    await settle(results.throw, 'FAILED');
+    await client.call('risky', { total: 10, then: 'throw' });
+    // The fourth call shows too that the server was started again.
+    expect(shop.calls('risky').map((call) => call.arguments.then)).toEqual([
+      'refuse',
+      'throw',
+      'die',
+      'throw',
+    ]);
+  });
 
   loadTest('with isError: FAILED, an error gives the amount back and the call may run again', async () => {
     const signed = await world.sign(await client.call('honest', { total: 10 }));

@@ -13,7 +13,7 @@ import { extendedHistoryOf, sendRecords } from '../support/extended-histories.js
 import { historyOf, scripts } from '../support/histories.js';
 import { linesOf, newPlace, serve } from '../support/ledger.js';
 import { cli, tempFile } from '../support/processes.js';
-import { loadTest, runs, slowTest } from '../support/quick.js';
+import { loadTest, runs } from '../support/quick.js';
 
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=192' };
 const serveCapped = async (env) => serve({ ...(env ?? (await newPlace())), ...CAPPED });
@@ -97,7 +97,7 @@ test('whatever is admitted is projected, exported for every party, verified and 
   await expectRebuildable(ledger);
 });
 
-slowTest('a log that took such records before there were limits opens, and they can be revoked', async () => {
+loadTest('a log that took such records before there were limits opens, and they can be revoked', async () => {
   const first = await serve();
   const histories = [];
   for (const script of fc.sample(scripts(40), { seed: 2, numRuns: 3 }))

@@ -20,7 +20,7 @@ import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { openMailServer } from '../support/mail-server.js';
 import { eventually } from '../support/processes.js';
-import { runs, slowTest } from '../support/quick.js';
+import { runs } from '../support/quick.js';
 import { reviewScene } from '../support/reviews.js';
 
 const IS_POSTGRES = globalThis.BACKEND === 'postgres';
@@ -229,7 +229,7 @@ describe('nobody is asked, and nothing is logged, about', () => {
     'a reason that is too long': ['BAD_BODY', () => after((body) => (body.rationale = 'x'.repeat(2001)))],
     'a body that names whom to ask': ['BAD_BODY', () => after((body) => (body.person = agent.id))],
   };
-  slowTest.each(Object.keys(cases))('%s', async (name) => {
+  test.each(Object.keys(cases))('%s', async (name) => {
     const [code, make] = cases[name];
     const body = await make();
     const size = await ledger.size();
@@ -238,7 +238,7 @@ describe('nobody is asked, and nothing is logged, about', () => {
   });
 });
 
-slowTest("an old envelope may be reviewed, and a stranger's ALLOW or refusal changes nothing", async () => {
+test("an old envelope may be reviewed, and a stranger's ALLOW or refusal changes nothing", async () => {
   const stranger = await service.person('mallory');
   const { envelope: fresh, rationale } = await scene.held();
   const { proof: _, ...unsigned } = fresh;
@@ -260,7 +260,7 @@ slowTest("an old envelope may be reviewed, and a stranger's ALLOW or refusal cha
   expect((await alice.review(request.id)).state).toBe('APPROVED');
 });
 
-slowTest("the person sees what is left of each total on a sub-agent's chain", async () => {
+test("the person sees what is left of each total on a sub-agent's chain", async () => {
   const { decision, root, shop } = await reviewScene(ledger, alice, agent, {
     terms: { constraints: { maxTotalAmount: usd('1000') } },
   });
@@ -280,38 +280,35 @@ slowTest("the person sees what is left of each total on a sub-agent's chain", as
   ]);
 });
 
-slowTest(
-  'only a signed review of this very action answers it, and it never outlasts the Mandate',
-  async () => {
-    scene = await reviewScene(ledger, alice, agent, { mandateTerms: { notAfter: fromNow(10 * MINUTE) } });
-    const [request, other] = [await asked(), await scene.held()];
-    const sibling = { receipt: await receipt(request.envelope, scene.shop, { verdict: 'REVIEW' }) };
-    const good = await reviewOf(request, 'REFUSED');
-    const refusals = [
-      ['TERMS_DIFFER', await reviewOf(other, 'APPROVED')],
-      ['TERMS_DIFFER', await reviewOf(sibling, 'APPROVED')],
-      ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', { notAfter: fromNow(11 * MINUTE) })],
-      ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', { notAfter: fromNow(-1) })],
-      ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', { note: 'and more' })],
-      ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', {}, alice, new Date(Date.now() - HOUR))],
-      ['SIGNER_NOT_AUTHORIZED', await reviewOf(request, 'APPROVED', {}, agent)],
-      ['SIGNER_NOT_AUTHORIZED', await reviewOf(request, 'APPROVED', { reviewer: agent.id })],
-      ['SIGNATURE_INVALID', { ...good, answer: 'APPROVED' }],
-    ];
-    for (const [code, review] of refusals) expect((await handIn(request, review)).json.code).toBe(code);
-    for (const answer of [{ value: 'approve' }, { text: 'Yes.' }, { dismiss: true }])
-      expect(await codeOf(alice.inbox.answer(request.id, answer))).toBe('INVALID_ANSWER');
-    const proposal = await agent.approvals.propose(sampleProposal(alice));
-    expect((await handIn(proposal, good)).json.code).toBe('INVALID_ANSWER');
-    expect([await stateOf(request), await logged(request)]).toEqual(['PENDING', []]);
+test('only a signed review of this very action answers it, and it never outlasts the Mandate', async () => {
+  scene = await reviewScene(ledger, alice, agent, { mandateTerms: { notAfter: fromNow(10 * MINUTE) } });
+  const [request, other] = [await asked(), await scene.held()];
+  const sibling = { receipt: await receipt(request.envelope, scene.shop, { verdict: 'REVIEW' }) };
+  const good = await reviewOf(request, 'REFUSED');
+  const refusals = [
+    ['TERMS_DIFFER', await reviewOf(other, 'APPROVED')],
+    ['TERMS_DIFFER', await reviewOf(sibling, 'APPROVED')],
+    ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', { notAfter: fromNow(11 * MINUTE) })],
+    ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', { notAfter: fromNow(-1) })],
+    ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', { note: 'and more' })],
+    ['TERMS_DIFFER', await reviewOf(request, 'APPROVED', {}, alice, new Date(Date.now() - HOUR))],
+    ['SIGNER_NOT_AUTHORIZED', await reviewOf(request, 'APPROVED', {}, agent)],
+    ['SIGNER_NOT_AUTHORIZED', await reviewOf(request, 'APPROVED', { reviewer: agent.id })],
+    ['SIGNATURE_INVALID', { ...good, answer: 'APPROVED' }],
+  ];
+  for (const [code, review] of refusals) expect((await handIn(request, review)).json.code).toBe(code);
+  for (const answer of [{ value: 'approve' }, { text: 'Yes.' }, { dismiss: true }])
+    expect(await codeOf(alice.inbox.answer(request.id, answer))).toBe('INVALID_ANSWER');
+  const proposal = await agent.approvals.propose(sampleProposal(alice));
+  expect((await handIn(proposal, good)).json.code).toBe('INVALID_ANSWER');
+  expect([await stateOf(request), await logged(request)]).toEqual(['PENDING', []]);
 
-    expect(request.expiresAt).toBe(scene.root.notAfter);
-    const { review } = await alice.review(request.id);
-    expect(review.notAfter).toBe(scene.root.notAfter);
-    expect((await handIn(request, review)).status).toBe(200);
-    expect((await handIn(request, good)).json.code).toBe('ALREADY_ANSWERED');
-  },
-);
+  expect(request.expiresAt).toBe(scene.root.notAfter);
+  const { review } = await alice.review(request.id);
+  expect(review.notAfter).toBe(scene.root.notAfter);
+  expect((await handIn(request, review)).status).toBe(200);
+  expect((await handIn(request, good)).json.code).toBe('ALREADY_ANSWERED');
+});
 
 test('silence, a cancel and a revocation approve nothing, and leave no text behind', async () => {
   const rationale = `secret ${crypto.randomUUID()}`;
@@ -413,7 +410,7 @@ test('if the ledger refuses the review, the person is asked again', async () => 
   expect((await alice.review(id)).state).toBe('APPROVED');
 });
 
-slowTest('reviews share the limits and the idempotency keys of other requests', async () => {
+test('reviews share the limits and the idempotency keys of other requests', async () => {
   await agent.approvals.propose(sampleProposal(alice));
   const [keyed, { body }] = [await scene.held(), await asked()];
   const { id } = await ask(keyed, { idempotencyKey: 'one' });
@@ -424,7 +421,7 @@ slowTest('reviews share the limits and the idempotency keys of other requests', 
   expect(await ask(keyed, { idempotencyKey: 'one' })).toMatchObject({ id, state: 'CANCELLED' });
 });
 
-slowTest('a client that knows no reviews still gets a list that it can read', async () => {
+test('a client that knows no reviews still gets a list that it can read', async () => {
   await asked();
   const { id } = await agent.approvals.propose(sampleProposal(alice));
   expect((await signedCall(service, alice, '/v1/inbox')).json.items).toMatchObject([{ id }]);

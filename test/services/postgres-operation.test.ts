@@ -78,7 +78,7 @@ loadTest(
   },
 );
 
-test('while its tables are locked, a replica keeps to its connections, and its queries end', async () => {
+loadTest('while its tables are locked, a replica keeps to its connections, and its queries end', async () => {
   const place = await newPlace('postgres');
   const url = place.LEDGER_EVENT_STORE_URL;
   const ledger = await serve(place);

@@ -10,6 +10,7 @@ import { serve } from '../support/ledger.js';
 import { keepWriting } from '../support/load.js';
 import { cli, eventually, launch, ROOT, tempDir, tempFile } from '../support/processes.js';
 import { relay } from '../support/relay.js';
+import { loadTest } from '../support/quick.js';
 
 const dir = tempDir();
 const tool = (name) => join(ROOT, '.services/witness', name);
@@ -137,31 +138,34 @@ test('a fork gets no cosignature, and the ledger logs why', async () => {
   await twin.printed(/it has seen another history/);
 });
 
-test('restore keeps the origin only for a backup that contains what the witness has cosigned', async () => {
-  const restore = async (folder, env = { LEDGER_WITNESSES }) => {
-    const { code, stdout } = await cli(['restore', folder, '--data', tempDir(), '--json'], { env });
-    return { code, ...JSON.parse(stdout) };
-  };
-  const backUp = async () => {
-    const folder = tempDir();
-    expect(await cli(['backup', folder], { env: ledger.env })).toMatchObject({ code: 0 });
-    return folder;
-  };
-  const { size } = (await verify(await ledger.bundle())).summary;
-  const level = await backUp();
-  expect(await restore(level)).toMatchObject({ code: 0, origin, sightings: [{ size, reached: true }] });
+loadTest(
+  'restore keeps the origin only for a backup that contains what the witness has cosigned',
+  async () => {
+    const restore = async (folder, env = { LEDGER_WITNESSES }) => {
+      const { code, stdout } = await cli(['restore', folder, '--data', tempDir(), '--json'], { env });
+      return { code, ...JSON.parse(stdout) };
+    };
+    const backUp = async () => {
+      const folder = tempDir();
+      expect(await cli(['backup', folder], { env: ledger.env })).toMatchObject({ code: 0 });
+      return folder;
+    };
+    const { size } = (await verify(await ledger.bundle())).summary;
+    const level = await backUp();
+    expect(await restore(level)).toMatchObject({ code: 0, origin, sightings: [{ size, reached: true }] });
 
-  await ledger.stop();
-  ledger = await serve(unwitnessed.env);
-  await ledger.client.record(await act(cast.child, cast.sub));
-  expect(await restore(await backUp())).toMatchObject({
-    code: 0,
-    origin,
-    size: size + 1,
-    sightings: [{ size, reached: true }],
-  });
-  expect(await restore(level)).toMatchObject({ code: 3, sightings: [{ size: size + 1, reached: false }] });
+    await ledger.stop();
+    ledger = await serve(unwitnessed.env);
+    await ledger.client.record(await act(cast.child, cast.sub));
+    expect(await restore(await backUp())).toMatchObject({
+      code: 0,
+      origin,
+      size: size + 1,
+      sightings: [{ size, reached: true }],
+    });
+    expect(await restore(level)).toMatchObject({ code: 3, sightings: [{ size: size + 1, reached: false }] });
 
-  link.stall();
-  expect(await restore(level)).toMatchObject({ code: 1, error: { code: 'WITNESS_FAILED' } });
-});
+    link.stall();
+    expect(await restore(level)).toMatchObject({ code: 1, error: { code: 'WITNESS_FAILED' } });
+  },
+);

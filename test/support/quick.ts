@@ -6,7 +6,7 @@ const IS_POSTGRES = globalThis.BACKEND === 'postgres';
 /** For a slow test that depends little on the store. A quick run does not repeat it on Postgres. */
 export const slowTest = IS_QUICK && IS_POSTGRES ? test.skip : test;
 
-/** For a test that spends most of its time building a large load. A quick run leaves it out. */
+/** For a test that spends most of its time building a large load, or waiting. A quick run leaves it out. */
 export const loadTest = IS_QUICK ? test.skip : test;
 
 /** How many cases a slow property tries: a third in a quick run, and on Postgres, where only the SQL differs. */

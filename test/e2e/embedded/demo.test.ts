@@ -3,6 +3,7 @@ import { readConfirmation } from '#approvals';
 import { checkInvite, InboxClient, readAction } from '#inbox';
 import { party, usd } from '../../support/cast.js';
 import { BIN, launch, tempDir } from '../../support/processes.js';
+import { loadTest } from '../../support/quick.js';
 
 /** Starts `demo --serve`, and enrols at the link that it prints. */
 async function beAlice(env) {
@@ -67,10 +68,13 @@ test('demo --serve goes from one link to a spreadsheet, then cleans up', async (
   expect([readdirSync(TMPDIR), readdirSync(never)]).toEqual([[], []]);
 });
 
-test('it reaches its end too if the total leaves room for nothing, and the question is not answered as asked', async () => {
-  const { inbox, next, signFor, revokeAndEnd } = await beAlice({ TMPDIR: tempDir() });
-  await signFor('100.00');
-  await inbox.answer((await next('question')).id, { text: 'Later.' });
-  const { code, stdout } = await revokeAndEnd();
-  expect([code, stdout.match(/BUDGET_EXCEEDED/g).length, stdout.match(/: ALLOW /)]).toEqual([0, 4, null]);
-});
+loadTest(
+  'it reaches its end too if the total leaves room for nothing, and the question is not answered as asked',
+  async () => {
+    const { inbox, next, signFor, revokeAndEnd } = await beAlice({ TMPDIR: tempDir() });
+    await signFor('100.00');
+    await inbox.answer((await next('question')).id, { text: 'Later.' });
+    const { code, stdout } = await revokeAndEnd();
+    expect([code, stdout.match(/BUDGET_EXCEEDED/g).length, stdout.match(/: ALLOW /)]).toEqual([0, 4, null]);
+  },
+);

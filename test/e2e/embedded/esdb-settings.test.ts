@@ -5,6 +5,7 @@ import { open, someEvents } from '../../support/event-store-contract.js';
 import { serve } from '../../support/ledger.js';
 import { expectWholeLog } from '../../support/load.js';
 import { cli, eventually, tempDir } from '../../support/processes.js';
+import { loadTest } from '../../support/quick.js';
 
 const STREAM = 'hacp-ledger';
 /** The ACL that keeps the stream's metadata from the ledger's user. */
@@ -36,7 +37,7 @@ test.each(['kurrentdb', 'kurrentdb+discover', 'esdb+discover'])(
   },
 );
 
-test('when the leader stays frozen, the one that is elected is found', async () => {
+loadTest('when the leader stays frozen, the one that is elected is found', async () => {
   const streams = new Map();
   const nodes = [await esdbServer(streams), await esdbServer(streams), await esdbServer(streams)];
   const elect = ({ port }) => {
