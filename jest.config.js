@@ -40,7 +40,7 @@ const ON_SQLITE_ALONE = inQuickRun(
 /** Other files use these features on SQLite, and no other does on Postgres, so a quick run takes only that store. */
 const ON_POSTGRES_ALONE = inQuickRun(
   ...['approvals-operation', 'budget-findings', 'coop', 'gateway-mcp-agent', 'notifications', 'people'],
-  ...['receiver/failures', 'reviews', 'webhooks'],
+  ...['receiver/failures', 'reviews'],
 );
 
 export default {
