@@ -51,6 +51,8 @@ beforeAll(async () => {
   client = await connectTo(gateway);
 });
 
+/** Requests of earlier tests may still be ending, so only new ones are looked for. */
+const askedSince = async (before) => (await world.waiting()).filter((id) => !before.includes(id));
 const usedOf = async ({ id }) => (await world.ledger.client.usage(id)).used;
 const settle = ({ _meta }, outcome) =>
   withCore({ config, url: world.ledger.url, token: world.token, logLevel: 'silent' }, ({ receiver }) =>
@@ -62,7 +64,7 @@ async function expectToldOnly(code, name, args) {
   const before = await world.waiting();
   const result = await client.call(name, args);
   expect([result.isError, refusalOf(result)]).toEqual([true, code]);
-  expect(await world.waiting()).toEqual(before);
+  expect(await askedSince(before)).toEqual([]);
   return textOf(result);
 }
 
@@ -252,7 +254,7 @@ describe('at most once', () => {
     expect(new Set(results.map(({ content }) => content[0].text)).size).toBe(1);
     expect(results.filter(({ _meta }) => !_meta['hacp/repeated'])).toHaveLength(1);
     expect(shop.calls('raced')).toHaveLength(1);
-    expect(await world.waiting()).toEqual(before);
+    expect(await askedSince(before)).toEqual([]);
   });
 
   test('an error or a death after dispatch is unknown: not run again, and not given back, until it is settled', async () => {
