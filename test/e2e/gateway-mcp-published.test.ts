@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -22,7 +22,7 @@ import {
   textOf,
 } from '../support/gateway-mcp.js';
 import { ADMIN, linesOf } from '../support/ledger.js';
-import { atEnd, BIN, cli, eventually, launch, ROOT, tempDir } from '../support/processes.js';
+import { atEnd, cli, eventually, folderWithCommand, launch, ROOT, tempDir } from '../support/processes.js';
 import { loadTest } from '../support/quick.js';
 
 // The SDK's real client, and two published servers.
@@ -37,11 +37,9 @@ test("the manual's lines put server-memory behind a desktop client", async () =>
   const inbox = service.inboxOf(alice);
 
   // These stand in for installing the command and the server.
-  const cwd = tempDir();
+  const cwd = folderWithCommand();
   symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'));
-  mkdirSync(join(cwd, 'bin'));
-  writeFileSync(join(cwd, 'bin/hacp-ledger'), `#!/bin/sh\nexec node '${BIN}' "$@"\n`, { mode: 0o755 });
-  const PATH = `${join(cwd, 'bin')}:${process.env.PATH}`;
+  const PATH = `${cwd}:${process.env.PATH}`;
   const setUp = await launch('bash', ['-ec', manualBlocks('sh')[1]], {
     cwd,
     env: { PATH, LEDGER_URL: ledger.url, LEDGER_TOKEN: ADMIN },

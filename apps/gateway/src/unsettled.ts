@@ -1,4 +1,4 @@
-import { Refusal, type ActionEnvelope, type Receipt } from '#hacp';
+import { hasCode, type ActionEnvelope, type Receipt } from '#hacp';
 import type { Receiver } from '#receiver';
 import type { Calls, StoredCall } from './mcp/store/calls.js';
 
@@ -62,6 +62,3 @@ export class Unsettled {
     }
   }
 }
-
-const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof Refusal && codes.includes(error.code);

@@ -1,9 +1,9 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
+import { hasCode } from '#hacp';
 import { InboxClient } from '#inbox';
 import type { Unlocked } from './key/device-key.js';
 import type { Device } from './key/device-store.js';
-import { hasCode } from './parts/task.js';
 import { SERVICE_URL } from './route.js';
 
 export interface Session {

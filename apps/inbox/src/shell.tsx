@@ -1,5 +1,5 @@
 import { useEffect, useErrorBoundary, useMemo } from 'preact/hooks';
-import { isOutage } from '#hacp';
+import { hasCode, isOutage } from '#hacp';
 import { MyAgents } from './agents/my-agents.js';
 import { AddDevice } from './devices/add-device.js';
 import { DeviceList } from './devices/device-list.js';
@@ -9,7 +9,7 @@ import type { Unlocked } from './key/device-key.js';
 import { useLiveInbox, type LiveInbox } from './live-inbox.js';
 import { Icon } from './parts/icon.js';
 import { Notice } from './parts/page.js';
-import { Failure, hasCode } from './parts/task.js';
+import { Failure } from './parts/task.js';
 import { RequestList } from './requests/request-list.js';
 import { RequestPage } from './requests/request-page.js';
 import { hrefOf, type Route } from './route.js';

@@ -196,8 +196,8 @@ export class ActionSheet implements BundleObserver {
     if (envelopeRow) envelopeRow.receiver = ending.reserver;
     for (const row of rows) {
       const isAboutTheRun = row.verdict === 'ALLOW' || firstAllow === Infinity;
-      const own = isAboutTheRun && row.receiver !== undefined ? followUps.of(row.receiver) : NONE;
-      this.rows.push({ row, envelopeIndex: envelope?.index, followUps: own });
+      const own = isAboutTheRun && row.receiver !== undefined ? followUps.get(row.receiver) : undefined;
+      this.rows.push({ row, envelopeIndex: envelope?.index, followUps: own ?? NONE });
     }
 
     const { result, cost } = ending.of(envelope?.record);

@@ -47,7 +47,14 @@ export {
   type VerificationKey,
 } from './key.js';
 export { claimedProof, parseRecord, parseSignedRecord } from './parse-record.js';
-export { afterPassing, applyPolicy, type Policy, type PolicyContext, type PolicyDecision } from './policy.js';
+export {
+  afterPassing,
+  applyPolicy,
+  PASSED_CHECKS,
+  type Policy,
+  type PolicyContext,
+  type PolicyDecision,
+} from './policy.js';
 export {
   canonicalForms,
   checkProof,
@@ -63,7 +70,7 @@ export {
   type SigningContext,
   type Unsigned,
 } from './proof.js';
-export { checkAs, cut, isOutage, parseAs, quote, Refusal } from './refusal.js';
+export { checkAs, cut, hasCode, isOutage, parseAs, quote, Refusal } from './refusal.js';
 export type { Authority } from './authority.js';
 export { revocationsFromRecords, type RevocationRecords } from './revocation-resolver.js';
 export { isDue, isInForce, isScheduled } from './revocation-time.js';

@@ -21,7 +21,8 @@ export interface Policy<Context = Authority> {
   evaluate(authority: Context): PolicyDecision | Promise<PolicyDecision>;
 }
 
-const PASSED = [
+/** The reason codes that say which of HACP's checks passed. They come before a policy's own, and are no cause of a refusal. */
+export const PASSED_CHECKS: readonly string[] = [
   'DECISION_ATTESTATION_VALID',
   'AGENT_IDENTITY_BOUND',
   'MANDATE_CHAIN_VALID',
@@ -47,7 +48,7 @@ export async function applyPolicy(authority: Authority, policy?: Policy<PolicyCo
 /** A verdict on an action that has passed HACP's checks, whose reason codes come first. */
 export const afterPassing = ({ verdict, reasonCodes = [] }: PolicyDecision): Outcome => ({
   verdict,
-  reasonCodes: [...PASSED, ...reasonCodes],
+  reasonCodes: [...PASSED_CHECKS, ...reasonCodes],
 });
 
 /** A callback that returns no verdict is a programming error, and must not count as an ALLOW. */

@@ -34,6 +34,10 @@ export function isOutage(error: unknown): boolean {
   return OUTAGE_CODES.some((code) => code === error.code);
 }
 
+/** Whether an error is a `Refusal` with one of these codes. */
+export const hasCode = (error: unknown, ...codes: string[]): boolean =>
+  error instanceof Refusal && codes.includes(error.code);
+
 /** Parses with a schema, or refuses under `code`, naming the members at fault. */
 export function parseAs<T>(schema: z.ZodType<T>, value: unknown, code: AnyErrorCode): T {
   const result = schema.safeParse(value);

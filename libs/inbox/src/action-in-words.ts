@@ -1,5 +1,5 @@
 import { totalsWithoutRoom, type ReviewedAction } from '#approvals';
-import { ActionEnvelope, afterPassing, isObject } from '#hacp';
+import { ActionEnvelope, isObject, PASSED_CHECKS } from '#hacp';
 import { LIMIT_LABELS, usageInWords } from '#limit-words';
 import { moneyOf, unique } from '#rules';
 import { localTime, shown, valueInWords, type TermLine } from './terms-in-words.js';
@@ -19,9 +19,6 @@ export interface ActionInWords {
 
 /** A longer label would be repeated for each value below it, so that value is shown whole, as JSON. */
 const LABEL_CHARACTERS = 60;
-
-/** These say which checks passed, and so are no reason to ask. */
-const PASSED = afterPassing({ verdict: 'ALLOW' }).reasonCodes;
 
 export function actionInWords(action: ReviewedAction): ActionInWords {
   const { envelope, receipt, decision, mandates, totals } = action;
@@ -107,7 +104,7 @@ const nameInWords = (name: string): string => (/^[a-z][\w-]*$/.test(name) ? name
 
 function reasonsInWords(action: ReviewedAction): string[] {
   const reasons = unique(action.receipt.reasonCodes)
-    .filter((code) => !PASSED.includes(code))
+    .filter((code) => !PASSED_CHECKS.includes(code))
     .map((code) => reasonInWords(code, action));
   return reasons.length > 0 ? reasons.map(spelledOut) : ['It gives no reason.'];
 }

@@ -1,6 +1,7 @@
 import {
   ActionEnvelope,
   afterPassing,
+  PASSED_CHECKS,
   applyPolicy,
   claimedProof,
   digestOf,
@@ -93,10 +94,9 @@ export class Examiner {
     const policy = await this.askPolicy(call, authority);
     if (!fault) return policy;
     if (policy.verdict === 'ALLOW') return fault;
-    const { length: passed } = afterPassing({ verdict: 'ALLOW' }).reasonCodes;
     return {
       verdict: policy.verdict,
-      reasonCodes: [...fault.reasonCodes, ...policy.reasonCodes.slice(passed)],
+      reasonCodes: [...fault.reasonCodes, ...policy.reasonCodes.slice(PASSED_CHECKS.length)],
     };
   }
 

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { afterPassing, cut, isOutage, Refusal, type Verdict } from '#hacp';
+import { cut, isOutage, PASSED_CHECKS, Refusal, type Verdict } from '#hacp';
 import type { ActionCall, Receiver, RunAnswer } from '#receiver';
 import type { Collectors, Sample } from '#service';
 
@@ -10,9 +10,6 @@ export interface Observation {
 }
 
 type Details = Record<string, string | undefined>;
-
-/** A policy's reasons follow the codes of the checks that passed, which do not say why a call is refused. */
-const PASSED = afterPassing({ verdict: 'ALLOW' }).reasonCodes;
 
 /**
  * Counts calls for the metrics and, in observe mode, logs those that would be refused. `route` is a route or tool as the
@@ -57,7 +54,7 @@ export class Tally {
 
   /** `details` go to the log only. */
   observed(route: string, { verdict, reasonCodes: all }: Observation, details: Details = {}): void {
-    const reasonCodes = all.filter((code) => !PASSED.includes(code));
+    const reasonCodes = all.filter((code) => !PASSED_CHECKS.includes(code));
     const reason = verdict === 'ALLOW' ? '' : (reasonCodes[0] ?? '');
     increment(this.observations, { route, verdict, reason: reason.replace(/:.*/s, '') });
     if (verdict === 'ALLOW') return;

@@ -1,6 +1,6 @@
 import { useEffect } from 'preact/hooks';
 import { pairingCodeOf } from '#approvals';
-import { isOutage } from '#hacp';
+import { hasCode, isOutage } from '#hacp';
 import type { InboxClient } from '#inbox';
 import { admitCommand } from '../devices/admin-commands.js';
 import type { Unlocked } from '../key/device-key.js';
@@ -8,7 +8,7 @@ import type { Device } from '../key/device-store.js';
 import { useKeyring } from '../key/keyring.js';
 import { Copyable } from '../parts/copyable.js';
 import { Busy, Statement } from '../parts/page.js';
-import { Failure, hasCode, useLoaded } from '../parts/task.js';
+import { Failure, useLoaded } from '../parts/task.js';
 import { replacePage, type Route } from '../route.js';
 import { clientOf, keyRefusalIn } from '../session.js';
 import { KeyRefused } from './key-refused.js';

@@ -1,12 +1,13 @@
 import { useState } from 'preact/hooks';
 import type { InvitedPerson } from '#approvals';
+import { hasCode } from '#hacp';
 import { checkInvite } from '#inbox';
 import { hasPasskey, unlock } from '../key/device-key.js';
 import type { Device } from '../key/device-store.js';
 import { useKeyring } from '../key/keyring.js';
 import { Text } from '../parts/agent-text.js';
 import { Busy, Statement } from '../parts/page.js';
-import { Failure, hasCode, useLoaded, useTask } from '../parts/task.js';
+import { Failure, useLoaded, useTask } from '../parts/task.js';
 import { hrefOf, replacePage, SERVICE_URL } from '../route.js';
 import { clientOf, keyRefusalIn } from '../session.js';
 import { NewKey } from './new-key.js';

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { isOutage, Refusal } from '#hacp';
+import { hasCode, isOutage } from '#hacp';
 import { capitalized } from '#words';
 import { Text } from './agent-text.js';
 import { Notice } from './page.js';
@@ -53,9 +53,6 @@ export function useLoaded<T>(get: () => Promise<T>, inputs: unknown[] = []): Loa
   useEffect(reload, inputs);
   return { ...state, reload, set };
 }
-
-export const hasCode = (error: unknown, ...codes: string[]): boolean =>
-  error instanceof Refusal && codes.includes(error.code);
 
 export function Failure({ error, retry }: { error?: Error; retry?: () => void }) {
   if (!error) return null;

@@ -1,7 +1,8 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { InboxItem } from '#approvals';
+import { hasCode } from '#hacp';
 import { BackLink, Busy, Statement } from '../parts/page.js';
-import { Failure, hasCode, useLoaded, useTask } from '../parts/task.js';
+import { Failure, useLoaded, useTask } from '../parts/task.js';
 import { ProposalPage } from '../proposal/proposal-page.js';
 import { QuestionPage } from '../question/question-page.js';
 import { ReviewPage } from '../review/review-page.js';
