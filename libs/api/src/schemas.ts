@@ -152,7 +152,18 @@ export type KeyPageQuery = z.infer<typeof KeyPageQuery>;
 export const PartyRevocationRequest = z.strictObject({ party: Id, reason: Reason, since: Time.optional() });
 export type PartyRevocationRequest = z.infer<typeof PartyRevocationRequest>;
 
-export const Role = z.enum(['admin', 'writer', 'reader', 'status', 'feed', 'disclose', 'agent', 'registrar']);
+export const Role = z.enum([
+  'admin',
+  'writer',
+  'reader',
+  'status',
+  'feed',
+  'disclose',
+  'agent',
+  'registrar',
+  'revoker',
+  'privacy',
+]);
 export type Role = z.infer<typeof Role>;
 export const TokenRequest = z.strictObject({
   name: z.string().min(1).max(200),
