@@ -20,12 +20,14 @@ export interface Opened {
   db: Database;
   jobs: Jobs;
   extractor: Extractor;
+  collectors: Collectors;
 }
 
 /** Makes what was opened available to every module. */
 @Module({})
 export class CoreModule {
-  static around({ settings, addresses, logger, ledger, me, db, jobs, extractor }: Opened): DynamicModule {
+  static around(opened: Opened): DynamicModule {
+    const { settings, addresses, logger, ledger, me, db, jobs, extractor, collectors } = opened;
     const providers = [
       { provide: SETTINGS, useValue: settings },
       { provide: Addresses, useValue: addresses },
@@ -35,7 +37,7 @@ export class CoreModule {
       { provide: DATABASE, useValue: db },
       { provide: Jobs, useValue: jobs },
       { provide: EXTRACTOR, useValue: extractor },
-      { provide: Collectors, useValue: new Collectors('hacp_approvals_') },
+      { provide: Collectors, useValue: collectors },
     ];
     return { module: CoreModule, global: true, providers, exports: providers };
   }

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { APPROVALS_SERVER } from '#approvals';
 import type { Extractor } from '#extract';
-import { Addresses, createLogger, HttpServer } from '#service';
+import { Addresses, Collectors, createLogger, HttpServer, serveMetrics } from '#service';
 import { AppModule } from './app.module.js';
 import { loadExtractor } from './extractor.js';
 import { Jobs } from './jobs.js';
@@ -43,16 +43,20 @@ export async function startApprovals(options: ApprovalsOptions): Promise<Running
   const { ledger, me } = await connectToLedger(settings);
   const db = await openStore(settings);
   const [addresses, jobs] = [new Addresses(), new Jobs(logger)];
+  const collectors = new Collectors('hacp_approvals_');
+  let closeMetrics: (() => void) | undefined;
 
   const close = async (): Promise<void> => {
+    closeMetrics?.();
     await Promise.all([server.close(), jobs.stop()]);
     await db.destroy();
   };
 
   try {
-    const opened = { settings, addresses, logger, ledger, me, db, jobs, extractor };
+    const opened = { settings, addresses, logger, ledger, me, db, jobs, extractor, collectors };
     const url = await server.listen(AppModule.around(opened, problems));
     addresses.resolve(url, settings.publicUrl);
+    closeMetrics = await serveMetrics(collectors, settings, badSetting);
     jobs.start();
     const { publicUrl } = addresses;
     logger.info({ url, publicUrl }, 'listening');

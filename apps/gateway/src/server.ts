@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { HttpServer } from '#service';
+import { HttpServer, serveMetrics } from '#service';
 import { AppModule } from './app.module.js';
 import { Core } from './core/core.js';
 import { mountRoutes } from './http/front.js';
@@ -35,6 +35,7 @@ export async function startGateway(options: GatewayOptions): Promise<RunningGate
     closeFront = mountRoutes(core, server);
     const url = await server.listen(AppModule.around(core));
     core.addresses.resolve(url, settings.publicUrl);
+    core.onClose(await serveMetrics(core.collectors, settings, badSetting));
     const { audience, mode } = config;
     logger.info({ url, audience, mode }, 'listening');
     let closed: Promise<void> | undefined;

@@ -10,6 +10,7 @@ const Schema = z.object({
   key: z.string().optional(),
   host: z.string().default('127.0.0.1'),
   port: whole(0, 65535).default(8472),
+  metricsPort: whole(1, 65535).optional(),
   publicUrl: publicUrl.optional(),
   tlsCert: file.optional(),
   tlsKey: file.optional(),

@@ -12,7 +12,9 @@ type Read<T> = () => T | Promise<T>;
 export class Collectors {
   private readonly registry = new Registry();
 
-  constructor(private readonly prefix: string) {}
+  constructor(private readonly prefix: string) {
+    this.gauge('resident_memory_bytes', 'Memory in use', () => process.memoryUsage.rss());
+  }
 
   text(): Promise<string> {
     return this.registry.metrics();

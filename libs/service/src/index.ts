@@ -32,3 +32,4 @@ export { sendJson } from './send.js';
 export { file, logLevel, parseSettings, postgresUrl, publicUrl, variableNamed, whole } from './settings.js';
 export { sendEvents, sendStream, SSE, untilClosed } from './stream.js';
 export { builtFile } from './package-files.js';
+export { serveMetrics } from './metrics-port.js';

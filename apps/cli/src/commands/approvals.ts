@@ -14,6 +14,7 @@ export function approvals(program: Command): void {
     .option('--data <dir>', "the service's folder (default: approvals-data)")
     .option('--store <postgres-url>', 'keep everything in Postgres, which replicas can share')
     .option('--port <n>', `the port, or 0 for any free one (default: ${DEFAULT_APPROVALS_PORT})`)
+    .option('--metrics-port <n>', 'also serve /metrics on this port, with no token')
     .option('--host <host>', 'the address to bind (default: 127.0.0.1)')
     .option('--public-url <url>', 'where people reach the service (default: http://localhost:PORT)')
     .option('--tls-cert <file>', 'serve HTTPS with this PEM certificate')

@@ -17,6 +17,7 @@ export function gateway(program: Command): void {
     .option('--config <file>', 'the config, in YAML or JSON')
     .option('--stdio', "serve the config's MCP server on standard input and output, and no port")
     .option('--port <n>', 'the port, or 0 for any free one (default: 8472)')
+    .option('--metrics-port <n>', 'also serve /metrics on this port, with no token')
     .option('--host <host>', 'the address to bind (default: 127.0.0.1)')
     .option('--public-url <url>', 'where clients reach the gateway, if not at its own address')
     .option('--tls-cert <file>', 'serve HTTPS with this PEM certificate')

@@ -1,7 +1,5 @@
-import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
-import { Collectors, METRICS_TYPE, Problems } from '#service';
+import { Collectors, Problems, serveMetrics } from '#service';
 import { badSetting, CONFIG, type Config } from '../../config/config.js';
 import { Diagnostics, Ledger } from '../../core/index.js';
 import { ReservationCounts } from '../../features/budgets/index.js';
@@ -16,7 +14,7 @@ import { collectWebhooks } from './webhook-metrics.js';
 @Injectable()
 export class Metrics implements OnModuleInit, OnModuleDestroy {
   private readonly collectors = new Collectors('hacp_ledger_');
-  private server?: Server;
+  private closePort?: () => void;
 
   constructor(
     @Inject(CONFIG) private readonly config: Config,
@@ -66,7 +64,6 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
       'For how long a signed status holds',
       () => ledger.record.freshnessWindowSeconds,
     );
-    collectors.gauge('resident_memory_bytes', 'Memory in use', () => process.memoryUsage.rss());
     collectFindings(collectors, findings, logSize);
     collectWebhooks(collectors, webhooks);
     if (!config.kafkaBrokers) return;
@@ -96,20 +93,11 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
   }
 
   async onModuleInit(): Promise<void> {
-    const { metricsPort: port, host } = this.config;
-    if (port === undefined) return;
-    this.server = createServer(({ url }, response) => {
-      if (url !== '/metrics') response.writeHead(404).end();
-      else
-        void this.text().then((text) => response.writeHead(200, { 'content-type': METRICS_TYPE }).end(text));
-    }).listen(port, host);
-    await once(this.server, 'listening').catch(({ code }: NodeJS.ErrnoException) => {
-      throw badSetting('metricsPort', `cannot listen on ${port} (${code})`);
-    });
+    this.closePort = await serveMetrics(this.collectors, this.config, badSetting);
   }
 
   onModuleDestroy(): void {
-    this.server?.close().closeAllConnections();
+    this.closePort?.();
   }
 
   private counter(name: string, help: string, label: string, read: () => [string, number][]): void {
