@@ -35,12 +35,20 @@ const sshpk = () => createRequire(import.meta.url)('sshpk') as typeof import('ss
 
 /** The one Ed25519 private key in a file, whatever text and certificates stand around it. */
 export function privateKeyIn(content: Uint8Array | string, passphrase?: string): KeyObject {
+  const [key, ...more] = privateKeysIn(content, passphrase);
+  if (more.length === 0) return key;
+  throw malformed(`it holds ${more.length + 1} Ed25519 private keys: keep each in a file of its own`);
+}
+
+/** Every Ed25519 private key in a file. There is at least one. */
+export function privateKeysIn(
+  content: Uint8Array | string,
+  passphrase?: string,
+): [KeyObject, ...KeyObject[]] {
   const items = itemsIn(Buffer.from(content));
   const keys = items.filter(({ isPrivate }) => isPrivate).map((item) => readPrivate(item, passphrase));
   const [key, ...more] = keys.filter(isEd25519);
-  if (key && more.length === 0) return key;
-  if (key)
-    throw malformed(`it holds ${more.length + 1} Ed25519 private keys: keep each in a file of its own`);
+  if (key) return [key, ...more];
   if (keys[0]) throw malformed(`its private key is ${typeOf(keys[0])}, and only Ed25519 is supported`);
   throw malformed(`it holds no private key, only: ${items.map(({ label }) => label).join(', ')}`);
 }

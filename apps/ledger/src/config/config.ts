@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '#hacp';
 import { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from '#service';
@@ -50,6 +51,7 @@ const Settings = z.object({
   tlsCert: file.optional(),
   tlsKey: file.optional(),
   signingKeyFile: file.optional(),
+  signingKeyCommand: z.string().optional(),
   signingKeyPassphrase: z.string().optional(),
   adminToken: z
     .string()
@@ -96,8 +98,11 @@ const Settings = z.object({
   logLevel,
 });
 
-export type Config = z.infer<typeof Settings>;
-export type Setting = keyof Config;
+export type Setting = keyof z.infer<typeof Settings>;
+export type Config = z.infer<typeof Settings> & {
+  /** Where `signingKeyFile` was read from. It is read again during a rotation. */
+  signingKeyFilePath?: string;
+};
 export const CONFIG = Symbol('Config');
 
 const SETTINGS = Object.keys(Settings.shape) as Setting[];
@@ -133,7 +138,10 @@ export function loadConfig(env: NodeJS.ProcessEnv, overrides: Partial<Record<Set
   const given = Object.fromEntries(
     SETTINGS.map((name) => [name, overrides[name] ?? (env[variableOf(name)] || undefined)]),
   );
-  return parseSettings(Settings, given, { needs: NEEDS, variableOf, badSetting });
+  if (given.signingKeyFile && given.signingKeyCommand)
+    throw badSetting('signingKeyCommand', `set either this or ${variableOf('signingKeyFile')}`);
+  const settings = parseSettings(Settings, given, { needs: NEEDS, variableOf, badSetting });
+  return { ...settings, signingKeyFilePath: given.signingKeyFile && resolve(given.signingKeyFile) };
 }
 
 /** Whether this replica takes on a part of the work. With no roles set, it takes on all. */

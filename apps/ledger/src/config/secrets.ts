@@ -1,25 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { KeyFileError, privateKeyIn } from '#key-file';
 import { keyPair, type KeyPair } from '#key-pair';
 import { badSetting, type Config } from './config.js';
+import { createFile, readOrCreate } from './secret-files.js';
+import { signingKeyFiles, signingKeyPath } from './signing-keys.js';
 
 export const newToken = (): string => `hlt_${randomBytes(32).toString('base64url')}`;
 
 export const adminTokenFile = (config: Config): string => join(config.dataDir, 'admin-token');
 
-export const signingKeyPath = (config: Config): string => join(config.dataDir, 'signing-key.pem');
+export { signingKeyPath };
 
 export function loadAdminToken(config: Config): string {
   const token = config.adminToken ?? readOrCreate(adminTokenFile(config), () => `${newToken()}\n`).trim();
@@ -53,34 +45,7 @@ export function loadSigningKey(config: Config, logExists: boolean): KeyPair {
 }
 
 /** Takes the files that the first start made along to another data folder. */
-export function copySecrets({ dataDir }: Config, to: string): void {
-  for (const name of ['signing-key.pem', 'admin-token']) {
-    if (existsSync(join(dataDir, name)))
-      readOrCreate(join(to, name), () => readFileSync(join(dataDir, name), 'utf8'));
-  }
-}
-
-/** The file appears whole or not at all, and of two processes that race to make it, both read the winner's. */
-function readOrCreate(file: string, make: () => string): string {
-  if (!existsSync(file)) {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    const draft = `${file}.${randomBytes(6).toString('hex')}`;
-    writeFileSync(draft, make(), { mode: 0o600, flush: true });
-    try {
-      linkSync(draft, file);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    } finally {
-      rmSync(draft);
-    }
-    flushFolder(dirname(file));
-  }
-  return readFileSync(file, 'utf8');
-}
-
-function flushFolder(folder: string): void {
-  if (process.platform === 'win32') return;
-  const descriptor = openSync(folder, 'r');
-  fsyncSync(descriptor);
-  closeSync(descriptor);
+export function copySecrets(config: Config, to: string): void {
+  for (const file of [...signingKeyFiles(config), adminTokenFile(config)].filter(existsSync))
+    createFile(join(to, basename(file)), readFileSync(file, 'utf8'));
 }
