@@ -4,6 +4,7 @@ import { Id, Time } from '#hacp';
 import { Frontier, leafHash, type Hash } from '#tlog';
 import { Base64Hash, Body, Count, Inclusion } from './leaf.js';
 import { BundleQuery } from './record-query.js';
+import { Rotations } from './rotation-step.js';
 import { statementSchema } from './statement.js';
 import { Witnessed } from './witnessed.js';
 
@@ -12,6 +13,7 @@ export const CheckpointLine = z.object({
   type: z.literal('checkpoint'),
   checkpoint: z.string(),
   witnessed: z.array(Witnessed).max(100).optional(),
+  rotations: Rotations.optional(),
 });
 export type CheckpointLine = z.infer<typeof CheckpointLine>;
 

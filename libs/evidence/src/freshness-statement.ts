@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { Time } from '#hacp';
 import { Base64Hash, Count } from './leaf.js';
+import { Rotations } from './rotation-step.js';
 import { statementSchema } from './statement.js';
 
 /** Says that the whole feed, at the log's confirmed head, is these `count` items. */
@@ -11,6 +12,7 @@ export const FreshnessStatement = statementSchema('freshness', {
   expiresAt: Time,
   size: Count,
   root: Base64Hash,
+  rotations: Rotations.optional().describe("Once the ledger's key has been rotated: every step so far"),
 });
 export type FreshnessStatement = z.infer<typeof FreshnessStatement>;
 

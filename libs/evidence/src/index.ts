@@ -38,6 +38,8 @@ export {
   type StapleOptions,
 } from './stapled-status.js';
 export { openStatement, signStatement, type LedgerSigner, type Trust } from './statement.js';
+export { openRotationStep, RotationList, ROTATIONS_PATH, signRotationStep } from './rotation-step.js';
+export { signLedgerCheckpoint } from './statement-proofs.js';
 export { StatusStatement } from './status-statement.js';
 export { summarizeActionsAt } from './summarize-actions.js';
 export { formatTooNew } from './too-new.js';

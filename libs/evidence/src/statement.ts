@@ -1,14 +1,11 @@
 import { z } from 'zod';
-import { checkAs, checkProof, createProof, cut, Proof, quote, Refusal } from '#hacp';
-import type { Sign, VerifySignature } from '#signature';
+import { checkAs, cut, Proof, quote, Refusal } from '#hacp';
+import type { VerifySignature } from '#signature';
 import type { VerifierKey } from '#tlog';
+import { checkProofs, type Signed } from './statement-proofs.js';
 import { formatTooNew } from './too-new.js';
 
-/** The ledger's key, as its server holds it. */
-export interface LedgerSigner {
-  key: VerifierKey;
-  sign: Sign;
-}
+export { signStatement, type LedgerSigner } from './statement-proofs.js';
 
 /** Whom a verifier believes. The keys come from its caller, never from the evidence. */
 export interface Trust {
@@ -17,27 +14,23 @@ export interface Trust {
 }
 
 export const statementSchema = <T extends string, M extends z.ZodRawShape>(type: T, members: M) =>
-  z.object({ v: z.literal(1), type: z.literal(type), ...members, proof: Proof });
-
-export async function signStatement<const T extends { type: string }>(
-  members: T,
-  { key, sign }: LedgerSigner,
-  at: Date,
-): Promise<{ v: 1 } & T & { proof: Proof }> {
-  const payload = { v: 1 as const, ...members };
-  const proof = await createProof(
-    payload,
-    purposeOf(members),
-    { verificationMethod: methodOf(key), sign },
-    at,
-  );
-  return { ...payload, proof };
-}
+  z.object({
+    v: z.literal(1),
+    type: z.literal(type),
+    ...members,
+    nextProof: Proof.optional().describe("During a rotation of the ledger's key: by the new key"),
+    proof: Proof,
+  });
 
 const KNOWN_TYPES = ['status', 'freshness', 'bundle'];
 
 /** What a statement of any version has. */
-const AnyStatement = z.object({ v: z.int().min(1), type: z.string(), proof: Proof });
+const AnyStatement = z.object({
+  v: z.int().min(1),
+  type: z.string(),
+  nextProof: Proof.optional(),
+  proof: Proof,
+});
 
 /**
  * Checks a statement's shape and signature. Members that this release does not know are signed and kept. A version,
@@ -60,26 +53,10 @@ export async function openStatement<T extends { type: string; proof: Proof }>(
   throw formatTooNew(`a ${quote(any.type)} statement ${what}`);
 }
 
-async function checkSigned<T extends { type: string; proof: Proof }>(
-  statement: T,
-  { keys, verify }: Trust,
-): Promise<T> {
-  const { proof, ...payload } = statement;
-  const key = keys.find((candidate) => methodOf(candidate) === proof.verificationMethod);
-  if (!key) {
-    throw new Refusal(
-      'STATEMENT_KEY_UNKNOWN',
-      `the ${cut(statement.type)} statement is signed by ${quote(proof.verificationMethod)}, not by a key that you gave`,
-    );
-  }
-  if (!(await checkProof(payload, proof, purposeOf(statement), key.publicKey, verify))) {
-    throw new Refusal(
-      'STATEMENT_SIGNATURE_INVALID',
-      `the signature does not match the ${cut(statement.type)} statement`,
-    );
-  }
-  return statement;
+async function checkSigned<T extends Signed>(statement: T, { keys, verify }: Trust): Promise<T> {
+  if ((await checkProofs(statement, keys, verify)).length > 0) return statement;
+  throw new Refusal(
+    'STATEMENT_KEY_UNKNOWN',
+    `the ${cut(statement.type)} statement is signed by ${quote(statement.proof.verificationMethod)}, not by a key that you gave`,
+  );
 }
-
-const methodOf = (key: VerifierKey): string => `${key.name}+${key.id}`;
-const purposeOf = ({ type }: { type: string }): string => `hacp-ledger:${type}`;

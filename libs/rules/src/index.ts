@@ -35,6 +35,13 @@ export {
   usageOf,
   type Tally,
 } from './budget.js';
+export {
+  MAX_ROTATION_STEPS,
+  rotationRefusal,
+  RotationStep,
+  signingKeysOf,
+  type LedgerKeys,
+} from './rotation.js';
 export { approvalsAt, countingReviews, isRefused, mayReview, type SignedReview } from './review.js';
 export {
   chainAmong,

@@ -7,6 +7,7 @@ import type { KindDefinition } from './definition.js';
 import { keyChangeKind } from './key-change.js';
 import { keySparingKind } from './key-sparing.js';
 import { keyKind } from './key.js';
+import { ledgerKeyKind } from './ledger-key.js';
 import { ledgerKind } from './ledger.js';
 import { mandateKind } from './mandate.js';
 import { outcomeKind } from './outcome.js';
@@ -35,6 +36,7 @@ export const KINDS = {
   reservation: reservationKind,
   outcome: outcomeKind,
   review: reviewKind,
+  'ledger-key': ledgerKeyKind,
 };
 
 export type KindName = keyof typeof KINDS;
