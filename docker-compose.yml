@@ -11,6 +11,7 @@ services:
       LEDGER_DATABASE_URL: postgres://ledger@postgres/ledger
       PGPASSWORD: ${POSTGRES_PASSWORD:-ledger}
       LEDGER_KAFKA_BROKERS: kafka:19092
+      LEDGER_METRICS_PORT: '9470'
       # Webhooks reach another container, or the host, only if this lists it.
       LEDGER_WEBHOOK_ALLOW: ${LEDGER_WEBHOOK_ALLOW:-}
     ports: ['127.0.0.1:8470:8470']
@@ -22,14 +23,41 @@ services:
       postgres: { condition: service_healthy }
       kafka: { condition: service_started }
 
-  # Started only by --profile gateway. docs/deployment.md says what its folder must hold.
+  # These two each need a token from the ledger, so a profile starts them. docs/deployment.md has the steps.
+  approvals:
+    profiles: [approvals]
+    build: { context: ., dockerfile: infra/Dockerfile }
+    init: true
+    command: [approvals, --url, 'http://ledger:8470', --host, 0.0.0.0, --metrics-port, '9471']
+    env_file: [{ path: approvals/.env, required: false }]
+    environment:
+      LEDGER_APPROVALS_STORE: postgres://ledger@postgres/ledger
+      PGPASSWORD: ${POSTGRES_PASSWORD:-ledger}
+      # The image's health check asks at this port.
+      LEDGER_PORT: '8471'
+    ports: ['127.0.0.1:8471:8471']
+    restart: unless-stopped
+    stop_grace_period: 30s
+    depends_on:
+      ledger: { condition: service_healthy }
+
   gateway:
     profiles: [gateway]
     build: { context: ., dockerfile: infra/Dockerfile }
     init: true
-    command: [gateway, --config, /config/gateway.yaml, --url, 'http://ledger:8470', --host, 0.0.0.0]
+    command:
+      [
+        gateway,
+        --config,
+        /config/gateway.yaml,
+        --url,
+        'http://ledger:8470',
+        --host,
+        0.0.0.0,
+        --metrics-port,
+        '9472',
+      ]
     env_file: [{ path: gateway/.env, required: false }]
-    # The image's health check asks at this port.
     environment: { LEDGER_PORT: '8472' }
     ports: ['127.0.0.1:8472:8472']
     volumes: ['./gateway:/config:ro', 'gateway:/data']
@@ -37,6 +65,27 @@ services:
     stop_grace_period: 40s
     depends_on:
       ledger: { condition: service_healthy }
+
+  prometheus:
+    profiles: [monitoring]
+    image: prom/prometheus:v2.53.5
+    ports: ['127.0.0.1:9090:9090']
+    volumes:
+      - ./infra/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./infra/alerts.yml:/etc/prometheus/alerts.yml:ro
+      - prometheus:/prometheus
+    restart: unless-stopped
+
+  grafana:
+    profiles: [monitoring]
+    image: grafana/grafana:11.6.0
+    environment: { GF_AUTH_ANONYMOUS_ENABLED: 'true' }
+    ports: ['127.0.0.1:3000:3000']
+    volumes:
+      - ./infra/grafana/datasources.yml:/etc/grafana/provisioning/datasources/hacp.yml:ro
+      - ./infra/grafana/dashboards.yml:/etc/grafana/provisioning/dashboards/hacp.yml:ro
+      - ./infra/grafana/dashboard.json:/var/lib/grafana/dashboards/hacp.json:ro
+    restart: unless-stopped
 
   eventstore:
     # On ARM, set KURRENTDB_TAG=26.0.3-experimental-arm64-10.0-noble.
@@ -98,3 +147,4 @@ volumes:
   eventstore:
   postgres:
   kafka:
+  prometheus:

@@ -1,8 +1,19 @@
-# Prometheus alerting rules for HACP Ledger. Name this file under rule_files.
+# Prometheus alerting rules for the ledger, the approvals service and the gateway. Name this file under rule_files.
 #
-# Give each ledger a job of its own, with all its replicas as targets. Findings, webhooks and Kafka topics are the whole
-# ledger's, and every replica reports them, so those rules take one value for each job.
+# Give each service a job of its own, whose name starts with "hacp", with all its replicas as targets. Replicas report the
+# same figures for what they share, such as findings or an outbox, so those rules take one value for each job.
 groups:
+  - name: hacp-services
+    rules:
+      - alert: HacpServiceDown
+        # The other rules are silent about a replica that reports nothing.
+        expr: up{job=~"hacp.*"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} of {{ $labels.job }} does not answer'
+          description: See whether it runs, and whether its metrics port is open.
+
   - name: hacp-ledger-findings
     rules:
       - alert: HacpLedgerNewViolation
@@ -91,3 +102,80 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} cannot read one of its stores'
           description: /readyz says which.
+
+  - name: hacp-approvals
+    rules:
+      - alert: HacpApprovalsUnrecorded
+        expr: min by (job) (hacp_approvals_unrecorded_approvals + hacp_approvals_unrecorded_reviews) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: The ledger has yet to record {{ $value }} things that people signed
+          description: Their agents are waiting. /readyz and the service's log name the cause.
+
+      - alert: HacpApprovalsOutboxStuck
+        # A busy outbox is often not empty, so this takes one that never empties, or an entry that was refused.
+        expr: |
+          min by (job) (min_over_time(hacp_approvals_outbox_entries[10m])) > 0
+          or
+          min by (job) (hacp_approvals_outbox_refused_entries) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} questions and answers have not reached the ledger'
+          description: The service's log names the cause.
+
+      - alert: HacpApprovalsNotificationsLate
+        expr: max by (job, channel) (hacp_approvals_notifications_oldest_seconds) > 900
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A notification by {{ $labels.channel }} has waited {{ $value | humanizeDuration }}
+          description: People are not told that a request is waiting. The service's log names the cause.
+
+      - alert: HacpApprovalsStoreUnreadable
+        expr: hacp_approvals_open_requests != hacp_approvals_open_requests
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot read its store'
+          description: Nobody can be asked through it.
+
+  - name: hacp-gateway
+    rules:
+      - alert: HacpGatewayMirrorClosed
+        expr: hacp_gateway_mirror_open == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} has no fresh copy of the revocations'
+          description: It refuses every action. /readyz names the cause.
+
+      - alert: HacpGatewayUnsettled
+        expr: max by (job) (hacp_gateway_unsettled) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The outcome of {{ $value }} actions is unknown
+          description: Each keeps its share of a total. List them with hacp-ledger gateway unsettled, and settle them.
+
+      - alert: HacpGatewayOutboxStuck
+        expr: |
+          min by (job) (min_over_time(hacp_gateway_outbox_records[10m])) > 1000
+          or
+          min by (job) (hacp_gateway_outbox_records) > 0 and max by (job) (changes(hacp_gateway_outbox_records[10m])) == 0
+          or
+          min by (job) (hacp_gateway_outbox_refused_records) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value }} records have not reached the ledger'
+          description: No audit sees those actions. The gateway's log names the cause.
+
+      - alert: HacpGatewayStoreUnreadable
+        expr: hacp_gateway_unsettled != hacp_gateway_unsettled
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot read its store'
+          description: It refuses every action.

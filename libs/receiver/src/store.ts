@@ -65,6 +65,14 @@ export class ReceiverStore implements NonceStore, OutboxStore {
       .execute();
   }
 
+  /** How many records the ledger has yet to take, and how many of those it has refused. */
+  async backlog(): Promise<{ waiting: number; refused: number }> {
+    return this.db
+      .selectFrom('hacp_outbox')
+      .select(({ fn }) => [fn.countAll<number>().as('waiting'), fn.count<number>('refusal').as('refused')])
+      .executeTakeFirstOrThrow();
+  }
+
   async remove(digests: readonly string[]): Promise<void> {
     if (digests.length > 0) await this.db.deleteFrom('hacp_outbox').where('digest', 'in', digests).execute();
   }

@@ -27,6 +27,17 @@ export class OperationsController {
       'Actions of unknown outcome, counted up to 100',
       async () => (await core.receiver.unsettled({ limit: 100 })).length,
     );
+    const backlog = shared(() => core.store.backlog());
+    collectors.gauge(
+      'outbox_records',
+      'Records that the ledger has yet to take',
+      async () => (await backlog()).waiting,
+    );
+    collectors.gauge(
+      'outbox_refused_records',
+      'Of those, the ones that the ledger has refused',
+      async () => (await backlog()).refused,
+    );
     if (mirror)
       collectors.gauge('mirror_open', '1 while the revocation mirror is fresh', () =>
         Number(!mirror.closure),
