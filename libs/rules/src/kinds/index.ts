@@ -1,4 +1,14 @@
 export { sessionErased } from './coop.js';
+export {
+  ErasableKind,
+  ErasedDecision,
+  erasedEntriesOf,
+  ErasedEntry,
+  Erasure,
+  idErased,
+  MAX_ERASED_ENTRIES,
+  MAX_ERASURE_REASON,
+} from './erasure.js';
 export type { Indexed, KindDefinition, RequestOptions } from './definition.js';
 export { emptyLogState, type LogState, type Needs } from './log-state.js';
 export { definitionOf } from './registry.js';

@@ -4,6 +4,7 @@ import { coopErasureKind } from './coop-erasure.js';
 import { coopKind } from './coop.js';
 import { decisionKind } from './decision.js';
 import type { KindDefinition } from './definition.js';
+import { erasureKind } from './erasure.js';
 import { keyChangeKind } from './key-change.js';
 import { keySparingKind } from './key-sparing.js';
 import { keyKind } from './key.js';
@@ -36,6 +37,7 @@ export const KINDS = {
   reservation: reservationKind,
   outcome: outcomeKind,
   review: reviewKind,
+  erasure: erasureKind,
   'ledger-key': ledgerKeyKind,
 };
 
