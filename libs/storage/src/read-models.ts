@@ -98,6 +98,8 @@ interface FindingTables {
   budgets: { idx: number; state: string };
   /** The Co-Op sessions and interactions on which the findings about the Decision at `idx` depend. */
   citations: { name: LookupKey; idx: number };
+  /** The findings or the total of the entry at `idx` rest on the entry `source`, which may be erased without it. -1 is any entry. */
+  finding_sources: { source: number; idx: number };
 }
 
 export type ReadModels = Kysely<ReadModelTables>;
@@ -200,5 +202,14 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
     ...['findings', 'finding_terms', 'totals', 'citations'].map(
       (table) => sql`delete from ${sql.table(table)}`,
     ),
+  ],
+  // Of what is judged already, only findings that quote another entry and totals in chains with two Decisions can rest on another chain.
+  '009-finding-sources': ({ count, clustered = sql`` }) => [
+    sql`create table finding_sources (source ${count} not null, idx ${count} not null, primary key (source, idx)) ${clustered}`,
+    sql`with mixed as (select child.decision as own, parent.decision as other from links child
+        join links parent on parent.id = child.parent where child.decision <> parent.decision)
+      insert into finding_sources
+      select -1, idx from findings where item not like '%"quotes":[]%' and item not like '%"code":"TOTAL_EXCEEDS_MANDATE"%'
+      union select -1, idx from links where decision in (select own from mixed union select other from mixed)`,
   ],
 };

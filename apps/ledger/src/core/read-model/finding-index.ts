@@ -19,6 +19,9 @@ export type FindingsProgress = Omit<ReadModelTables['findings_progress'], 'write
   core: number;
 };
 
+/** The source of what an earlier release judged, which noted none. */
+const ANY_SOURCE = -1;
+
 export interface FindingScan {
   /** An item must be filed under one of these. */
   terms: readonly string[];
@@ -104,6 +107,17 @@ export class FindingIndex {
   async citing(names: readonly string[]): Promise<number[]> {
     const text = (list: string) => `select idx from citations where name in ${list}`;
     return (await selectIn<{ idx: number }>(this.db, text, names.map(lookupKey))).map(({ idx }) => idx);
+  }
+
+  /** The entries whose findings or totals may rest on one of these, which is not in their own chain. */
+  async dependentsOf(indexes: readonly number[], pause: () => Promise<void>): Promise<number[]> {
+    const found = new Set<number>();
+    const text = (list: string) => `select idx from finding_sources where source in ${list}`;
+    for (const some of slices([ANY_SOURCE, ...indexes], 512)) {
+      for (const { idx } of await selectIn<{ idx: number }>(this.db, text, some)) found.add(idx);
+      await pause();
+    }
+    return [...found];
   }
 
   private async select(column: 'place' | 'idx', values: readonly unknown[]): Promise<FindingRow[]> {

@@ -12,7 +12,10 @@ export interface FindingWrites {
   /** Stored items that were open, and are followed by another now. */
   closed: FindingRow[];
   citations: { name: string; index: number }[];
+  sources: ReadModelTables['finding_sources'][];
 }
+
+const NOTHING: FindingWrites = { added: [], closed: [], citations: [], sources: [] };
 
 /** What must be stored together with the progress, since doing it twice, or without the rest, would be wrong. */
 export interface FindingCommit extends Omit<ReadModelTables['findings_progress'], 'writer'> {
@@ -49,21 +52,24 @@ export class FindingWriter {
    * Writes in short transactions, of which the last holds the commit. A crash before that leaves items past the
    * progress. `claim` removes them, and the next run closes again what this one had closed.
    */
-  async write({ added, closed, citations }: FindingWrites, commit?: FindingCommit): Promise<void> {
+  async write({ added, closed, citations, sources }: FindingWrites, commit?: FindingCommit): Promise<void> {
     // An open finding is closed only once the item that follows it is there, so that it never seems to be gone.
     const parts: FindingWrites[] = [
-      ...[...slices(added, ROWS_AT_ONCE)].map((some) => ({ added: some, closed: [], citations: [] })),
-      ...[...slices(closed, ROWS_AT_ONCE)].map((some) => ({ added: [], closed: some, citations: [] })),
+      ...[...slices(added, ROWS_AT_ONCE)].map((some) => ({ ...NOTHING, added: some })),
+      ...[...slices(closed, ROWS_AT_ONCE)].map((some) => ({ ...NOTHING, closed: some })),
     ];
-    const last = parts.pop() ?? { added: [], closed: [] };
+    const last = parts.pop() ?? NOTHING;
     for (const part of parts) {
       await this.writePart(part);
       await this.pause();
     }
-    await this.writePart({ ...last, citations }, commit);
+    await this.writePart({ ...last, citations, sources }, commit);
   }
 
-  private writePart({ added, closed, citations }: FindingWrites, commit?: FindingCommit): Promise<void> {
+  private writePart(
+    { added, closed, citations, sources }: FindingWrites,
+    commit?: FindingCommit,
+  ): Promise<void> {
     return this.fenced(async (tx) => {
       await insertAll(
         tx,
@@ -78,6 +84,7 @@ export class FindingWriter {
       await insertAll(tx, 'finding_terms', terms, 'on conflict do nothing');
       const cited = citations.map(({ name, index }) => ({ name: lookupKey(name), idx: index }));
       await insertAll(tx, 'citations', cited, 'on conflict do nothing');
+      await insertAll(tx, 'finding_sources', sources, 'on conflict do nothing');
       if (!commit) return;
       await deleteRows(tx, commit.deleted, [false]);
       await insertAll(tx, 'totals', commit.totals, 'on conflict (idx) do update set total = excluded.total');

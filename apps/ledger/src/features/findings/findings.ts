@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { FindingItem, FindingStreamQuery } from '#api';
+import { yieldToRequests } from '#scheduling';
 import type { Caller } from '#service';
-import { Ledger } from '../../core/index.js';
+import { Ledger, readModelsReplaced, type Snapshot } from '../../core/index.js';
 import { Sessions } from '../coop/index.js';
 import { FindingReader } from './finding-reader.js';
+import { itemsAround } from './items-around.js';
 import type { FindingCount } from './judge/changes.js';
 import { viewerOf } from './party-view.js';
-import { ProgressWatcher } from './progress-watcher.js';
-import { placeOfCursor } from './stored-finding.js';
+import { findingsBehind, ProgressWatcher } from './progress-watcher.js';
+import { openAmong, placeOfCursor, toldOf } from './stored-finding.js';
 
 /** A follower gets a page at least this often, so that it can tell a quiet log from a dead connection. */
 const HEARTBEAT_MS = 4000;
@@ -49,6 +51,28 @@ export class Findings {
       const { logSize } = placeOfCursor(cursor);
       if (page.isLast) await this.watcher.until(({ changed }) => changed > logSize, HEARTBEAT_MS, signal);
     }
+  }
+
+  /**
+   * How many violations an erasure of these entries would hide: those about them, and those that they are the evidence
+   * for, such as the replay of their nonce under another chain. It waits until all of the snapshot is judged.
+   */
+  async violationsAmong(
+    snapshot: Snapshot,
+    indexes: readonly number[],
+    signal?: AbortSignal,
+  ): Promise<number> {
+    const judged = await this.watcher.judged(snapshot.size, signal);
+    if (judged < snapshot.size) throw findingsBehind(judged, snapshot.size);
+    const among = new Set(indexes);
+    let count = 0;
+    for await (const entries of itemsAround(snapshot.findings, indexes, () => yieldToRequests(signal)))
+      for (const row of entries.flatMap(([, items]) => openAmong(items)))
+        if (row.isViolation && [row.index, ...toldOf(row)].some((index) => among.has(index))) count++;
+    // A rebuild meanwhile would have hidden some.
+    const { generation, size } = await snapshot.findings.progress();
+    if (generation !== snapshot.progress.generation || size < judged) throw readModelsReplaced();
+    return count;
   }
 
   /** The log size that is judged, the findings that are open, and how many ever were. */

@@ -1,5 +1,5 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
-import { Unavailable, type FindingPage, type FindingPageQuery } from '#api';
+import type { FindingPage, FindingPageQuery } from '#api';
 import { Refusal } from '#hacp';
 import { limitOf, type Caller } from '#service';
 import { Ledger } from '../../core/index.js';
@@ -7,10 +7,8 @@ import { Sessions } from '../coop/index.js';
 import { FindingReader } from './finding-reader.js';
 import { cursorAfter } from './findings.js';
 import { viewerOf } from './party-view.js';
-import { ProgressWatcher } from './progress-watcher.js';
+import { findingsBehind, ProgressWatcher } from './progress-watcher.js';
 import { placeOfCursor } from './stored-finding.js';
-
-const MAX_WAIT_MS = 10_000;
 
 export class ListFindings extends Query<FindingPage> {
   constructor(
@@ -35,18 +33,13 @@ export class ListFindingsHandler implements IQueryHandler<ListFindings> {
     const { size } = await this.ledger.read(({ snapshot }) => snapshot);
     const { cursor = '0', order } = query;
     checkCursor(cursor, size);
-    if ((await this.watcher.read()).size < size)
-      await this.watcher.until((progress) => progress.size >= size, MAX_WAIT_MS, signal);
+    await this.watcher.judged(size, signal);
 
     const viewer = viewerOf(caller, query, this.sessions);
     const page = await this.ledger.read(({ snapshot }) =>
       new FindingReader(snapshot, query, viewer, signal).page(limitOf({ limit: query.limit })),
     );
-    if (page.judged < size)
-      throw new Unavailable(
-        'FINDINGS_BEHIND',
-        `the ledger has judged ${page.judged} of its ${size} entries so far: ask again later, or follow the stream`,
-      );
+    if (page.judged < size) throw findingsBehind(page.judged, size);
     const next = page.isLast ? null : (page.items.at(-1)?.cursor ?? null);
     // A later page in descending order has not shown what arrived since the first, so it must not point past that.
     const newest = query.cursor ?? String(page.judged);

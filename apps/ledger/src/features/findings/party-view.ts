@@ -4,7 +4,7 @@ import type { Caller } from '#service';
 import { partiesSearching, type Reader } from '../../access/index.js';
 import type { EntryRow } from '../../core/index.js';
 import type { Sessions } from '../coop/index.js';
-import type { ParsedRow } from './stored-finding.js';
+import { toldOf, type ParsedRow } from './stored-finding.js';
 
 /** Who asks for findings, and what tells which Co-Op sessions are theirs. */
 export interface Viewer {
@@ -70,9 +70,6 @@ export class PartyView {
 
 const sessionsOf = ({ session, otherSessions = [] }: ParsedRow['finding']): string[] =>
   session === undefined ? [] : [session, ...otherSessions];
-
-const toldOf = ({ finding: { envelope, quotes } }: ParsedRow): number[] =>
-  envelope === undefined ? quotes : [envelope, ...quotes];
 
 function redacted(row: ParsedRow, isVisible: (index: number) => boolean): ParsedRow {
   const { code, envelope, about } = row.finding;

@@ -1,8 +1,16 @@
 import { EventEmitter, once } from 'node:events';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Unavailable } from '#api';
 import { Ledger, type FindingsProgress } from '../../core/index.js';
 
 const POLL_MS = 50;
+const MAX_WAIT_MS = 10_000;
+
+export const findingsBehind = (judged: number, size: number): Unavailable =>
+  new Unavailable(
+    'FINDINGS_BEHIND',
+    `the ledger has judged ${judged} of its ${size} entries so far: ask again later, or follow the stream`,
+  );
 
 /** Tells whoever waits how far the log is judged. However many wait, they share one poll. */
 @Injectable()
@@ -23,6 +31,14 @@ export class ProgressWatcher implements OnModuleDestroy {
     const progress = await (await this.ledger.readSigned(0)).findings.progress();
     this.reads.emit('read', progress);
     return progress;
+  }
+
+  /** Waits a while for the log to be judged up to a size, and gives the size that is judged then. */
+  async judged(size: number, signal?: AbortSignal): Promise<number> {
+    const before = (await this.read()).size;
+    if (before >= size) return before;
+    await this.until((progress) => progress.size >= size, MAX_WAIT_MS, signal);
+    return (await this.read()).size;
   }
 
   /** Waits until the progress passes a test, for `ms` at most, or until `signal` is aborted. */

@@ -33,6 +33,10 @@ export interface ParsedRow extends FindingRow {
 export const parseRow = (row: FindingRow): ParsedRow =>
   Object.assign(row, { finding: JSON.parse(row.item) as StoredFinding });
 
+/** The entries that an item tells of, beyond the one that it is about and that one's chain. */
+export const toldOf = ({ finding: { envelope, quotes } }: ParsedRow): number[] =>
+  envelope === undefined ? quotes : [envelope, ...quotes];
+
 /** What stays the same in all items about one finding. A violation that becomes a notice is another finding. */
 export const identityOf = (
   index: number,

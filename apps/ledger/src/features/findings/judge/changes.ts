@@ -1,6 +1,13 @@
 import { groupBy } from '#rules';
 import type { FindingIndex, FindingRow, FindingWrites, Place } from '../../../core/index.js';
-import { identityOf, openAmong, parseRow, type ParsedRow, type StoredFinding } from '../stored-finding.js';
+import {
+  identityOf,
+  openAmong,
+  parseRow,
+  toldOf,
+  type ParsedRow,
+  type StoredFinding,
+} from '../stored-finding.js';
 import type { Batch } from './batch.js';
 import type { Draft } from './draft.js';
 
@@ -22,6 +29,7 @@ export class Changes {
   /** Items that a later one replaces altogether. They may be deleted only when the run is committed. */
   deleted: FindingRow[] = [];
   citations: FindingWrites['citations'] = [];
+  sources: FindingWrites['sources'] = [];
   /** The open findings of the entries that were loaded or changed since the last write. */
   private readonly open = new Map<number, ParsedRow[]>();
   private readonly added = new Map<FindingRow, boolean>();
@@ -103,12 +111,12 @@ export class Changes {
 
   /** Hands over what is waiting. The caller must write it, and no later batch than this one has been judged. */
   take(batch: Batch): FindingWrites {
-    const { closed, citations } = this;
+    const { closed, citations, sources } = this;
     const added = [...this.added].map(([row, isOpen]) => ({ row, isOpen }));
     for (const waiting of [this.open, this.added]) waiting.clear();
-    [this.closed, this.citations] = [[], []];
+    [this.closed, this.citations, this.sources] = [[], [], []];
     [this.storedBefore, this.bytes] = [batch.log.size, 0];
-    return { added, closed, citations };
+    return { added, closed, citations, sources };
   }
 
   /** Adds an item. `earlier` is the open one about the same finding, if there is one. */
@@ -126,6 +134,9 @@ export class Changes {
     const { isViolation, terms } = draft;
     const row = Object.assign(place, { isViolation, terms, item: JSON.stringify(finding), finding });
     this.added.set(row, isOpen);
+    // A total's sources are noted where it is counted.
+    if (isOpen && finding.code !== TOTAL)
+      for (const source of toldOf(row)) this.sources.push({ source, idx: row.index });
     this.bytes += row.item.length;
     this.changed = Math.max(this.changed, place.logSize);
     return row;
