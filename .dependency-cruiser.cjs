@@ -12,6 +12,7 @@ const LAYERS = {
   api: ['hacp', 'hcp', 'rules', 'evidence'],
   client: ['crypto', 'hacp', 'hcp', 'tlog', 'rules', 'evidence', 'api'],
   service: ['hacp', 'rules', 'api', 'sql'],
+  'sign-in': ['hacp', 'api', 'client'],
   kafka: ['client'],
   receiver: ['crypto', 'hacp', 'rules', 'evidence', 'client', 'sql', 'storage'],
   view: ['crypto', 'hacp', 'rules', 'evidence'],

@@ -1,5 +1,6 @@
 export { loadConfig, unknownVariables, type Config, type Setting } from './config/config.js';
 export { adminTokenFile } from './config/secrets.js';
+export { checkMapping } from './access/index.js';
 export { replayDeadLetters } from './adapters/kafka/replay-dead-letters.js';
 export { backup, type Backup } from './maintenance/backup.js';
 export { fsck } from './maintenance/fsck.js';

@@ -63,3 +63,13 @@ export {
   WebhookRotation,
   WebhookWithSecret,
 } from './webhooks.js';
+export {
+  PlacedSignInBlock,
+  ProviderUrl,
+  Pseudonym,
+  PseudonymRequest,
+  SignInBlock,
+  SignInBlockRequest,
+  SignInBlocks,
+  SignInInfo,
+} from './sign-in.js';

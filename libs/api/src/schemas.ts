@@ -11,6 +11,7 @@ import {
 import { Decision, Digest, Id, Mandate, Time } from '#hacp';
 import { Flag, Interaction, Outcome } from '#hcp';
 import { FeedItem, KeyState, LIMITS, PersonalKeyRecord, Predecessor, Standing, Status } from '#rules';
+import { SignInInfo } from './sign-in.js';
 
 // The HTTP contract. Each schema gives a type, the server's validation and an entry in the OpenAPI document.
 
@@ -53,6 +54,7 @@ export const LedgerInfo = z.object({
   predecessor: Predecessor.optional().describe('For a log that was restored under a new origin'),
   limits: z.record(z.string(), z.int()),
   features: z.array(z.string()).optional().describe('What the API has gained since its first release'),
+  signIn: SignInInfo.optional().describe('Present if the ledger takes tokens from an identity provider'),
 });
 export type LedgerInfo = z.infer<typeof LedgerInfo>;
 

@@ -77,6 +77,7 @@ import {
 } from './api.js';
 import { followFindings, type FollowOptions } from './follow-findings.js';
 import { InParts } from './in-parts.js';
+import { SignInClient } from './sign-in.js';
 import { Transport, type Call, type TransportOptions } from './transport.js';
 import { WebhooksClient } from './webhooks.js';
 
@@ -119,6 +120,7 @@ export class LedgerClient {
   readonly trust: Trust;
   readonly transport: Transport;
   readonly webhooks: WebhooksClient;
+  readonly signIn: SignInClient;
   private lastCheckpoint?: Checkpoint;
   private takesPathId = false;
   /** Under the 1 MiB that nginx allows by default, since a proxy may hang up on a larger request before it answers 413. */
@@ -129,6 +131,7 @@ export class LedgerClient {
     this.trust = trustIn(options.verifierKey);
     this.transport = new Transport(options);
     this.webhooks = new WebhooksClient(this.transport);
+    this.signIn = new SignInClient(this.transport);
   }
 
   /**

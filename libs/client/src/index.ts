@@ -64,6 +64,7 @@ export {
   type MirrorOptions,
   type Resolvers,
 } from './mirror.js';
+export type { SignInClient } from './sign-in.js';
 export { LedgerError, Transport, type Call, type TransportOptions } from './transport.js';
 export { whyUnreachable } from './unreachable.js';
 export type { WebhooksClient } from './webhooks.js';

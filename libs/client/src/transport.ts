@@ -6,6 +6,8 @@ import { whyUnreachable } from './unreachable.js';
 export interface TransportOptions {
   url: string;
   token?: string;
+  /** In place of `token`, for one that expires. It is called before each request. */
+  getToken?: () => Promise<string>;
   /** How often to send a request again after a 429, a 5xx or a network failure. 3 unless given. */
   retries?: number;
   /** How long to wait for an answer. A stream, once begun, has no limit. 15 s unless given. */
@@ -116,7 +118,8 @@ export class Transport {
     }
     const body = call.ndjson ?? (call.json === undefined ? undefined : JSON.stringify(call.json));
     const headers = { ...call.headers };
-    if (this.options.token) headers.authorization = `Bearer ${this.options.token.trim()}`;
+    const token = this.options.getToken ? await this.options.getToken() : this.options.token;
+    if (token) headers.authorization = `Bearer ${token.trim()}`;
     if (body !== undefined)
       headers['content-type'] = call.ndjson === undefined ? 'application/json' : 'application/x-ndjson';
 

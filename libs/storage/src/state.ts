@@ -9,6 +9,10 @@ export interface StateTables {
   clock: { reached: number };
   /** `details` is JSON. The token itself is kept nowhere. */
   tokens: { id: string; hash: Uint8Array; details: string };
+  /** One row, once sign-in has been set up: the key from which submitters' pseudonyms are made. */
+  pseudonym_key: { id: number; secret: Uint8Array };
+  /** Those whose tokens from the identity provider are refused. `details` is JSON. */
+  sign_in_blocks: { id: string; details: string };
   /** Bookmarks by name, such as how much of the feed has gone to Kafka. `value` is JSON. */
   bookmarks: { name: string; value: string };
   /** A Co-Op session by the digest of its id. Erasing it sets `secret` to null. `owner` is JSON. */
@@ -42,6 +46,8 @@ export const STATE_TABLES: {
   checkpoints: 'size',
   clock: 'reached',
   tokens: 'id',
+  pseudonym_key: 'id',
+  sign_in_blocks: 'id',
   coop_sessions: 'session',
 };
 
@@ -82,5 +88,9 @@ export const STATE_MIGRATIONS: Migrations = {
   '005-webhooks': ({ count }) => [
     sql`create table webhooks (id text primary key, settings text not null, disabled text, epoch ${count} not null,
       progress text not null, history text not null)`,
+  ],
+  '006-sign-in': ({ bytes, count }) => [
+    sql`create table pseudonym_key (id ${count} primary key, secret ${bytes} not null)`,
+    sql`create table sign_in_blocks (id text primary key, details text not null)`,
   ],
 };

@@ -6,7 +6,7 @@ import { ReceiverStore } from '#receiver-store';
 import { Addresses, Collectors, createLogger } from '#service';
 import { Authenticator } from '../access/authenticator.js';
 import { loadConfig, type Config } from '../config/load-config.js';
-import type { Path } from '../config/yaml.js';
+import type { Path } from '#config-file';
 import { loadSettings, type GatewayOptions, type Settings } from '../settings.js';
 import { connectToLedger, warnOfSetUp } from './ledger.js';
 import { GatewayProblems } from './problems.js';

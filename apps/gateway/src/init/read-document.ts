@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { parse, YAMLError } from 'yaml';
 import { whyUnreachable } from '#client';
 import { decodeUtf8, Refusal } from '#hacp';
-import { syntaxFault, withLineFeeds } from '../config/yaml.js';
+import { syntaxFault, withLineFeeds } from '#config-file';
 
 const MAX_BYTES = 32 * 1024 * 1024;
 const FETCH_MS = 30_000;

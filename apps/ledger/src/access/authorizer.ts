@@ -3,7 +3,11 @@ import { Unavailable } from '#api';
 import { Refusal } from '#hacp';
 import { requireRole, type Authorizer, type Request, type RouteSpec } from '#service';
 import { CONFIG, serves, type Config } from '../config/config.js';
+import { SIGN_IN, type OptionalSignIn } from './sign-in/settings.js';
 import { Tokens } from './tokens.js';
+
+/** A JWT starts with an encoded JSON object. A token that the ledger has made has no dot. */
+const JWT = /^ey[\w-]+\.[\w-]*\.[\w-]*$/;
 
 /** Checks that this replica serves a route, and that the caller's token has the route's role. */
 @Injectable()
@@ -11,6 +15,7 @@ export class TokenAuthorizer implements Authorizer {
   constructor(
     private readonly tokens: Tokens,
     @Inject(CONFIG) private readonly config: Config,
+    @Inject(SIGN_IN) private readonly signIn: OptionalSignIn,
   ) {}
 
   async authorize(request: Request, route?: RouteSpec): Promise<void> {
@@ -25,7 +30,9 @@ export class TokenAuthorizer implements Authorizer {
 
     const [, token] = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '') ?? [];
     if (!token) throw new Refusal('UNAUTHENTICATED', 'send a token, as Authorization: Bearer');
-    request.caller = await this.tokens.authenticate(token);
+    const { signIn, tokens } = this;
+    const isSignIn = signIn && JWT.test(token) && !tokens.isAdmin(token);
+    request.caller = await (isSignIn ? signIn : tokens).authenticate(token);
     if (role !== 'any') requireRole(request.caller, role, orRole);
   }
 }

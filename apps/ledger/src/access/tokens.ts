@@ -12,6 +12,7 @@ import { CONFIG, type Config } from '../config/config.js';
 import { loadAdminToken, newToken } from '../config/secrets.js';
 import { STATE } from '../config/state.js';
 import { keyFromText, keyText } from '../core/index.js';
+import { grantFault } from './grant.js';
 
 const ADMIN: Caller = { tokenId: 'admin', roles: ['admin'] };
 
@@ -34,6 +35,10 @@ export class Tokens {
     this.adminHash = sha256(loadAdminToken(config));
   }
 
+  isAdmin(token: string): boolean {
+    return timingSafeEqual(sha256(token), this.adminHash);
+  }
+
   async authenticate(token: string): Promise<Caller> {
     const hash = sha256(token);
     if (timingSafeEqual(hash, this.adminHash)) return ADMIN;
@@ -45,16 +50,8 @@ export class Tokens {
   }
 
   async create(request: TokenRequest): Promise<IssuedToken> {
-    if (request.parties && request.roles.includes('admin')) {
-      throw new Refusal('BAD_BODY', 'parties: an admin can do everything, so its token cannot be limited');
-    }
-    if (request.roles.includes('agent') && request.parties?.length !== 1)
-      throw new Refusal('BAD_BODY', "parties: an agent's token has exactly one party, the agent's identity");
-    if (request.roles.includes('registrar') && !request.parties)
-      throw new Refusal(
-        'BAD_BODY',
-        "parties: a registrar's token needs the parties whose people it may enrol",
-      );
+    const fault = grantFault(request);
+    if (fault) throw new Refusal('BAD_BODY', `parties: ${fault}`);
     if (hasExpired(request.expiresAt)) throw new Refusal('BAD_BODY', 'expiresAt: that time has passed');
     const token = newToken();
     const info: TokenInfo = {

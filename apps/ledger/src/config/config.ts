@@ -4,6 +4,7 @@ import { Refusal } from '#hacp';
 import { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from '#service';
 import { isKeyName, parseWitnessKey, type VerifierKey } from '#tlog';
 import { parseAllowList } from '#webhooks';
+import { SIGN_IN_NEEDS, SIGN_IN_SETTINGS } from './sign-in-settings.js';
 
 /** `KEY URL`, or several of those with commas. */
 function parseWitnesses(text: string, context: z.RefinementCtx): { key: VerifierKey; url: string }[] {
@@ -57,6 +58,7 @@ const Settings = z.object({
     .string()
     .regex(/^[\x21-\x7e]{16,}$/, 'expected at least 16 characters, with no space')
     .optional(),
+  ...SIGN_IN_SETTINGS,
   eventStoreUrl: z
     .string()
     .regex(
@@ -119,6 +121,7 @@ const FLAGS: Partial<Record<Setting, string>> = {
 
 /** Settings that make sense only with another. */
 const NEEDS: [Setting, Setting][] = [
+  ...SIGN_IN_NEEDS,
   ['tlsCert', 'tlsKey'],
   ['tlsKey', 'tlsCert'],
   ['kafkaTlsCert', 'kafkaTlsKey'],

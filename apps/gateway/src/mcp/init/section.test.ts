@@ -1,6 +1,6 @@
 import { parse } from 'yaml';
 import { digestOf } from '#hacp';
-import { Variables } from '../../config/variables.js';
+import { Variables } from '#config-file';
 import { McpConfig } from '../config.js';
 import { mcpSection, sectionFor } from './section.js';
 

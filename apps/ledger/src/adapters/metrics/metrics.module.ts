@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { SignInModule } from '../../access/index.js';
 import { BudgetsModule } from '../../features/budgets/index.js';
 import { FeedModule } from '../../features/feed/index.js';
 import { FindingsModule } from '../../features/findings/index.js';
@@ -8,7 +9,7 @@ import { MetricsController } from './metrics.controller.js';
 import { Metrics } from './metrics.js';
 
 @Module({
-  imports: [BudgetsModule, FeedModule, FindingsModule, KafkaModule, WebhooksModule],
+  imports: [BudgetsModule, FeedModule, FindingsModule, KafkaModule, SignInModule, WebhooksModule],
   controllers: [MetricsController],
   providers: [Metrics],
 })

@@ -1,5 +1,6 @@
 import { Inject, Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { Collectors, Problems, serveMetrics } from '#service';
+import { SIGN_IN, type OptionalSignIn } from '../../access/index.js';
 import { badSetting, CONFIG, type Config } from '../../config/config.js';
 import { Diagnostics, Ledger } from '../../core/index.js';
 import { ReservationCounts } from '../../features/budgets/index.js';
@@ -28,6 +29,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     consumer: RecordConsumer,
     ledger: Ledger,
     reservations: ReservationCounts,
+    @Inject(SIGN_IN) signIn: OptionalSignIn,
   ) {
     const { collectors } = this;
     const logSize = async () => (await diagnostics.projectedSizes()).core;
@@ -66,6 +68,12 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     );
     collectFindings(collectors, findings, logSize);
     collectWebhooks(collectors, webhooks);
+    if (signIn)
+      collectors.gauge(
+        'oidc_keys_age_seconds',
+        "Time since the identity provider's keys were fetched",
+        () => signIn.keysAgeSeconds,
+      );
     if (!config.kafkaBrokers) return;
     collectors.gauge(
       'kafka_feed_age_seconds',

@@ -1,16 +1,18 @@
 import { readFile } from 'node:fs/promises';
-import { Controller, Module, Param, Req, Res } from '@nestjs/common';
+import { Controller, Inject, Module, Param, Req, Res } from '@nestjs/common';
 import { QueryBus } from '@nestjs/cqrs';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { notFound, Overview } from '#api';
 import { builtFile, ConcurrencyLimit, Route, type Request } from '#service';
+import { SIGN_IN, SignInModule, type OptionalSignIn } from '../../access/index.js';
 import { FeedModule } from '../feed/index.js';
 import { WitnessModule } from '../transparency/index.js';
 import { GetOverview, GetOverviewHandler } from './overview.query.js';
 
-const POLICY =
-  "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+/** Besides the ledger, the page may connect only to the identity provider, where it gets its tokens. */
+const policyWith = (provider: string[] = []) =>
+  `default-src 'none'; script-src 'self'; style-src 'self'; connect-src ${["'self'", ...provider].join(' ')}; img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'`;
 
 const TYPES = new Map([
   ['index.html', 'text/html'],
@@ -25,7 +27,10 @@ export class ConsoleController {
   private readonly files = new Map<string, Buffer>();
   private readonly overviews = new ConcurrencyLimit(8, 'overviews');
 
-  constructor(private readonly queries: QueryBus) {}
+  constructor(
+    private readonly queries: QueryBus,
+    @Inject(SIGN_IN) private readonly signIn: OptionalSignIn,
+  ) {}
 
   @Route({
     method: 'GET',
@@ -52,7 +57,10 @@ export class ConsoleController {
     if (!type) throw notFound('the file');
     if (!this.files.has(name)) this.files.set(name, await readFile(builtFile(`console/${name}`)));
     void reply
-      .header('content-security-policy', POLICY)
+      .header(
+        'content-security-policy',
+        policyWith(this.signIn?.info.clientId ? this.signIn.providerOrigins : []),
+      )
       .header('referrer-policy', 'no-referrer')
       .type(`${type}; charset=utf-8`)
       .send(this.files.get(name));
@@ -72,7 +80,7 @@ export class ConsoleController {
 }
 
 @Module({
-  imports: [FeedModule, WitnessModule],
+  imports: [FeedModule, SignInModule, WitnessModule],
   controllers: [ConsoleController],
   providers: [GetOverviewHandler],
 })

@@ -1,7 +1,8 @@
-import { Controller } from '@nestjs/common';
+import { Controller, Inject } from '@nestjs/common';
 import { LedgerInfo, WEBHOOK_LIMITS } from '#api';
 import { LIMITS } from '#rules';
 import { Route } from '#service';
+import { SIGN_IN, type OptionalSignIn } from '../../access/index.js';
 import { Ledger } from '../../core/index.js';
 
 const FEATURES = ['pathId', 'actorFilters', 'findings', 'webhooks', 'personalKeys', 'totals', 'reviews'];
@@ -9,7 +10,10 @@ const FEATURES = ['pathId', 'actorFilters', 'findings', 'webhooks', 'personalKey
 /** What the service says about itself. */
 @Controller()
 export class DiscoveryController {
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly ledger: Ledger,
+    @Inject(SIGN_IN) private readonly signIn: OptionalSignIn,
+  ) {}
 
   @Route({
     method: 'GET',
@@ -19,6 +23,11 @@ export class DiscoveryController {
     answers: [[200, LedgerInfo]],
   })
   info(): LedgerInfo {
-    return { ...this.ledger.record, limits: { ...LIMITS, ...WEBHOOK_LIMITS }, features: FEATURES };
+    return {
+      ...this.ledger.record,
+      limits: { ...LIMITS, ...WEBHOOK_LIMITS },
+      features: FEATURES,
+      signIn: this.signIn?.info,
+    };
   }
 }

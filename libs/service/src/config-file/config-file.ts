@@ -13,13 +13,14 @@ export class ConfigFile {
   private readonly yaml: YamlFile;
   private readonly variables: Variables;
 
+  /** `ifEmpty` says how to fill an empty file. */
   constructor(
     readonly name: string,
     env: NodeJS.ProcessEnv,
+    ifEmpty: string,
   ) {
     this.yaml = new YamlFile(textOf(name), (line, why) => badConfig([`${name}:${line}: ${why}`]));
-    if (this.yaml.value === null)
-      throw badConfig([`${name} is empty. hacp-ledger gateway init writes a config`]);
+    if (this.yaml.value === null) throw badConfig([`${name} is empty. ${ifEmpty}`]);
     const faults: string[] = [];
     this.variables = new Variables(this.yaml.value, env, (path, why) =>
       faults.push(this.describe(path, why)),
