@@ -14,6 +14,7 @@ import {
 import { LRUCache } from 'lru-cache';
 import { StorageError, storageFault, type Dependency } from './error.js';
 import { migrate, SQLITE_TYPES, type Migrations } from './migrate.js';
+import { ALWAYS_SECURE, isBulk } from './scrub.js';
 import { WalCopier } from './wal-copier.js';
 
 /** Opens a SQLite file and migrates it. Only the read models, which can be rebuilt, skip the flush on commit. */
@@ -94,7 +95,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
   }
 
   private get isBulk(): boolean {
-    return this.role === 'read models' || this.role === 'event store';
+    return isBulk(this.role);
   }
 
   private open(): void {
@@ -105,7 +106,9 @@ class SqliteDriver implements Driver, DatabaseConnection {
     this.sqlite.pragma('journal_mode = WAL');
     this.sqlite.pragma(`synchronous = ${this.role === 'read models' ? 'NORMAL' : 'FULL'}`);
     this.sqlite.pragma('fullfsync = ON');
-    if (this.role === 'state' || this.role === 'approvals store') this.sqlite.pragma('secure_delete = ON');
+    this.sqlite.pragma('secure_delete = ON');
+    if (this.isBulk && this.sqlite.pragma('schema_version', { simple: true }) === 0)
+      this.sqlite.pragma(`user_version = ${ALWAYS_SECURE}`);
     if (this.role === 'read models')
       this.sqlite.exec('pragma cache_size = -49152; pragma temp_store = memory');
     // Under load the `WalCopier` gets there first. The state is left alone, since `scrub` needs its log to itself.
@@ -176,7 +179,9 @@ class SqliteDriver implements Driver, DatabaseConnection {
     let statement = this.statements.get(sql);
     if (!statement) {
       if (!this.sqlite) throw new Error('not open');
-      this.statements.set(sql, (statement = this.sqlite.prepare(inSqlite(sql))));
+      statement = this.sqlite.prepare(inSqlite(sql));
+      // Some pragmas take effect when they are prepared, and not when they are run.
+      if (!sql.startsWith('pragma')) this.statements.set(sql, statement);
     }
     return statement;
   }

@@ -35,6 +35,10 @@ export type ErasedEntry = z.infer<typeof ErasedEntry>;
 export const ErasedDecision = z.strictObject({
   index: Index,
   id: Digest,
+  /** The digests of its principal and organization. Empty once its own entry is erased. */
+  owners: z.array(Digest).max(2),
+  /** The digests of those who signed these entries, and of their Mandates' subjects and audiences. Absent if too many. */
+  parties: z.array(Digest).optional(),
   /** The open violations under it that no earlier erasure has counted. */
   violations: z.int().min(0),
   entries: z.array(ErasedEntry).min(1),
