@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Real Postgres, PgBouncer, Apache Kafka, nginx and Tinyproxy on loopback, for tests, with no Docker.
+# Real Postgres, PgBouncer, Apache Kafka, nginx, Tinyproxy and Vault on loopback, for tests, with no Docker.
 #
-#   services.sh fetch            get the Kafka jars, litewitness, and Postgres if it is not installed
-#   services.sh start [NAME]     start all, or one of postgres, pgbouncer, kafka, nginx and tinyproxy
-#   services.sh stop [NAME]      stop them; their data stays
+#   services.sh fetch            get the Kafka jars, litewitness, Vault, and Postgres if it is not installed
+#   services.sh start [NAME]     start all, or one of postgres, pgbouncer, kafka, nginx, tinyproxy and vault
+#   services.sh stop [NAME]      stop them; their data stays, except Vault's
 #   services.sh env              print the TEST_* variables that name them
 #   services.sh run COMMAND...   run a command against new, empty services, then remove them
 set -euo pipefail
@@ -14,6 +14,7 @@ data=${SERVICES_DIR:-${TMPDIR:-/tmp}/hacp-ledger-services}
 port=${SERVICES_PORT:-15432}
 kafka_port=$((port + 1)) controller_port=$((port + 2)) secure_port=$((port + 3))
 pooler_port=$((port + 5)) nginx_port=$((port + 6)) nginx_tls_port=$((port + 7)) upstream_port=$((port + 8)) proxy_port=$((port + 9))
+vault_port=$((port + 10)) vault_tls_port=$((port + 12)) vault=$tools/vault/bin/vault
 PATH=$PATH:/usr/sbin
 
 fail() { echo "services.sh: $*" >&2; exit 1; }
@@ -44,6 +45,10 @@ fetch() {
   if ! postgres_bin >/dev/null; then
     command -v micromamba >/dev/null || fail 'install Postgres, or micromamba so that it can be fetched'
     micromamba create -q -y -p "$tools/postgres" -c conda-forge postgresql
+  fi
+  if [ ! -x "$vault" ]; then
+    command -v micromamba >/dev/null || fail 'fetching Vault needs micromamba'
+    micromamba create -q -y -p "$tools/vault" -c conda-forge vault
   fi
 }
 
@@ -99,14 +104,20 @@ END
     "${java[@]}" kafka.tools.StorageTool format -t aGFjcC1sZWRnZXItdGVzdA -c "$dir/server.properties" >"$dir/log" 2>&1
   fi
   "${java[@]}" kafka.Kafka "$dir/server.properties" </dev/null >"$dir/log" 2>&1 &
+  await_start kafka 'Kafka Server started'
+}
+
+# Notes the id of the process just started, and waits for a line in its log.
+await_start() {
+  local dir=$data/$1
   echo $! >"$dir/pid"
   for _ in $(seq 600); do
-    grep -q 'Kafka Server started' "$dir/log" && return
+    grep -qs "$2" "$dir/log" && return
     kill -0 "$(cat "$dir/pid")" 2>/dev/null || break
     sleep 0.2
   done
   tail -n 20 "$dir/log" >&2
-  fail 'Kafka did not start'
+  fail "$1 did not start"
 }
 
 # Ends the process in a service's pid file. That id may be stale, so it counts only while it runs on that service's files.
@@ -123,6 +134,7 @@ stop_kafka() { stop_by_pid kafka; }
 stop_pgbouncer() { stop_by_pid pgbouncer; }
 stop_nginx() { stop_by_pid nginx; }
 stop_tinyproxy() { stop_by_pid tinyproxy; }
+stop_vault() { stop_by_pid vault; }
 
 # Every database in session mode, and one in transaction mode, which the ledger must refuse.
 start_pgbouncer() {
@@ -185,16 +197,34 @@ END
   tinyproxy -c "$dir/tinyproxy.conf" </dev/null >/dev/null 2>&1
 }
 
+# In development mode, which starts unsealed and keeps its data in memory. The port after each listener's is Vault's own.
+start_vault() {
+  local dir=$data/vault
+  mkdir -p "$dir" && rm -f "$dir/log"
+  cat >"$dir/vault.hcl" <<END
+listener "tcp" {
+  address = "127.0.0.1:$vault_tls_port"
+  tls_cert_file = "$data/cert.pem"
+  tls_key_file = "$data/key.pem"
+}
+END
+  "$vault" server -dev -dev-no-store-token -dev-root-token-id=test-root-token -dev-listen-address="127.0.0.1:$vault_port" \
+    -config="$dir/vault.hcl" </dev/null >"$dir/log" 2>&1 &
+  await_start vault 'Root Token'
+}
+
 print_env() {
   echo "export TEST_POSTGRES_URL=postgres://ledger@127.0.0.1:$port/postgres"
   echo "export TEST_KAFKA_BROKERS=127.0.0.1:$kafka_port TEST_KAFKA_SECURE_BROKERS=localhost:$secure_port"
   echo "export TEST_PGBOUNCER_PORT=$pooler_port TEST_PROXY_URL=http://ledger:test-password@127.0.0.1:$proxy_port"
   echo "export TEST_NGINX_PORT=$nginx_port TEST_NGINX_TLS_PORT=$nginx_tls_port TEST_NGINX_UPSTREAM_PORT=$upstream_port"
+  echo "export TEST_VAULT_PORT=$vault_port TEST_VAULT_TLS_PORT=$vault_tls_port TEST_VAULT_TOKEN=test-root-token"
+  printf 'export TEST_VAULT_BIN=%q\n' "$vault"
   printf 'export TEST_CA_FILE=%q TEST_POSTGRES_BIN=%q SERVICES_DIR=%q\n' "$data/cert.pem" "$(postgres_bin)" "$data"
 }
 
-start() { fetch; make_certificate; for service in ${1:-postgres pgbouncer kafka nginx tinyproxy}; do "start_$service"; done; }
-stop() { for service in ${1:-tinyproxy nginx kafka pgbouncer postgres}; do "stop_$service"; done; }
+start() { fetch; make_certificate; for service in ${1:-postgres pgbouncer kafka nginx tinyproxy vault}; do "start_$service"; done; }
+stop() { for service in ${1:-vault tinyproxy nginx kafka pgbouncer postgres}; do "stop_$service"; done; }
 
 case ${1:-} in
   fetch) fetch ;;

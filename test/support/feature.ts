@@ -6,6 +6,8 @@ import { contentOf } from '#rules';
 import { createLogger, Problems, ProblemsModule } from '#service';
 import { Stores } from '#storage';
 import { loadConfig } from '../../apps/ledger/src/config/config.js';
+import { StateCipher } from '../../apps/ledger/src/config/kms/index.js';
+import { newToken } from '../../apps/ledger/src/config/secrets.js';
 import { CoreModule } from '../../apps/ledger/src/core.module.js';
 import { openCore, submissionOf } from '../../apps/ledger/src/core/index.js';
 import { story } from './cast.js';
@@ -20,7 +22,14 @@ export async function openFeatures(...modules) {
   const [logger, stores] = [createLogger('silent'), await Stores.open(config)];
   const core = await openCore(stores, config);
   const around = [
-    CoreModule.around({ config, logger, state: stores.state, core }),
+    CoreModule.around({
+      config,
+      logger,
+      state: stores.state,
+      core,
+      cipher: new StateCipher(),
+      adminToken: newToken(),
+    }),
     ProblemsModule.around(new Problems(logger)),
   ];
   const root = function Features() {};

@@ -4,6 +4,8 @@ import type { Logger } from 'pino';
 import { LOGGER } from '#service';
 import type { State } from '#storage';
 import { CONFIG, type Config } from './config/config.js';
+import { StateCipher } from './config/kms/index.js';
+import { ADMIN_TOKEN } from './config/secrets.js';
 import { STATE } from './config/state.js';
 import { Diagnostics, Ledger, LogAdvanced, type Core } from './core/index.js';
 
@@ -13,16 +15,20 @@ export interface Opened {
   logger: Logger;
   state: State;
   core: Core;
+  cipher: StateCipher;
+  adminToken: string;
 }
 
 /** Makes the core available to every module, and announces each new checkpoint on the event bus. */
 @Module({})
 export class CoreModule {
-  static around({ config, logger, state, core }: Opened): DynamicModule {
+  static around({ config, logger, state, core, cipher, adminToken }: Opened): DynamicModule {
     const providers = [
       { provide: CONFIG, useValue: config },
       { provide: LOGGER, useValue: logger },
       { provide: STATE, useValue: state },
+      { provide: StateCipher, useValue: cipher },
+      { provide: ADMIN_TOKEN, useValue: adminToken },
       { provide: Ledger, useValue: core.ledger },
       { provide: Diagnostics, useValue: core.diagnostics },
     ];

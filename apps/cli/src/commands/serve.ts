@@ -50,10 +50,13 @@ export function serve(program: Command): void {
         server.startLedger(config, { onProgress }),
       );
       const stop = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+      const stored = config.kms
+        ? 'wrapped: hacp-ledger secrets admin-token prints it'
+        : `in ${server.adminTokenFile(config)}`;
       say(
         `HACP Ledger is listening on ${ledger.url}`,
         `  verifier key  ${ledger.verifierKey}`,
-        `  admin token   ${config.adminToken ? 'from LEDGER_ADMIN_TOKEN' : `in ${server.adminTokenFile(config)}`}`,
+        `  admin token   ${config.adminToken ? 'from LEDGER_ADMIN_TOKEN' : stored}`,
       );
       await stop;
       await ledger.close();

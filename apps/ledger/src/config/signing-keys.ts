@@ -1,24 +1,21 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { equalBytes } from '#bytes';
 import { KeyFileError, privateKeysIn } from '#key-file';
 import { keyPair, type KeyPair } from '#key-pair';
 import { badSetting, type Config } from './config.js';
 import { runKeyCommand } from './key-command.js';
-import { createFile, moveFile, removeFile } from './secret-files.js';
-
-const KEY_FILE = /^signing-key(-[0-9a-f]{16})?\.pem$/;
+import { unwrap, wrap } from './kms/index.js';
+import { createFile, filesIn, readIfPresent, removeFile } from './secret-files.js';
 
 export const signingKeyPath = (config: Config): string => join(config.dataDir, 'signing-key.pem');
 
-/** The data folder's key files: `signing-key.pem`, and during a rotation one more for the new key. */
-export const signingKeyFiles = ({ dataDir }: Config): string[] =>
-  (existsSync(dataDir) ? readdirSync(dataDir) : [])
-    .filter((name) => KEY_FILE.test(name))
-    .map((name) => join(dataDir, name));
+/** The first key is in `signing-key.pem`, and each later one in a file that is named after it. */
+export const isSigningKeyFile = (name: string): boolean => /^signing-key(-[0-9a-f]{16})?\.pem$/.test(name);
 
-export const hasSigningKeyFiles = (config: Config): boolean => signingKeyFiles(config).length > 0;
+export const hasSigningKeyFiles = (config: Config): boolean =>
+  filesIn(config.dataDir, isSigningKeyFile).length > 0;
 
 /** The setting to name when the key is at fault. */
 export const signingKeySetting = (config: Config): 'signingKeyCommand' | 'signingKeyFile' =>
@@ -45,7 +42,7 @@ export async function loadSigningKeys(config: Config): Promise<KeyPair[]> {
 /** The key to begin a log with. Only here is a key made, since any other than its own is of no use to a log. */
 export async function firstSigningKey(config: Config): Promise<KeyPair> {
   if (!isSupplied(config) && !hasSigningKeyFiles(config))
-    await writeKey(signingKeyPath(config), keyPair(), config);
+    createFile(signingKeyPath(config), await keyFileOf(config, [keyPair()]));
   const [key, ...more] = await loadSigningKeys(config);
   if (key && more.length === 0) return key;
   throw badSetting(signingKeySetting(config), `a log begins with one key, and there are ${more.length + 1}`);
@@ -55,53 +52,64 @@ export async function firstSigningKey(config: Config): Promise<KeyPair> {
 export async function storeSigningKey(config: Config, key: KeyPair): Promise<boolean> {
   if (isSupplied(config)) return false;
   if (!(await keysInFolder(config)).some(({ keys }) => keys.some((held) => idOf(held) === idOf(key))))
-    await writeKey(join(config.dataDir, `signing-key-${idOf(key)}.pem`), key, config);
+    createFile(join(config.dataDir, `signing-key-${idOf(key)}.pem`), await keyFileOf(config, [key]));
   return true;
 }
 
-/** Removes a key from the data folder, unless it is the last. False if nothing was removed. */
+/**
+ * Removes a key from the data folder, unless it is the last. False if nothing was removed. No file is renamed, so a name
+ * always stands for one key, and processes that share the folder cannot remove or overwrite another by mistake.
+ */
 export async function dropSigningKey(config: Config, publicKey: Uint8Array): Promise<boolean> {
   if (isSupplied(config)) return false;
   const files = await keysInFolder(config);
   const dropped = files.filter(({ keys }) => keys.every((key) => equalBytes(key.publicKey, publicKey)));
-  const [kept, ...more] = files.filter((file) => !dropped.includes(file));
-  if (!kept) return false;
+  if (dropped.length === files.length) return false;
   for (const { file } of dropped) removeFile(file);
-  // A crash here leaves the key under its longer name, where it is found too.
-  if (more.length === 0 && kept.file !== signingKeyPath(config)) moveFile(kept.file, signingKeyPath(config));
   return dropped.length > 0;
+}
+
+/** The content of a file that holds these keys: PEM, wrapped under `LEDGER_KMS`. */
+export async function keyFileOf(config: Config, keys: readonly KeyPair[]): Promise<Buffer> {
+  const pems = keys.map(({ privateKey }) => privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  return Buffer.concat(await Promise.all(pems.map((pem) => wrap(config, 'signing key', Buffer.from(pem)))));
+}
+
+/** The keys in a file or a command's output, wrapped or not. It throws a `KeyFileError` if there is none. */
+export async function signingKeysIn(config: Config, content: Buffer, where: string): Promise<KeyPair[]> {
+  const clear = await unwrap(config, 'signing key', content, where);
+  return privateKeysIn(clear, config.signingKeyPassphrase).map((key) => keyPair(key));
 }
 
 async function suppliedKeys(config: Config): Promise<KeyPair[]> {
   const { signingKeyCommand: command, signingKeyFile: text = '', signingKeyFilePath: path } = config;
-  if (command !== undefined) return keysIn(await runKeyCommand(command), 'what it printed', config);
+  if (command !== undefined) return keysIn(config, await runKeyCommand(command), "the key command's output");
   // A pipe, as from `<(…)`, can be read only once.
   const isRegular = path !== undefined && statSync(path, { throwIfNoEntry: false })?.isFile();
-  return keysIn(isRegular ? readFileSync(path) : text, 'the file', config);
+  return keysIn(config, isRegular ? readFileSync(path) : Buffer.from(text), path ?? 'the key file');
 }
 
 async function keysInFolder(config: Config): Promise<{ file: string; keys: KeyPair[] }[]> {
-  const texts = signingKeyFiles(config).map((file) => ({ file, text: readFileSync(file) }));
-  return Promise.all(
-    texts.map(async ({ file, text }) => ({ file, keys: await keysIn(text, `not set, and ${file}`, config) })),
-  );
+  const found = [];
+  for (const file of filesIn(config.dataDir, isSigningKeyFile)) {
+    const content = readIfPresent(file);
+    if (content) found.push({ file, keys: await keysIn(config, content, file) });
+  }
+  return found;
 }
 
-function keysIn(content: Uint8Array | string, which: string, config: Config): Promise<KeyPair[]> {
+async function keysIn(config: Config, content: Buffer, where: string): Promise<KeyPair[]> {
   try {
-    return Promise.resolve(privateKeysIn(content, config.signingKeyPassphrase).map((key) => keyPair(key)));
+    return await signingKeysIn(config, content, where);
   } catch (error) {
     if (!(error instanceof KeyFileError)) throw error;
+    const which = isSupplied(config) ? where : `not set, and ${where}`;
     const cure = error.code === 'PASSPHRASE_NEEDED' ? ' in LEDGER_SIGNING_KEY_PASSPHRASE' : '';
     throw badSetting(
       signingKeySetting(config),
       `${which} is not an Ed25519 private key in PEM form that can be used: ${error.message}${cure}`,
     );
   }
-}
-
-function writeKey(file: string, { privateKey }: KeyPair, _config: Config): Promise<void> {
-  return Promise.resolve(createFile(file, privateKey.export({ type: 'pkcs8', format: 'pem' }).toString()));
 }
 
 const idOf = ({ publicKey }: KeyPair): string =>

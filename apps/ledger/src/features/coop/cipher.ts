@@ -1,7 +1,5 @@
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
-
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
+import { createHmac } from 'node:crypto';
+import { decrypt, encrypt } from '../../config/aes-gcm.js';
 
 /** Everything that depends on one session's secret. */
 export class SessionCipher {
@@ -14,30 +12,12 @@ export class SessionCipher {
 
   /** AES-256-GCM, bound to the leaf's digest: nonce, ciphertext, tag. */
   encrypt(body: string, digest: string): Uint8Array {
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv('aes-256-gcm', this.derive('body'), nonce).setAAD(Buffer.from(digest));
-    return Buffer.concat([nonce, cipher.update(body), cipher.final(), cipher.getAuthTag()]);
+    return encrypt(this.derive('body'), Buffer.from(body), digest);
   }
 
   /** Gives nothing if the body was encrypted under another secret. */
   decrypt(encrypted: Uint8Array, digest: string): string | undefined {
-    try {
-      const cipher = createDecipheriv(
-        'aes-256-gcm',
-        this.derive('body'),
-        encrypted.subarray(0, NONCE_BYTES),
-        {
-          authTagLength: TAG_BYTES,
-        },
-      );
-      cipher.setAAD(Buffer.from(digest)).setAuthTag(encrypted.subarray(-TAG_BYTES));
-      return Buffer.concat([
-        cipher.update(encrypted.subarray(NONCE_BYTES, -TAG_BYTES)),
-        cipher.final(),
-      ]).toString();
-    } catch {
-      return undefined;
-    }
+    return decrypt(this.derive('body'), encrypted, digest)?.toString();
   }
 
   private derive(label: string): Buffer {

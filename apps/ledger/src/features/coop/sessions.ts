@@ -5,8 +5,9 @@ import type { LogEntry } from '#hcp';
 import { sessionErased } from '#kinds';
 import { idOf, unique } from '#rules';
 import { hasRole, type Caller } from '#service';
-import { slices } from '#sql';
-import { scrub, type State } from '#storage';
+import { selectIn, slices } from '#sql';
+import { scrub, type State, type StateTables } from '#storage';
+import { StateCipher } from '../../config/kms/index.js';
 import { STATE } from '../../config/state.js';
 import { Ledger, type LogView, type StoredEvent } from '../../core/index.js';
 import { SessionCipher } from './cipher.js';
@@ -25,6 +26,7 @@ export class Sessions implements OnModuleInit {
   constructor(
     @Inject(STATE) private readonly state: State,
     private readonly ledger: Ledger,
+    private readonly stored: StateCipher,
   ) {}
 
   /** The log is the record of what is erased. A state restored from a backup may have the keys again. */
@@ -43,7 +45,7 @@ export class Sessions implements OnModuleInit {
       const owner = JSON.stringify({ tokenId: caller.tokenId, parties: caller.parties });
       await this.state
         .insertInto('coop_sessions')
-        .values({ session, secret: randomBytes(32), owner })
+        .values(this.stored.wrapSession({ session, secret: randomBytes(32), owner }))
         .onConflict((c) => c.doNothing())
         .execute();
       [row] = await this.rows([session]);
@@ -91,16 +93,18 @@ export class Sessions implements OnModuleInit {
     await this.state
       .updateTable('coop_sessions')
       .set({ secret: null })
-      .where('session', 'in', sessions)
+      .where('session', 'in', this.stored.sessionRowNames(sessions))
       .where('secret', 'is not', null)
       .execute();
     await scrub(this.state);
   }
 
   private async rows(sessions: string[]) {
-    return sessions.length === 0
-      ? []
-      : this.state.selectFrom('coop_sessions').selectAll().where('session', 'in', sessions).execute();
+    const text = (list: string) =>
+      `select session, secret, owner from coop_sessions where session in ${list}`;
+    const names = this.stored.sessionRowNames(sessions);
+    const rows = await selectIn<StateTables['coop_sessions']>(this.state, text, names);
+    return rows.map((row) => this.stored.unwrapSession(row));
   }
 }
 

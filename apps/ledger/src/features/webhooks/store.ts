@@ -4,6 +4,7 @@ import { Refusal } from '#hacp';
 import { isSqlite, run } from '#sql';
 import type { State, StateTables } from '#storage';
 import type { Secrets } from '#webhooks';
+import { StateCipher } from '../../config/kms/index.js';
 import { STATE } from '../../config/state.js';
 import { withAttempts, type History } from './history.js';
 import type { Progress } from './progress.js';
@@ -30,7 +31,10 @@ type Row = StateTables['webhooks'];
 /** All SQL about webhooks. */
 @Injectable()
 export class WebhookStore {
-  constructor(@Inject(STATE) private readonly state: State) {}
+  constructor(
+    @Inject(STATE) private readonly state: State,
+    private readonly cipher: StateCipher,
+  ) {}
 
   insert(webhook: StoredWebhook): Promise<void> {
     return this.state.transaction().execute(async (tx) => {
@@ -40,7 +44,7 @@ export class WebhookStore {
         throw new Refusal('TOO_MANY_WEBHOOKS', `a ledger has at most ${WEBHOOK_LIMITS.webhooks} webhooks`);
       await tx
         .insertInto('webhooks')
-        .values(encode(webhook) as Row)
+        .values(this.encode(webhook.id, webhook) as Row)
         .execute();
     });
   }
@@ -48,18 +52,20 @@ export class WebhookStore {
   /** Oldest first. */
   async all(): Promise<StoredWebhook[]> {
     const rows = await this.state.selectFrom('webhooks').selectAll().execute();
-    return rows.map(decode).sort((a, b) => a.settings.createdAt.localeCompare(b.settings.createdAt));
+    return rows
+      .map((row) => this.decode(row))
+      .sort((a, b) => a.settings.createdAt.localeCompare(b.settings.createdAt));
   }
 
   /** It is polled, so it leaves out the large columns. */
   async enabled(): Promise<Enabled[]> {
     const text = 'select id, epoch, settings from webhooks where disabled is null';
-    return (await run<Row>(this.state, text)).rows.map(decode);
+    return (await run<Row>(this.state, text)).rows.map((row) => this.decode(row));
   }
 
   async find(id: string): Promise<StoredWebhook | undefined> {
     const [row] = (await run<Row>(this.state, 'select * from webhooks where id = $1', checked(id))).rows;
-    return row && decode(row);
+    return row && this.decode(row);
   }
 
   async get(id: string): Promise<StoredWebhook> {
@@ -73,7 +79,7 @@ export class WebhookStore {
 
   /** Gives the webhook as it is afterwards. */
   async change(id: string, change: Change): Promise<StoredWebhook> {
-    return found(await this.state.transaction().execute((tx) => changeIn(tx, checked(id), change)));
+    return found(await this.state.transaction().execute((tx) => this.changeIn(tx, checked(id), change)));
   }
 
   /** One transaction, and so one flush, for all. Progress that an operator has changed since its epoch is left alone. */
@@ -82,7 +88,7 @@ export class WebhookStore {
       // Rows are locked in one order, so that two replicas cannot deadlock while the lease changes hands.
       for (const report of [...reports].sort((a, b) => a.id.localeCompare(b.id))) {
         const { id, progress, attempts, reasonToDisable: reason } = report;
-        await changeIn(tx, id, ({ epoch, history, disabled }) => ({
+        await this.changeIn(tx, id, ({ epoch, history, disabled }) => ({
           ...(attempts.length > 0 && { history: withAttempts(history, attempts) }),
           ...(epoch === report.epoch && {
             progress,
@@ -91,6 +97,27 @@ export class WebhookStore {
         }));
       }
     });
+  }
+
+  private async changeIn(tx: State, id: string, change: Change): Promise<StoredWebhook | undefined> {
+    const select = tx.selectFrom('webhooks').selectAll().where('id', '=', id);
+    const row = await (isSqlite(tx) ? select : select.forUpdate()).executeTakeFirst();
+    if (!row) return undefined;
+    const webhook = this.decode(row);
+    const changed = change(webhook);
+    if (Object.keys(changed).length > 0)
+      await tx.updateTable('webhooks').set(this.encode(id, changed)).where('id', '=', id).execute();
+    return { ...webhook, ...changed };
+  }
+
+  private encode(id: string, webhook: Partial<StoredWebhook>): Partial<Row> {
+    const row = convert(webhook, JSON.stringify) as Partial<Row>;
+    return row.settings ? { ...row, settings: this.cipher.wrapSettings(id, row.settings) } : row;
+  }
+
+  private decode(row: Row): StoredWebhook {
+    const settings = this.cipher.unwrapSettings(row.id, row.settings);
+    return convert({ ...row, settings }, JSON.parse) as StoredWebhook;
   }
 }
 
@@ -108,17 +135,6 @@ export async function disableWebhooks(state: State, reason: string): Promise<voi
   );
 }
 
-async function changeIn(tx: State, id: string, change: Change): Promise<StoredWebhook | undefined> {
-  const select = tx.selectFrom('webhooks').selectAll().where('id', '=', id);
-  const row = await (isSqlite(tx) ? select : select.forUpdate()).executeTakeFirst();
-  if (!row) return undefined;
-  const webhook = decode(row);
-  const changed = change(webhook);
-  if (Object.keys(changed).length > 0)
-    await tx.updateTable('webhooks').set(encode(changed)).where('id', '=', id).execute();
-  return { ...webhook, ...changed };
-}
-
 const JSON_COLUMNS = ['settings', 'disabled', 'progress', 'history'];
 
 function convert(from: object, convertJson: (value: never) => unknown): unknown {
@@ -130,9 +146,6 @@ function convert(from: object, convertJson: (value: never) => unknown): unknown 
     ]),
   );
 }
-
-const encode = (webhook: Partial<StoredWebhook>) => convert(webhook, JSON.stringify) as Partial<Row>;
-const decode = (row: Row) => convert(row, JSON.parse) as StoredWebhook;
 
 /** Postgres refuses some characters in text, and no id holds any of them. */
 const checked = (id: string): string => found(/^\w+$/.test(id) ? id : undefined);
