@@ -22,6 +22,7 @@ import { replayDeadLetters } from './commands/replay-dead-letters.js';
 import { restore } from './commands/restore.js';
 import { revoke } from './commands/revoke.js';
 import { search } from './commands/search.js';
+import { secrets } from './commands/secrets.js';
 import { serve } from './commands/serve.js';
 import { sign } from './commands/sign.js';
 import { status } from './commands/status.js';
@@ -56,6 +57,7 @@ for (const register of [
   fsck,
   backup,
   restore,
+  secrets,
   info,
   keygen,
   keys,

@@ -3,6 +3,7 @@ import { createLogger, HttpServer, Problems } from '#service';
 import { Stores } from '#storage';
 import { AppModule } from './app.module.js';
 import { badSetting, serves, type Config } from './config/config.js';
+import { loadAdminToken, openSecrets } from './config/secrets.js';
 import { openCore, type Core, type OpenOptions } from './core/index.js';
 
 export interface RunningLedger {
@@ -39,9 +40,11 @@ export async function startLedger(config: Config, options: StartOptions = {}): P
 
   try {
     const projects = serves(config, 'ingest') || serves(config, 'audit');
+    const cipher = await openSecrets(stores.state, config);
+    const adminToken = await loadAdminToken(config);
     core = await openCore(stores, config, { ...options, logger, projects });
     const url = await server.listen(
-      AppModule.around({ config, logger, state: stores.state, core }, problems),
+      AppModule.around({ config, logger, state: stores.state, core, cipher, adminToken }, problems),
     );
     const { verifierKey } = core.ledger.record;
     logger.info(

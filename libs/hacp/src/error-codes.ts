@@ -13,10 +13,12 @@ export const OUTAGE_CODES = [
   'CLOCK_JUMPED',
   'EVENT_CORRUPT',
   'EVENT_NOT_UNDERSTOOD',
+  'KMS_UNAVAILABLE',
   'LOG_DIVERGED',
   'LOG_MOVED',
   'LOG_ROLLED_BACK',
   'READ_MODELS_DAMAGED',
+  'SECRET_DAMAGED',
   // The client, the mirror or the receiver kit cannot answer.
   'APPROVALS_UNREACHABLE',
   'EXTRACTOR_FAILED',

@@ -4,10 +4,11 @@ import { SQLITE_TYPES, type ColumnTypes } from '#sql';
 const REFUSAL =
   "'this replica and the state differ on whether secrets are wrapped: restart it with the right LEDGER_KMS'";
 
-/** For each table with secrets: the column that holds them, and the one that says whether they are wrapped. */
+/** For each table with secrets: the column that holds them, and how a wrapped one is told. */
 const GUARDED = [
-  ['coop_sessions', 'secret', 'session'],
-  ['webhooks', 'settings', 'settings'],
+  ['coop_sessions', 'secret', "new.session like 'wrapped:%'"],
+  ['webhooks', 'settings', "new.settings like 'wrapped:%'"],
+  ['pseudonym_key', 'secret', 'length(new.secret) <> 32'],
 ];
 
 /**
@@ -15,8 +16,8 @@ const GUARDED = [
  * none. Being in the database, they also stop a replica of an older release that was left running.
  */
 export function dataKeyMigration(types: ColumnTypes): RawBuilder<unknown>[] {
-  const triggers = GUARDED.flatMap(([table, secret, marked]) => {
-    const isWrong = `new.${secret} is not null and (new.${marked} like 'wrapped:%') <> exists (select 1 from data_key)`;
+  const triggers = GUARDED.flatMap(([table, secret, isWrapped]) => {
+    const isWrong = `new.${secret} is not null and (${isWrapped}) <> exists (select 1 from data_key)`;
     if (types === SQLITE_TYPES) {
       return ['insert', `update of ${secret}`].map(
         (event) => `create trigger ${table}_${event.slice(0, 6)}_guard before ${event} on ${table}

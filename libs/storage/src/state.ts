@@ -1,5 +1,6 @@
 import { sql, type Kysely } from 'kysely';
 import { scrubDatabase, type Migrations } from '#sql';
+import { dataKeyMigration } from './data-key-migration.js';
 
 /** What the log cannot give back, and `rebuild` therefore never touches. */
 export interface StateTables {
@@ -17,6 +18,11 @@ export interface StateTables {
   bookmarks: { name: string; value: string };
   /** A Co-Op session by the digest of its id. Erasing it sets `secret` to null. `owner` is JSON. */
   coop_sessions: { session: string; secret: Uint8Array | null; owner: string };
+  /**
+   * One row if the secrets are wrapped: the key that encrypts them, as Vault wrapped it. `scrubbed` is 1 once no free page
+   * holds them in clear.
+   */
+  data_key: { id: number; wrapped: string; scrubbed: number };
   /** Which replica runs each subscription. `renewal` is a random value that changes while the holder is alive. */
   leases: { name: string; holder: string; renewal: string };
   /**
@@ -41,6 +47,8 @@ export interface StateTables {
 export const STATE_TABLES: {
   [Table in Exclude<keyof StateTables, 'leases'>]: keyof StateTables[Table] & string;
 } = {
+  // First, since it decides which form of a secret the other tables accept.
+  data_key: 'id',
   bookmarks: 'name',
   webhooks: 'id',
   checkpoints: 'size',
@@ -93,4 +101,5 @@ export const STATE_MIGRATIONS: Migrations = {
     sql`create table pseudonym_key (id ${count} primary key, secret ${bytes} not null)`,
     sql`create table sign_in_blocks (id text primary key, details text not null)`,
   ],
+  '007-data-key': dataKeyMigration,
 };

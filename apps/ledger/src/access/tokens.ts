@@ -8,8 +8,7 @@ import { coalesce } from '#scheduling';
 import type { Caller } from '#service';
 import { selectIn } from '#sql';
 import type { State, StateTables } from '#storage';
-import { CONFIG, type Config } from '../config/config.js';
-import { loadAdminToken, newToken } from '../config/secrets.js';
+import { ADMIN_TOKEN, newToken } from '../config/secrets.js';
 import { STATE } from '../config/state.js';
 import { keyFromText, keyText } from '../core/index.js';
 import { grantFault } from './grant.js';
@@ -30,9 +29,9 @@ export class Tokens {
 
   constructor(
     @Inject(STATE) private readonly state: State,
-    @Inject(CONFIG) config: Config,
+    @Inject(ADMIN_TOKEN) adminToken: string,
   ) {
-    this.adminHash = sha256(loadAdminToken(config));
+    this.adminHash = sha256(adminToken);
   }
 
   isAdmin(token: string): boolean {

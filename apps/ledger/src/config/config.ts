@@ -5,6 +5,7 @@ import { file, logLevel, parseSettings, postgresUrl, variableNamed, whole } from
 import { isKeyName, parseWitnessKey, type VerifierKey } from '#tlog';
 import { parseAllowList } from '#webhooks';
 import { SIGN_IN_NEEDS, SIGN_IN_SETTINGS } from './sign-in-settings.js';
+import { parseKmsAddress } from './kms/address.js';
 
 /** `KEY URL`, or several of those with commas. */
 function parseWitnesses(text: string, context: z.RefinementCtx): { key: VerifierKey; url: string }[] {
@@ -35,7 +36,7 @@ export const ReplicaRole = z.enum(['ingest', 'status', 'audit', 'publish'], {
 });
 export type ReplicaRole = z.infer<typeof ReplicaRole>;
 
-/** Each setting's variable is its name in capitals after `LEDGER_`: `dataDir` is `LEDGER_DATA_DIR`. */
+/** Each setting's variable is its name in capitals after `LEDGER_`: `dataDir` is `LEDGER_DATA_DIR`. Vault's have no prefix. */
 const Settings = z.object({
   dataDir: z.string().default('ledger-data'),
   host: z.string().default('127.0.0.1'),
@@ -54,6 +55,16 @@ const Settings = z.object({
   signingKeyFile: file.optional(),
   signingKeyCommand: z.string().optional(),
   signingKeyPassphrase: z.string().optional(),
+  kms: z.string().transform(parseKmsAddress).optional(),
+  kmsTokenFile: z.string().optional(),
+  kmsTimeoutSeconds: whole(1, 600).optional(),
+  // Other programs use Vault's variables too, so they are looked at only under LEDGER_KMS.
+  vaultToken: z.string().optional(),
+  vaultNamespace: z.string().optional(),
+  vaultCacert: z.string().optional(),
+  vaultClientCert: z.string().optional(),
+  vaultClientKey: z.string().optional(),
+  vaultTlsServerName: z.string().optional(),
   adminToken: z
     .string()
     .regex(/^[\x21-\x7e]{16,}$/, 'expected at least 16 characters, with no space')
@@ -122,6 +133,7 @@ const FLAGS: Partial<Record<Setting, string>> = {
 /** Settings that make sense only with another. */
 const NEEDS: [Setting, Setting][] = [
   ...SIGN_IN_NEEDS,
+  ['kmsTokenFile', 'kms'],
   ['tlsCert', 'tlsKey'],
   ['tlsKey', 'tlsCert'],
   ['kafkaTlsCert', 'kafkaTlsKey'],
@@ -162,4 +174,5 @@ export function unknownVariables(env: NodeJS.ProcessEnv): string[] {
   return Object.keys(env).filter((name) => /^LEDGER_(?!APPROVALS_)/.test(name) && !known.includes(name));
 }
 
-export const variableOf = (setting: Setting): string => variableNamed('LEDGER_', setting);
+export const variableOf = (setting: Setting): string =>
+  variableNamed(setting.startsWith('vault') ? '' : 'LEDGER_', setting);

@@ -3,8 +3,9 @@ import { sql } from 'kysely';
 import { Refusal } from '#hacp';
 import { insertAll, isSqlite, StorageError } from '#sql';
 import { scrub, type State } from '#storage';
-import { readDataKey, type StateCipher } from '../config/kms/index.js';
+import { PSEUDONYM_KEY, readDataKey, SECRET_TABLES, type StateCipher } from '../config/kms/index.js';
 
+const TABLES = sql.raw(SECRET_TABLES.join());
 const PAGE = 1024;
 /** A Postgres session outlives its client by a moment. */
 const SESSIONS_END_MS = 3000;
@@ -21,7 +22,7 @@ export async function convertState(state: State, { from, to, dataKey }: Conversi
   await requireAlone(state);
   await state.transaction().execute(async (tx) => {
     // A write that waits for these locks meets the triggers afterwards, which refuse it if it is in the old form.
-    if (!isSqlite(tx)) await sql`lock table data_key, coop_sessions, webhooks in exclusive mode`.execute(tx);
+    if (!isSqlite(tx)) await sql`lock table data_key, ${TABLES} in exclusive mode`.execute(tx);
     if (Boolean(await readDataKey(tx)) === (dataKey !== undefined))
       throw new Refusal('TARGET_IN_USE', 'another command has just changed how the secrets are stored');
     if (dataKey === undefined) await tx.deleteFrom('data_key').execute();
@@ -32,13 +33,17 @@ export async function convertState(state: State, { from, to, dataKey }: Conversi
       const converted = to.wrapSettings(id, from.unwrapSettings(id, settings));
       await tx.updateTable('webhooks').set({ settings: converted }).where('id', '=', id).execute();
     }
+    for (const { secret } of await tx.selectFrom('pseudonym_key').select('secret').execute()) {
+      const converted = to.wrap(PSEUDONYM_KEY, from.unwrap(PSEUDONYM_KEY, secret));
+      await tx.updateTable('pseudonym_key').set({ secret: converted }).execute();
+    }
   });
 }
 
 /** Removes what is left of the clear secrets outside the tables' rows. No replica starts until this has been done. */
 export async function scrubState(state: State): Promise<void> {
   // Postgres's statistics hold samples of each column.
-  await (isSqlite(state) ? sql`vacuum` : sql`analyze coop_sessions, webhooks`).execute(state);
+  await (isSqlite(state) ? sql`vacuum` : sql`analyze ${TABLES}`).execute(state);
   await scrub(state);
   await state.updateTable('data_key').set({ scrubbed: 1 }).execute();
 }

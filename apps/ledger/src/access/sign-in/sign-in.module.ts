@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { LOGGER } from '#service';
 import type { State } from '#storage';
 import { CONFIG, type Config } from '../../config/config.js';
+import { StateCipher } from '../../config/kms/index.js';
 import { STATE } from '../../config/state.js';
 import { Blocks } from './blocks.js';
 import { Pseudonyms } from './pseudonyms.js';
@@ -13,6 +14,7 @@ import { SignInController } from './sign-in.controller.js';
 async function openSignIn(
   config: Config,
   state: State,
+  cipher: StateCipher,
   blocks: Blocks,
   logger: Logger,
 ): Promise<OptionalSignIn> {
@@ -23,12 +25,15 @@ async function openSignIn(
     import('./mapping-file.js'),
   ]);
   const mapping = config.oidcMapping === undefined ? { rules: [] } : loadMapping(config.oidcMapping);
-  return new SignIn(info, mapping, await Pseudonyms.open(state), blocks, logger);
+  return new SignIn(info, mapping, await Pseudonyms.open(state, cipher), blocks, logger);
 }
 
 @Module({
   controllers: [SignInController],
-  providers: [Blocks, { provide: SIGN_IN, inject: [CONFIG, STATE, Blocks, LOGGER], useFactory: openSignIn }],
+  providers: [
+    Blocks,
+    { provide: SIGN_IN, inject: [CONFIG, STATE, StateCipher, Blocks, LOGGER], useFactory: openSignIn },
+  ],
   exports: [SIGN_IN, Blocks],
 })
 export class SignInModule {}

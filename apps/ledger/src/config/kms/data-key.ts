@@ -7,8 +7,10 @@ import { StateCipher } from './state-cipher.js';
 
 const WHERE = "the state's data key";
 
+export const SECRET_TABLES = ['coop_sessions', 'webhooks', 'pseudonym_key'];
+
 /** No replica has ever served from such a state, so it holds nothing in clear. */
-const IS_NEW = ['checkpoints', 'coop_sessions', 'webhooks']
+const IS_NEW = ['checkpoints', ...SECRET_TABLES]
   .map((table) => `not exists (select 1 from ${table})`)
   .join(' and ');
 

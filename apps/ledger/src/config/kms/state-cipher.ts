@@ -6,6 +6,9 @@ const SECRET_BYTES = 32;
 /** Begins the name in a wrapped Co-Op row. A release that knows no wrapping finds no such row, and so never takes its bytes for a key. */
 const WRAPPED = 'wrapped:';
 
+/** The name that the key of submitters' pseudonyms is wrapped under. */
+export const PSEUDONYM_KEY = 'the pseudonym key';
+
 interface SessionSecret {
   session: string;
   secret: Uint8Array | null;
