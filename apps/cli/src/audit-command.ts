@@ -1,12 +1,14 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { BundleObserver, BundleOptions, BundleReport } from '#evidence';
 import { parseJson, parseRecord, Refusal, type Receipt } from '#hacp';
 import { parseWitnessKey } from '#tlog';
 import { about, openInput } from './input.js';
 import { collect } from './option-rules.js';
-import { EXIT, exitCodeOf, JSON_OPTION, wrongCall, type OutputOptions } from './output.js';
+import { EXIT, exitCodeOf, JSON_OPTION, warn, wrongCall, type OutputOptions } from './output.js';
 import { readPublicKeys } from './public-keys.js';
 import { recordTexts } from './record-file.js';
+import { rotationStoreOf } from './rotation-file.js';
 import { VERIFIER_KEYS_OPTION, verifierKeysOf } from './verifier-keys.js';
 import { bytesOf, verifyFile, type Checker } from './verify-file.js';
 
@@ -16,6 +18,7 @@ const OWNED_FORMS = '--trust takes a file from keygen or keys list --json, a hac
 
 export interface AuditOptions extends OutputOptions {
   key?: string[];
+  rotations?: string;
   witness?: string[];
   trust?: string[];
   expect?: string;
@@ -32,6 +35,10 @@ export const auditCommand = (parent: Command, name: string): Command =>
     .command(name)
     .argument('<file>', 'a bundle, plain or gzipped, or - for standard input')
     .option(...VERIFIER_KEYS_OPTION)
+    .option(
+      '--rotations <file>',
+      'where the rotations of that key are remembered, so that an ended key is refused (or LEDGER_ROTATIONS_FILE)',
+    )
     .option('--witness <key>', "demand this witness's cosignature (repeatable)", collect)
     .option(
       '--trust <file>',
@@ -58,9 +65,12 @@ export async function auditFile(
   checker: Checker,
   observer?: BundleObserver,
 ): Promise<BundleReport> {
+  if (options.rotations && !existsSync(options.rotations))
+    warn(`hacp-ledger: warning: ${options.rotations} does not exist yet, so no earlier rotation is known`);
   return verifyFile(file, verifierKeysOf(options), checker, {
     ...(await bundleOptionsOf(file, options)),
     observer,
+    rotations: rotationStoreOf(options.rotations),
   });
 }
 

@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { describeLedger, LedgerClient } from '#client';
 import { JSON_OPTION, wrongCall, type OutputOptions } from './output.js';
+import { rotationStoreOf } from './rotation-file.js';
 
 export { collect } from './option-rules.js';
 
@@ -30,5 +31,5 @@ export const clientCommand = (parent: Command, nameAndArguments: string): Comman
 export async function connect({ url, token, key }: ConnectOptions): Promise<LedgerClient> {
   if (!token) throw wrongCall('give a token, with --token or LEDGER_TOKEN');
   const verifierKey = key || (await describeLedger({ url })).verifierKey;
-  return new LedgerClient({ url, token, verifierKey, timeoutMs: 120_000 });
+  return new LedgerClient({ url, token, verifierKey, rotations: rotationStoreOf(), timeoutMs: 120_000 });
 }

@@ -1,5 +1,6 @@
 import {
   describeCoverage,
+  describeKey,
   describePredecessor,
   describeResult,
   describeScope,
@@ -80,10 +81,12 @@ export function usageLines({ usage }: BundleSummary): string[][] {
 export function scopeRows(summary: BundleSummary): string[][] {
   const { origin, size, asOf, counts, withheld, witnesses, predecessor, graceSeconds } = summary;
   const scope = describeScope(summary);
+  const key = describeKey(summary);
   const entries = Object.entries(counts).map(([kind, n]) => `${n} ${kind}`);
   const unlisted = summary.confirmations.length - SHOWN.violation;
   return [
     ['  ledger', `${origin}, at size ${size}, as of ${asOf}`],
+    ...(key ? [['  key', key]] : []),
     ...(predecessor ? [['  restored', describePredecessor(predecessor)]] : []),
     ['  filters', scope.filters],
     ['  period', scope.period],

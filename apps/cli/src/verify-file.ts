@@ -1,6 +1,14 @@
-import { verifyBundle, type BundleOptions, type BundleReport, type Trust } from '#evidence';
+import {
+  KeyFollower,
+  verifyBundle,
+  type BundleOptions,
+  type BundleReport,
+  type RotationStore,
+  type Trust,
+} from '#evidence';
 import { parseVerifierKey } from '#tlog';
 import { openInput } from './input.js';
+import { wrongCall } from './output.js';
 import { Progress } from './progress.js';
 
 /** How signatures are checked. The command uses threads, and the single-file verifier has none. */
@@ -11,16 +19,26 @@ export const trustOf = (verifierKey: string | string[], { verify }: Checker): Tr
   verify,
 });
 
-export function verifyFile(
+export async function verifyFile(
   file: string,
   verifierKey: string | string[],
   checker: Checker,
-  options?: BundleOptions,
+  { rotations: store, ...options }: BundleOptions & { rotations?: RotationStore } = {},
 ): Promise<BundleReport> {
-  return verifyBundle(bytesOf(file, 'Verifying'), trustOf(verifierKey, checker), {
-    offload: checker.offload,
-    ...options,
+  const { keys, verify } = trustOf(verifierKey, checker);
+  const follower = new KeyFollower(keys, verify, { store });
+  // A fault in what is remembered says nothing about the bundle.
+  await follower.learn().catch((error: Error) => {
+    throw wrongCall(error.message);
   });
+  return verifyBundle(
+    bytesOf(file, 'Verifying'),
+    { keys, verify, follower },
+    {
+      offload: checker.offload,
+      ...options,
+    },
+  );
 }
 
 /** Opens a file when its first bytes are asked for, and reads it under a progress bar. */

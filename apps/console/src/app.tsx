@@ -63,7 +63,7 @@ export function App() {
         <p class="anchor">
           Proofs are checked in this browser against <code>{session.verifierKey}</code>,{' '}
           {session.isPinned
-            ? 'the key that you gave.'
+            ? 'the key that you gave, or one that it has handed over to.'
             : 'which this server named itself. To pin the key, sign in with it.'}{' '}
           Times are UTC.
         </p>

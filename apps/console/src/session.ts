@@ -1,4 +1,5 @@
 import { LedgerClient } from '#client';
+import { browserRotations } from './rotation-store.js';
 
 export interface Session {
   token: string;
@@ -10,8 +11,10 @@ export interface Session {
 
 export const LEDGER_URL = new URL('.', location.href).href;
 
+export const ROTATIONS = browserRotations(LEDGER_URL);
+
 export const clientOf = ({ token, verifierKey }: Session): LedgerClient =>
-  new LedgerClient({ url: LEDGER_URL, token, verifierKey, retries: 1 });
+  new LedgerClient({ url: LEDGER_URL, token, verifierKey, rotations: ROTATIONS, retries: 1 });
 
 /** The token lasts as long as the tab, and is never in a URL. */
 export const savedSession = (): Session | undefined =>

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { BundleReport, Trust } from '#evidence';
+import { KeyFollower, type BundleReport, type RotationStore, type Trust } from '#evidence';
 import { parseVerifierKey } from '#tlog';
 import { Badge, Dossier, legible, Report, Table, verdictOf, type Checked } from '#view';
 import { checkBundle } from './evidence/check-bundle.js';
@@ -11,7 +11,15 @@ type Outcome =
 type Result = { name: string } & Outcome;
 
 /** Checks the files that the reader chooses. The console and the offline page share it, and it makes no request. */
-export function Verifier({ verify, pinnedKey = '' }: { verify: Trust['verify']; pinnedKey?: string }) {
+export function Verifier({
+  verify,
+  pinnedKey = '',
+  rotations,
+}: {
+  verify: Trust['verify'];
+  pinnedKey?: string;
+  rotations?: RotationStore;
+}) {
   const [results, setResults] = useState<Result[]>([]);
   const [error, setError] = useState<Error>();
   const input = useRef<HTMLInputElement>(null);
@@ -29,7 +37,8 @@ export function Verifier({ verify, pinnedKey = '' }: { verify: Trust['verify']; 
     reset();
     const { signal } = (running.current = new AbortController());
     const texts = key.split(/\s+/);
-    const trust = { keys: texts.map((text) => parseVerifierKey(text)), verify };
+    const keys = texts.map((text) => parseVerifierKey(text));
+    const trust = { keys, verify, follower: new KeyFollower(keys, verify, { store: rotations }) };
     const files = [...(input.current?.files ?? [])];
     setResults(files.map(({ name }) => ({ name })));
     for (const [i, file] of files.entries()) {

@@ -1,5 +1,5 @@
 import { DEFAULT_APPROVALS_PORT, kindOfRequest, type ProposalRequest, type SendOptions } from '#approvals';
-import { LedgerClient } from '#client';
+import { LedgerClient, type RotationStore } from '#client';
 import {
   createEnvelope,
   delegateMandate,
@@ -26,6 +26,8 @@ export interface AgentOptions {
   token: string;
   /** The ledger's verifier key, from its operator. */
   verifierKey: string | readonly string[];
+  /** Keeps the rotations of that key across restarts. */
+  rotations?: RotationStore;
   /** `http://127.0.0.1:8470` unless given. */
   ledgerUrl?: string;
   /** `http://localhost:8471` unless given. */
@@ -67,7 +69,7 @@ export class Agent {
   private readonly key: Signer;
   private hasStatusRole = false;
 
-  constructor({ key, token, verifierKey, ledgerUrl, approvalsUrl }: AgentOptions) {
+  constructor({ key, token, verifierKey, rotations, ledgerUrl, approvalsUrl }: AgentOptions) {
     if (typeof key?.controller !== 'string')
       throw new TypeError('Agent: key must be what await loadKey(file) gives');
     if (!token) throw new TypeError("Agent: token is missing. It is the ledger's, from tokens create");
@@ -75,7 +77,12 @@ export class Agent {
       throw new TypeError("Agent: verifierKey is missing. It is the ledger's, from its operator");
     this.id = key.controller;
     this.key = key;
-    this.ledger = new LedgerClient({ url: ledgerUrl ?? 'http://127.0.0.1:8470', token, verifierKey });
+    this.ledger = new LedgerClient({
+      url: ledgerUrl ?? 'http://127.0.0.1:8470',
+      token,
+      verifierKey,
+      rotations,
+    });
     this.approvals = new ApprovalsClient({
       url: approvalsUrl ?? `http://localhost:${DEFAULT_APPROVALS_PORT}`,
       token,

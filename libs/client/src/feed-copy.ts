@@ -1,10 +1,11 @@
 import { toBase64, utf8 } from '#bytes';
-import { MAX_CLOCK_LEAD_MS, validUntil, type FreshnessStatement } from '#evidence';
+import { MAX_CLOCK_LEAD_MS, validUntil, type FreshnessStatement, type KeyHistory } from '#evidence';
 import { canonicalJson, decodeUtf8 } from '#hacp';
-import { cutoffKeyOf, targetOf, type FeedItem } from '#rules';
+import { cutoffKeyOf, targetOf, type FeedItem, type RotationStep } from '#rules';
 import { FeedItems, type HeldItem } from './feed-items.js';
 
-/** Why a mirror is closed, and so gives no answers. `FORKED` is permanent: the ledger has signed two different feeds. */
+/** Why a mirror is closed, and so gives no answers. `FORKED` is permanent: the ledger has signed two different feeds,
+ * or two different rotations of its key. */
 export type Closure =
   'CATCHING_UP' | 'STALE' | 'GAP' | 'FORGED' | 'FORKED' | 'CLOCK_BEHIND' | 'FORMAT_TOO_NEW';
 
@@ -16,6 +17,8 @@ export interface Clocks {
 
 const MAX_UNPROVEN = 4_000_000;
 const ROOTS_KEPT = 1024;
+/** How long after the end of a key a statement that was taken before may still hold. The next one comes within seconds. */
+const AFTER_END_MS = 60_000;
 
 /** A copy of the feed, built from messages in any order. An item counts once a statement's root covers it. */
 export class FeedCopy {
@@ -33,6 +36,8 @@ export class FeedCopy {
   private firstUnknown = Infinity;
   private fresh?: { asOf: number; untilWall: number; untilSteady: number };
   private latest = 0;
+  /** The known ends of the ledger's keys, and whether a statement from after each has been taken. */
+  private readonly ends = new Map<RotationStep, boolean>();
 
   constructor(
     private readonly clocks: Clocks,
@@ -100,9 +105,22 @@ export class FeedCopy {
     if (this.awaited && this.next >= this.awaited.count) this.addStatement(this.awaited);
   }
 
-  /** Takes a statement whose signature has been checked. */
+  /** Takes what is known of the ledger's keys. Whatever it holds may have been signed by the thief of one that has ended. */
+  holdTo(history: KeyHistory): void {
+    if (history.fork) this.fault = 'FORKED';
+    for (const end of history.keys.flatMap(({ text }) => history.endOf(text) ?? [])) {
+      if (this.ends.has(end)) continue;
+      this.ends.set(end, false);
+      if (this.awaited) [this.fresh, this.awaited] = [undefined, undefined];
+      if (this.fresh)
+        this.fresh.untilWall = Math.min(this.fresh.untilWall, Date.parse(end.asOf) + AFTER_END_MS);
+    }
+  }
+
+  /** Takes a statement that is signed by a key that has not ended. */
   addStatement(statement: FreshnessStatement): void {
     const { count, feedRoot } = statement;
+    this.startAfresh(statement);
     if ((this.roots.get(count) ?? feedRoot) !== feedRoot) this.fault = 'FORKED';
     if (this.fault === 'FORKED' || count < this.count) return;
     if (count >= (this.awaited?.count ?? 0)) this.awaited = statement;
@@ -116,6 +134,11 @@ export class FeedCopy {
     this.refresh(statement);
   }
 
+  /** It may be an earlier key than the pinned one, in a replay. So the items are kept, for a later statement to prove. */
+  unknownSigner(): void {
+    this.fault ??= 'FORGED';
+  }
+
   /** Something arrived that the ledger did not send. All unproven items are dropped, and must be fetched again. */
   forged(): void {
     this.fault ??= 'FORGED';
@@ -126,6 +149,19 @@ export class FeedCopy {
     this.items.dropUnproven();
     this.early.clear();
     if (this.firstUnknown >= this.count) this.firstUnknown = Infinity;
+  }
+
+  /**
+   * A thief's statement may be dated ahead, or have a count that no true one reaches. So the first statement from after the end
+   * of a key replaces all before it. The feed only grows, so it cannot have fewer items than they proved.
+   */
+  private startAfresh({ size, count }: FreshnessStatement): void {
+    for (const [end, isPassed] of this.ends) {
+      if (isPassed || size <= end.size) continue;
+      this.ends.set(end, true);
+      this.fresh = undefined;
+      if (count < this.count) this.fault = 'FORKED';
+    }
   }
 
   /** Only a newer statement moves the deadline or clears a fault, so replaying one gains nothing. */

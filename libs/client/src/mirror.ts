@@ -2,14 +2,16 @@ import { z } from 'zod';
 import {
   chainOfHeld,
   FreshnessStatement,
+  KeyEnded,
   openStatement,
   shapeTest,
   type HeldChain,
-  type Trust,
+  type KeyHistory,
 } from '#evidence';
 import {
   checkAs,
   isObject,
+  isOutage,
   MAX_CHAIN_LENGTH,
   Refusal,
   type ActionEnvelope,
@@ -30,9 +32,9 @@ import {
   type Judgement,
 } from '#rules';
 import { bloomHash } from './bloom-filter.js';
-import { trustIn } from './client.js';
 import { FeedCopy, type Clocks, type Closure } from './feed-copy.js';
 import { sseFeed, type FeedSource } from './feed-source.js';
+import { following, trustIn, type FollowingTrust, type PinOptions } from './ledger-trust.js';
 import { Transport, type TransportOptions } from './transport.js';
 
 const CHECK_EVERY_MS = 250;
@@ -44,8 +46,7 @@ export interface Resolvers<M = Mandate, D = Decision> {
   resolveDecision(id: string): D | undefined | null | Promise<D | undefined | null>;
 }
 
-export interface MirrorOptions extends Partial<TransportOptions> {
-  verifierKey: string | readonly string[];
+export interface MirrorOptions extends Partial<TransportOptions>, PinOptions {
   /** Server-Sent Events from `url` unless given. With another source, `url` is used only to fetch what it loses. */
   source?: FeedSource;
   /** Close sooner than the ledger's freshness window demands. */
@@ -110,7 +111,7 @@ export class WatchedChain {
 }
 
 /**
- * The revocation feed in memory, so that a check needs no network. It trusts only the pinned key, and throws
+ * The revocation feed in memory, so that a check needs no network. It trusts only the pinned key and those that follow from it, and throws
  * `MirrorClosed` unless it holds the whole feed under an unexpired freshness statement.
  *
  * @example
@@ -118,8 +119,10 @@ export class WatchedChain {
  * if (mirror.check({ decision, mandates, envelope }).status !== 'NOT_REVOKED') deny();
  */
 export class RevocationMirror {
+  readonly trust: FollowingTrust;
   private readonly copy: FeedCopy;
-  private readonly trust: Trust;
+  /** The history of the ledger's keys that the copy was last held to. */
+  private history?: KeyHistory;
   private readonly transport?: Transport;
   private readonly stopping = new AbortController();
   private running?: Promise<unknown>;
@@ -131,13 +134,15 @@ export class RevocationMirror {
       clocks = { wall: Date.now, steady: () => performance.now() },
       maxAgeMs,
     } = options;
-    this.trust = trustIn(verifierKey);
     this.copy = new FeedCopy(clocks, maxAgeMs);
     this.transport = url === undefined ? undefined : new Transport({ ...options, url, retries: 0 });
+    // Freshness statements carry every rotation, so a mirror never asks for them.
+    this.trust = following(trustIn(verifierKey), undefined, options.rotations);
   }
 
   /** Why it is closed, or `undefined` while it is open. */
   get closure(): Closure | undefined {
+    this.noteRotations();
     return this.copy.closure();
   }
 
@@ -174,8 +179,7 @@ export class RevocationMirror {
 
   /** The status of a chain that the receiver holds. A compromised key on the envelope makes it `REVOKED` too. */
   check(held: WatchedChain | (HeldChain & { envelope?: ActionEnvelope }), at?: Date): Judgement {
-    const { copy } = this;
-    const closure = copy.closure();
+    const { copy, closure } = this;
     if (closure) throw new MirrorClosed(closure);
     const watched = held instanceof WatchedChain ? held : new WatchedChain(held);
     if (!copy.items.mayMention(watched.places))
@@ -227,15 +231,33 @@ export class RevocationMirror {
   async accept(message: unknown): Promise<void> {
     try {
       const value: unknown = typeof message === 'string' ? JSON.parse(message) : message;
-      if (isObject(value) && !('seq' in value))
-        this.copy.addStatement(await openStatement(FreshnessStatement, value, this.trust));
+      if (isObject(value) && !('seq' in value)) await this.acceptStatement(value);
       else if (isFeedItem(value)) this.copy.addItem(value);
       else this.copy.addUnknownItem(checkAs(AnyItem, value, 'FEED_ITEM_MALFORMED'));
     } catch (error) {
-      if (error instanceof Refusal && error.code === 'FORMAT_TOO_NEW') this.copy.tooNew();
-      else this.copy.forged();
+      // A replay of the feed meets statements from before a rotation.
+      if (error instanceof KeyEnded && !error.isAfterEnd) return;
+      const code = error instanceof Refusal ? error.code : undefined;
+      if (code === 'FORMAT_TOO_NEW') this.copy.tooNew();
+      else if (code === 'STATEMENT_KEY_UNKNOWN') this.copy.unknownSigner();
+      // A stolen key that has ended is refused, and cannot close the mirror.
+      else if (code !== 'LEDGER_KEY_ENDED' && !isOutage(error)) this.copy.forged();
       this.options.onError?.(error);
     }
+  }
+
+  private async acceptStatement(value: unknown): Promise<void> {
+    const before = this.trust.follower.history;
+    const statement = await openStatement(FreshnessStatement, value, this.trust, { current: true });
+    // Its key may have ended while it was being checked.
+    if (this.trust.follower.history !== before) return this.acceptStatement(value);
+    this.noteRotations();
+    this.copy.addStatement(statement);
+  }
+
+  private noteRotations(): void {
+    const { history } = this.trust.follower;
+    if (history !== this.history) this.copy.holdTo((this.history = history));
   }
 
   /** Fetches over HTTP whatever the source lost, unless the source is still delivering new items. */
@@ -243,7 +265,7 @@ export class RevocationMirror {
     const { copy, transport } = this;
     const before = copy.next;
     await this.pause(CHECK_EVERY_MS);
-    if (!transport || copy.next > before || [undefined, 'FORKED'].includes(copy.closure())) return;
+    if (!transport || copy.next > before || [undefined, 'FORKED'].includes(this.closure)) return;
     copy.dropUnproven();
     for (let more = true; more;) {
       const from = copy.next;

@@ -35,6 +35,7 @@ import { Uncheckable } from './bundle-file.js';
 import type { BundleStatement, EntryLine } from './bundle-format.js';
 import { BundleOrder, type ActionLine } from './bundle-order.js';
 import type { BundleOptions, BundleSummary } from './bundle-report.js';
+import type { BundleRotations } from './bundle-rotations.js';
 import { BundleScope } from './bundle-scope.js';
 import { checkStatuses } from './bundle-statuses.js';
 import type { PendingChecks } from './pending-checks.js';
@@ -73,6 +74,7 @@ export class BundleAudit {
     private readonly verify: VerifySignature,
     private readonly options: BundleOptions,
     private readonly checks: PendingChecks,
+    private readonly rotations: BundleRotations,
     private readonly listener?: BundleListener,
   ) {
     this.facts = new BundleFacts(options.partyKeys);
@@ -83,6 +85,7 @@ export class BundleAudit {
     this.facts.addLeaf(line);
     this.order.entry(line);
     this.scope.line(line);
+    this.rotations.line(line);
     this.listener?.line(line);
     if (!body) return;
 
@@ -118,8 +121,8 @@ export class BundleAudit {
     this.order.flush();
     const { facts, scope } = this;
     const { key, note, size } = checkpoint;
-    if (facts.ledger?.verifierKey !== key.text)
-      throw new Refusal('BUNDLE_MALFORMED', "the ledger's first entry is missing");
+    if (!facts.ledger) throw new Refusal('BUNDLE_MALFORMED', "the ledger's first entry is missing");
+    const rotation = this.rotations.finish(facts.ledger);
     scope.check(query, size, (id) => facts.links.get(id));
     const wholeLog = scope.isWholeLog(size);
     if (this.options.wholeLog && !wholeLog)
@@ -141,6 +144,7 @@ export class BundleAudit {
     const summary = {
       origin: key.name,
       verifierKey: key.text,
+      ...(rotation && { rotation }),
       predecessor: facts.ledger.predecessor,
       checkpoint: note,
       size,

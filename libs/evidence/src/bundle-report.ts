@@ -4,6 +4,7 @@ import type { VerifierKey } from '#tlog';
 import type { ActionCounts } from './action-counts.js';
 import type { Confirmed } from './bundle-confirmations.js';
 import type { BundleStatement } from './bundle-format.js';
+import type { RotationSummary } from './bundle-rotations.js';
 import type { PrecheckBatch, PrecheckResults } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
@@ -22,9 +23,12 @@ export interface BundleOptions {
   wholeLog?: boolean;
   /**
    * Opens a bundle of the whole log, from the same ledger and no older. The selection is worked out again from it, and a
-   * bundle that left something out is not authentic. It is called only if the first bundle is authentic by itself.
+   * bundle that left something out is not authentic. It is called only if the first bundle is authentic by itself, or is
+   * signed by an unknown key: the whole log may show that to be an earlier key of the pinned one.
    */
   against?: () => AsyncIterable<Uint8Array>;
+  /** The bundle has just come from the ledger, so a key that has ended does not count. */
+  current?: boolean;
   /** The parties' keys, in place of the ledger's registry. A record signed by any other key is not authentic. */
   partyKeys?: readonly (KeyRecord & { personal?: true })[];
   /** A receiver's own Receipts, to reconcile with the bundle's. */
@@ -49,7 +53,9 @@ export type BundleUsage = AuditedUsage & {
 
 export interface BundleSummary {
   origin: string;
+  /** The key that signed. During a rotation, the new one. */
   verifierKey: string;
+  rotation?: RotationSummary;
   /** Present if the log was restored from a backup of another, whose later entries it may lack. */
   predecessor?: Predecessor;
   checkpoint: string;

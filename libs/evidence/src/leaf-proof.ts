@@ -1,6 +1,6 @@
 import { fromBase64 } from '#bytes';
-import { digestOfBytes, Refusal } from '#hacp';
-import { leafHash, rememberingJoin, verifyInclusion, type Hash, type TreeHead } from '#tlog';
+import { canonicalJson, digestOfBytes, Refusal } from '#hacp';
+import { leafHash, nodeHash, rememberingJoin, verifyInclusion, type Hash, type TreeHead } from '#tlog';
 
 // The checks of `leaf.ts`, for a caller that already has the canonical JSON.
 
@@ -29,4 +29,18 @@ export function checkBodyJson(
 ): void {
   if (digestOfBytes(json) !== leaf.digest)
     throw new Refusal('BODY_MISMATCH', `the record of entry ${index} is not the one that was logged`);
+}
+
+/** The root of the log as it was when this entry was its last: the left-hand hashes of its proof (RFC 9162 §2.1.4). */
+export function rootUpTo(
+  { index, leaf, inclusion }: Path & { leaf: object },
+  tree: TreeHead,
+): Hash | undefined {
+  const start = leafHash(canonicalJson(leaf));
+  let [path, root] = [start, start];
+  const isProved = verifyInclusion(start, index, inclusion.map(decodeHash), tree, (left, right) => {
+    if (right === path) root = nodeHash(left, root);
+    return (path = nodeHash(left, right));
+  });
+  return isProved ? root : undefined;
 }

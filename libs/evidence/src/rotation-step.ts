@@ -36,12 +36,12 @@ export async function signRotationStep(
 export async function openRotationStep(value: unknown, verify: VerifySignature): Promise<RotationStep> {
   const step = checkAs(RotationStep, value, 'ROTATION_INVALID');
   const [from, to] = [keyIn(step.from), keyIn(step.to)];
-  if (from.name !== to.name) throw invalid(`it leads from the log ${from.name} to another, ${to.name}`);
-  if (from.id === to.id) throw invalid('its two keys have the same id');
+  if (from.name !== to.name) throw invalidStep(`it leads from the log ${from.name} to another, ${to.name}`);
+  if (from.id === to.id) throw invalidStep('its two keys have the same id');
   const signers = await checkProofs(step, [from, to], verify).catch((error: unknown) => {
-    throw error instanceof Refusal ? invalid(error.message) : error;
+    throw error instanceof Refusal ? invalidStep(error.message) : error;
   });
-  if (signers[0] !== from || signers[1] !== to) throw invalid('it is not signed by both of its keys');
+  if (signers[0] !== from || signers[1] !== to) throw invalidStep('it is not signed by both of its keys');
   return step;
 }
 
@@ -53,8 +53,8 @@ function keyIn(text: string): VerifierKey {
   } catch (error) {
     if (!(error instanceof TlogError)) throw error;
   }
-  throw invalid('it names a malformed verifier key');
+  throw invalidStep('it names a malformed verifier key');
 }
 
-const invalid = (why: string): Refusal =>
+export const invalidStep = (why: string): Refusal =>
   new Refusal('ROTATION_INVALID', `a step of a rotation of the ledger's key is refused: ${why}`);

@@ -33,7 +33,7 @@ export async function checkStapledStatus(
   held: HeldChain,
   options: StapleOptions,
 ): Promise<StatusStatement> {
-  const statement = await openStatement(StatusStatement, value, options);
+  const statement = await openStatement(StatusStatement, value, options, { current: true });
   const { now = Date.now(), maxAgeMs } = options;
   if (statement.at !== undefined)
     throw new Refusal('STATUS_HISTORICAL', 'the statement is about history, not the present');

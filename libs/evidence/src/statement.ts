@@ -1,17 +1,13 @@
 import { z } from 'zod';
 import { checkAs, cut, Proof, quote, Refusal } from '#hacp';
-import type { VerifySignature } from '#signature';
-import type { VerifierKey } from '#tlog';
+import { MAX_ROTATION_STEPS } from '#rules';
+import type { Claim } from './key-history.js';
 import { checkProofs, type Signed } from './statement-proofs.js';
 import { formatTooNew } from './too-new.js';
+import { findSigner, type Trust } from './trust.js';
 
 export { signStatement, type LedgerSigner } from './statement-proofs.js';
-
-/** Whom a verifier believes. The keys come from its caller, never from the evidence. */
-export interface Trust {
-  keys: readonly VerifierKey[];
-  verify: VerifySignature;
-}
+export type { Trust } from './trust.js';
 
 export const statementSchema = <T extends string, M extends z.ZodRawShape>(type: T, members: M) =>
   z.object({
@@ -34,29 +30,43 @@ const AnyStatement = z.object({
 
 /**
  * Checks a statement's shape and signature. Members that this release does not know are signed and kept. A version,
- * type or value that it does not know is `FORMAT_TOO_NEW`, once the signature has proved good.
+ * type or value that it does not know is `FORMAT_TOO_NEW`, once the signature has proved good. With `current`, a key that has
+ * ended does not count, whatever size and time the statement claims.
  */
 export async function openStatement<T extends { type: string; proof: Proof }>(
   schema: z.ZodType<T>,
   value: unknown,
   trust: Trust,
+  { current }: Pick<Claim, 'current'> = {},
 ): Promise<T> {
   const { error } = schema.safeParse(value);
-  if (!error) return checkSigned(value as T, trust);
+  if (!error) return checkSigned(value as T, trust, current);
   const { data: any } = AnyStatement.safeParse(value);
   const isOfNewVersion = any && !(any.v === 1 && KNOWN_TYPES.includes(any.type));
   // A list of values may have grown, such as the kinds of entry or the causes of a revocation.
   const hasNewValues = error.issues.every(({ code, path }) => code === 'invalid_value' && path[0] !== 'type');
   if (!any || !(isOfNewVersion || hasNewValues)) return checkAs(schema, value, 'STATEMENT_MALFORMED');
-  await checkSigned(value as typeof any, trust);
+  await checkSigned(value as typeof any, trust, current);
   const what = isOfNewVersion ? `of version ${any.v}` : `with a value of ${error.issues[0]?.path.join('.')}`;
   throw formatTooNew(`a ${quote(any.type)} statement ${what}`);
 }
 
-async function checkSigned<T extends Signed>(statement: T, { keys, verify }: Trust): Promise<T> {
-  if ((await checkProofs(statement, keys, verify)).length > 0) return statement;
-  throw new Refusal(
-    'STATEMENT_KEY_UNKNOWN',
-    `the ${cut(statement.type)} statement is signed by ${quote(statement.proof.verificationMethod)}, not by a key that you gave`,
+async function checkSigned<T extends Signed>(statement: T, trust: Trust, current?: boolean): Promise<T> {
+  const { proof, nextProof, size, asOf, rotations } = statement as T & Claim & { rotations?: unknown };
+  const { history, signer } = await findSigner(
+    {
+      named: [proof, ...(nextProof ? [nextProof] : [])].map(({ verificationMethod }) => verificationMethod),
+      rotations: Array.isArray(rotations) ? rotations.slice(0, MAX_ROTATION_STEPS) : undefined,
+      signersAmong: (keys) => checkProofs(statement, keys, trust.verify),
+    },
+    trust,
   );
+  if (!signer) {
+    throw new Refusal(
+      'STATEMENT_KEY_UNKNOWN',
+      `the ${cut(statement.type)} statement is signed by ${quote(proof.verificationMethod)}, not by a key that you gave`,
+    );
+  }
+  history.check(signer, { size, asOf, current });
+  return statement;
 }

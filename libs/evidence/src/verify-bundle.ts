@@ -1,13 +1,14 @@
-import { Refusal } from '#hacp';
+import { isOutage, Refusal } from '#hacp';
 import { fails } from '#rules';
 import { TlogError } from '#tlog';
 import { BundleAudit, type BundleListener } from './bundle-audit.js';
 import { checkOpening } from './bundle-checkpoint.js';
-import { linesOfBundle, SourceFailed, Uncheckable } from './bundle-file.js';
+import { SourceFailed, Uncheckable } from './bundle-file.js';
 import { BundleHoldings } from './bundle-holdings.js';
+import { BundleLines, checkKeyAgainst, trustForPart } from './bundle-pair.js';
 import { BundleReader } from './bundle-reader.js';
 import type { BundleOptions, BundleReport, Fault } from './bundle-report.js';
-import type { Line } from './lines.js';
+import { BundleRotations } from './bundle-rotations.js';
 import { PendingChecks } from './pending-checks.js';
 import { ReadAhead } from './read-ahead.js';
 import type { Trust } from './statement.js';
@@ -27,58 +28,68 @@ export async function verifyBundle(
   options: BundleOptions = {},
 ): Promise<BundleReport> {
   const { against, offload } = options;
-  if (!against) return verifyOne(source, trust, options);
+  const lines = new BundleLines(() => source);
+  if (!against) return verifyOne(lines, trust, options);
 
-  const holdings = new BundleHoldings();
-  const report = await verifyOne(source, trust, options, holdings);
-  if (!report.authentic) return report;
-  const comparison = new WholeLogComparison(report.summary, holdings);
-  // The other options are about the first bundle: the whole log has parties and Receipts that the caller never listed.
-  const whole = await verifyOne(against(), trust, { offload }, comparison);
-  if (!whole.authentic) return notAuthentic(inWholeLog(whole.error));
-  const fault = comparison.faultGiven(whole.summary);
-  if (fault) return notAuthentic(fault);
-  report.summary.checks.against = { size: whole.summary.size, checkpoint: whole.summary.checkpoint };
-  return report;
+  const wholeLines = new BundleLines(against);
+  try {
+    const holdings = new BundleHoldings();
+    const report = await verifyOne(lines, await trustForPart(lines, wholeLines, trust), options, holdings);
+    if (!report.authentic) return report;
+    const comparison = new WholeLogComparison(report.summary, holdings);
+    // The other options are about the first bundle: the whole log has parties and Receipts that the caller never listed.
+    const whole = await verifyOne(wholeLines, trust, { offload }, comparison);
+    if (!whole.authentic) return notAuthentic(inWholeLog(whole.error));
+    const fault =
+      (await checkKeyAgainst(report.summary, whole.summary, trust).catch((error: unknown) =>
+        faultOf({ error }),
+      )) ?? comparison.faultGiven(whole.summary);
+    if (fault) return notAuthentic(fault);
+    report.summary.checks.against = { size: whole.summary.size, checkpoint: whole.summary.checkpoint };
+    return report;
+  } finally {
+    await wholeLines.close();
+  }
 }
 
 async function verifyOne(
-  source: AsyncIterable<Uint8Array>,
+  lines: BundleLines,
   trust: Trust,
   options: BundleOptions,
   listener?: BundleListener,
 ): Promise<BundleReport> {
-  const batches = linesOfBundle(source);
   const checks = new PendingChecks();
   try {
-    return await verifySteps(batches, trust, options, checks, listener);
+    return await verifySteps(lines, trust, options, checks, listener);
   } catch (error) {
     return notAuthentic(faultOf(await checks.firstFailure(error)));
   } finally {
-    // Closes the source, if a fault has left part of it unread.
-    await batches.return().catch(() => undefined);
+    await lines.close();
   }
 }
 
 async function verifySteps(
-  batches: AsyncGenerator<Line[], void>,
+  lines: BundleLines,
   trust: Trust,
   options: BundleOptions,
   checks: PendingChecks,
   listener?: BundleListener,
 ): Promise<BundleReport> {
-  // 1. The first line is a checkpoint that a trusted key has signed.
-  const [first] = (await batches.next()).value ?? [];
+  // 1. The first line is a checkpoint that a pinned key has signed, or a key that follows from one.
+  const { batches } = lines.open();
+  const first = await lines.open().first;
   checks.line = first?.number;
   const opening = await checkOpening(first, trust, options);
 
   // 2. Each further line is proved against that checkpoint, and shown to the audit.
-  const audit = new BundleAudit(trust.verify, options, checks, listener);
+  const rotations = new BundleRotations(opening.checkpoint, opening.rotations, opening.history);
+  const audit = new BundleAudit(trust.verify, options, checks, rotations, listener);
   const reader = new BundleReader(opening, trust.verify, audit, checks);
   await reader.readAll(new ReadAhead(opening.checkpoint, trust.verify, options).linesOf(batches));
 
   // 3. The last line is the ledger's signature over all the others.
   const statement = reader.checkClosing();
+  await rotations.checkClosing(statement, trust.verify);
 
   // 4. The audit checks that the lines cover the signed query, and gives its findings.
   const { findings, summary } = audit.finish(opening.checkpoint, statement);
@@ -105,7 +116,7 @@ function faultOf({ error, line }: { error: unknown; line?: number }): Fault {
   if (error instanceof SourceFailed) throw error.cause;
   if (error instanceof TlogError)
     return { code: error.code, message: `the checkpoint is refused: ${error.message}`, line };
-  if (!(error instanceof Refusal)) throw error;
+  if (!(error instanceof Refusal) || isOutage(error)) throw error;
   const fault = { code: error.code, message: error.message, line };
   return error instanceof Uncheckable || error.code === 'FORMAT_TOO_NEW'
     ? { ...fault, unchecked: true }

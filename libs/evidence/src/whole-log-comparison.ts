@@ -1,15 +1,15 @@
 import { equalBytes } from '#bytes';
-import { canonicalJson } from '#hacp';
 import type { Entry, LinkedEvidence } from '#rules';
-import { leafHash, nodeHash, verifyInclusion, type Hash, type TreeHead } from '#tlog';
+import type { Hash, TreeHead } from '#tlog';
 import { ActionOmissions } from './action-omissions.js';
 import type { BundleListener } from './bundle-audit.js';
 import type { BundleFacts } from './bundle-facts.js';
 import type { EntryLine } from './bundle-format.js';
 import type { BundleHoldings } from './bundle-holdings.js';
 import type { ActionLine } from './bundle-order.js';
+import { firstKeyOf } from './bundle-pair.js';
 import type { BundleSummary, Fault } from './bundle-report.js';
-import { decodeHash } from './leaf.js';
+import { rootUpTo } from './leaf-proof.js';
 import { LogPrefix } from './log-prefix.js';
 import { Omissions, undisclosedCoop } from './omissions.js';
 
@@ -44,7 +44,9 @@ export class WholeLogComparison implements BundleListener {
   }
 
   entry(entry: Entry): void {
-    if (entry.kind !== 'coop' && entry.index < this.filtered.size) this.entries.push(entry);
+    // A filtered bundle gives the steps of a rotation in its first line, and never as entries.
+    if (entry.kind !== 'coop' && entry.kind !== 'ledger-key' && entry.index < this.filtered.size)
+      this.entries.push(entry);
   }
 
   action(line: ActionLine): void {
@@ -62,9 +64,10 @@ export class WholeLogComparison implements BundleListener {
   }
 
   /** These are the caller's mistakes, and accuse the ledger of nothing. */
-  private unfitness({ verifierKey, origin, wholeLog, size }: BundleSummary): Fault | undefined {
+  private unfitness(whole: BundleSummary): Fault | undefined {
+    const { origin, wholeLog, size } = whole;
     const wrongCall = (message: string): Fault => ({ code: 'WRONG_CALL', message, unchecked: true });
-    if (verifierKey !== this.filtered.verifierKey)
+    if (firstKeyOf(whole) !== firstKeyOf(this.filtered))
       return wrongCall(`the second file is from another ledger (${origin}), signed with another key`);
     if (!wholeLog && this.filtered.wholeLog)
       return wrongCall('the first file is the whole log, and the second is not: swap them');
@@ -111,15 +114,4 @@ export class WholeLogComparison implements BundleListener {
     const omissions = new Omissions(query, log, this.holdings);
     return (this.checkers = { omissions, actions: new ActionOmissions(omissions, log, this.holdings) });
   }
-}
-
-/** The root of the log as it was when this entry was its last: the left-hand hashes of its proof (RFC 9162 §2.1.4). */
-function rootUpTo({ index, leaf, inclusion }: EntryLine, tree: TreeHead): Hash | undefined {
-  const start = leafHash(canonicalJson(leaf));
-  let [path, root] = [start, start];
-  const isProved = verifyInclusion(start, index, inclusion.map(decodeHash), tree, (left, right) => {
-    if (right === path) root = nodeHash(left, root);
-    return (path = nodeHash(left, right));
-  });
-  return isProved ? root : undefined;
 }

@@ -14,17 +14,14 @@ export async function checkWitnessed(
   witnessed: readonly Witnessed[],
   witnesses: readonly VerifierKey[],
   verify: VerifySignature,
+  ledgerKeys: readonly VerifierKey[] = [checkpoint.key],
 ): Promise<{ name: string; cosignedAt: string }[]> {
   const timeOf = async (witness: VerifierKey): Promise<Date> => {
     for (const { checkpoint: note, proof } of witnessed) {
       const time = await cosignedAt(note, witness, verify);
       if (
         time &&
-        verifyConsistency(
-          checkpoint,
-          await openCheckpoint(note, [checkpoint.key], verify),
-          proof.map(decodeHash),
-        )
+        verifyConsistency(checkpoint, await openCheckpoint(note, ledgerKeys, verify), proof.map(decodeHash))
       )
         return time;
     }

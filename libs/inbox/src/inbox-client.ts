@@ -20,7 +20,7 @@ import {
   type LimitChanges,
   type ReviewedAction,
 } from '#approvals';
-import { Transport, type Call, type PageOptions } from '#client';
+import { following, Transport, type Call, type PageOptions, type RotationStore } from '#client';
 import { checkAs, createRevocation, Refusal, type Review, type ReviewAnswer, type Signer } from '#hacp';
 import { vouchFor, type VouchedKey } from '#rules';
 import { signReview, type ReviewOptions } from './shown-action.js';
@@ -35,6 +35,8 @@ export interface InboxOptions {
   signer: Signer;
   /** The ledger's key. With it, the entries that a Decision cites are proved to be in the log before it is signed. */
   trust?: Trust;
+  /** Keeps the rotations of that key across restarts, unless `trust` has a follower of its own. */
+  rotations?: RotationStore;
 }
 
 export interface ListOptions extends PageOptions {
@@ -57,9 +59,14 @@ export const checkInvite = async (url: string, invite: string): Promise<InvitedP
 /** What a person can do at the approvals service. The web inbox and the terminal client are both built on it. */
 export class InboxClient {
   private readonly transport: Transport;
+  private readonly options: InboxOptions;
 
-  constructor(private readonly options: InboxOptions) {
+  constructor(options: InboxOptions) {
     this.transport = new Transport({ url: options.url, timeoutMs: TIMEOUT_MS }, APPROVALS_SERVER);
+    const { trust, rotations } = options;
+    // The service passes on the ledger's rotations. It cannot forge one.
+    this.options =
+      !trust || trust.follower ? options : { ...options, trust: following(trust, this.transport, rotations) };
   }
 
   list({ signal, ...query }: ListOptions = {}): Promise<InboxPage> {

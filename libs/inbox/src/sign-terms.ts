@@ -6,11 +6,10 @@ import {
   type Confirmation,
   type Signatures,
 } from '#approvals';
-import { checkBody, checkInclusion, type Trust } from '#evidence';
+import { checkBody, checkInclusion, openLedgerCheckpoint, type Trust } from '#evidence';
 import { attestDecision, issueMandate, proposeDecision, Refusal, sameJson, type Signer } from '#hacp';
 import { messageOf } from '#hcp';
 import { APPROVE } from '#rules';
-import { openCheckpoint } from '#tlog';
 
 /** Checks that the two entries are the confirmation that was shown and its approval, so the service cannot choose what is cited. */
 export async function checkEvidence(
@@ -33,7 +32,7 @@ export async function checkEvidence(
 /** Checks that an acknowledgement is of this record and, with `trust`, that the ledger has signed for it. */
 export async function checkLogged(logged: Omit<LoggedRecord, 'id'>, trust?: Trust): Promise<void> {
   checkBody(logged, logged);
-  if (trust) checkInclusion(logged, await openCheckpoint(logged.checkpoint, trust.keys, trust.verify));
+  if (trust) checkInclusion(logged, await openLedgerCheckpoint(logged.checkpoint, trust, { current: true }));
 }
 
 /** Builds the Decision and its root Mandate from the terms that were shown. */

@@ -9,6 +9,7 @@ import { discoveryOf, type FetchHandler } from './fetch-handler.js';
 import { actionStoreOf, settingsOf, type ReceiverOptions, type Settings } from './options.js';
 import { Outbox } from './outbox.js';
 import { protect, type Perform } from './protect.js';
+import { watchRotations } from './rotation-watch.js';
 
 /**
  * Verifies envelopes against a ledger, and runs each allowed action at most once.
@@ -22,9 +23,11 @@ export class Receiver {
   private readonly settings: Settings;
   private readonly examiner: Examiner;
   private readonly actions?: Actions;
+  private readonly stopWatching: () => Promise<void>;
 
   constructor(options: ReceiverOptions) {
     const settings = (this.settings = settingsOf(options));
+    this.stopWatching = watchRotations(settings);
     const examiner = (this.examiner = new Examiner(settings));
     const { store, ledger, onError } = settings;
     this.outbox = new Outbox(store, ledger, onError, (outcome) =>
@@ -114,7 +117,7 @@ export class Receiver {
 
   /** Stops its background work. Let running actions end first, and close the store afterwards. */
   async close(): Promise<void> {
-    await Promise.all([this.actions?.stop(), this.outbox.stop()]);
+    await Promise.all([this.actions?.stop(), this.outbox.stop(), this.stopWatching()]);
   }
 
   private recovery(method: string): Actions['recovery'] {

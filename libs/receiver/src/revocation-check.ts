@@ -1,7 +1,15 @@
 import { fromBase64Url, toBase64Url, utf8 } from '#bytes';
 import { checkStapledStatus, WatchedChain, type RevocationMirror } from '#client';
 import type { StatusStatement, Trust } from '#evidence';
-import { parseJson, Refusal, type Authority, type Mandate, type RevocationResolver } from '#hacp';
+import {
+  hasCode,
+  isOutage,
+  parseJson,
+  Refusal,
+  type Authority,
+  type Mandate,
+  type RevocationResolver,
+} from '#hacp';
 
 /** The request header that carries a stapled status statement. */
 export const STATUS_HEADER = 'HACP-Status';
@@ -43,11 +51,9 @@ export const byStaple = (header: string | null, trust: Trust, maxAgeMs: number):
         })
       ).status;
     } catch (cause) {
-      // These mean that this receiver is out of date or its clock is slow. That is not the agent's fault, so it is no DENY.
-      if (
-        cause instanceof Refusal &&
-        (cause.code === 'FORMAT_TOO_NEW' || cause.code === 'STATUS_FROM_FUTURE')
-      )
+      // This receiver is out of date, has a slow clock, or cannot tell which key is the ledger's. That is not the agent's
+      // fault, so it is no DENY.
+      if (isOutage(cause) || hasCode(cause, 'FORMAT_TOO_NEW', 'STATUS_FROM_FUTURE', 'ROTATION_FORKED'))
         throw cause;
       throw new Refusal('STATUS_PROOF_INVALID', `${STATUS_HEADER} is missing, or does not hold`, { cause });
     }

@@ -1,5 +1,6 @@
 import {
   describeCoverage,
+  describeKey,
   describePredecessor,
   describeResult,
   describeScope,
@@ -46,6 +47,7 @@ export function Verdict({ report }: { report: BundleReport }) {
   }
   const { findings, summary } = report;
   const { actions, hint } = describeScope(summary);
+  const key = describeKey(summary);
   const notices = findings.filter(({ severity }) => severity === 'notice').length;
   return (
     <Banner {...verdictOf(report)}>
@@ -54,6 +56,7 @@ export function Verdict({ report }: { report: BundleReport }) {
         {legible(describeCoverage(summary), 4000)}.
       </p>
       {hint && <p>{hint}.</p>}
+      {key && <p>It is {legible(key, 2000)}.</p>}
     </Banner>
   );
 }

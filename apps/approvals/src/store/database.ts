@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Kysely } from 'kysely';
-import { openDatabase, type Migrations } from '#sql';
+import { createRotationTable, openDatabase, type Migrations } from '#sql';
 import { NOTIFY_MIGRATIONS, type NotifyTables } from '../notify/tables.js';
 import { PEOPLE_MIGRATIONS, type PeopleTables } from '../people/tables.js';
 import type { Settings } from '../settings.js';
@@ -15,6 +15,7 @@ const MIGRATIONS: Migrations = {
   ...REQUEST_MIGRATIONS,
   ...PEOPLE_MIGRATIONS,
   ...NOTIFY_MIGRATIONS,
+  '005-rotations': createRotationTable,
 };
 
 /** The store, or a transaction in it. SQLite has one connection, so inside a transaction use only the transaction. */

@@ -70,7 +70,7 @@ export async function saveBundle(
     const report = await verifyBundle(
       saved,
       { ...ledger.trust, verify: verifySignatureInParallel },
-      { offload: precheckInParallel },
+      { offload: precheckInParallel, current: true },
     );
     if (!report.authentic) throw refusalOf("the ledger's bundle", report.error);
     const { parties, ...signed } = report.summary.query;

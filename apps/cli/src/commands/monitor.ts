@@ -6,6 +6,7 @@ import { urlOption } from '../connect.js';
 import { collect } from '../option-rules.js';
 import { JSON_OPTION, print, warn, wrongCall, type OutputOptions } from '../output.js';
 import { refusalOf } from '../report-text.js';
+import { rotationFile } from '../rotation-file.js';
 import { IN_PARALLEL } from '../signature-pool.js';
 import { VERIFIER_KEYS_OPTION, verifierKeysOf } from '../verifier-keys.js';
 import { verifyFile } from '../verify-file.js';
@@ -27,7 +28,10 @@ export function monitor(program: Command): void {
     )
     .addOption(urlOption())
     .option(...VERIFIER_KEYS_OPTION)
-    .requiredOption('--state <file>', 'where the last checkpoint seen is kept')
+    .requiredOption(
+      '--state <file>',
+      "where the last checkpoint seen, and the rotations of the ledger's key, are kept",
+    )
     .option(
       '--bundle <file>',
       "also check that this bundle's checkpoint belongs to that history (repeatable)",
@@ -40,11 +44,11 @@ export function monitor(program: Command): void {
       if (interval !== undefined && !(Number(interval) > 0 && Number(interval) <= 86_400))
         throw wrongCall('--interval takes seconds, up to 86400');
       const verifierKey = verifierKeysOf(options);
-      const ledger = new LedgerClient({ url, verifierKey });
+      const ledger = new LedgerClient({ url, verifierKey, rotations: rotationFile(state) });
       const { follow } = await import('../monitor/follow.js');
       const notes: string[] = [];
       for (const file of bundle) {
-        const report = await verifyFile(file, verifierKey, IN_PARALLEL);
+        const report = await verifyFile(file, verifierKey, IN_PARALLEL, { rotations: rotationFile(state) });
         if (!report.authentic) throw refusalOf(file, report.error);
         notes.push(report.summary.checkpoint);
       }
@@ -55,8 +59,17 @@ export function monitor(program: Command): void {
           const summary = `CONSISTENT: ${current.key.name} at size ${current.size}; ${counted(checked, 'new entry', 'new entries')} checked`;
           print(
             options,
-            { consistent: true, size: current.size, checked, checkpoint: current.note },
+            {
+              consistent: true,
+              size: current.size,
+              checked,
+              checkpoint: current.note,
+              verifierKey: current.key.text,
+            },
             summary,
+            ...([verifierKey].flat().some((pin) => pin.trim() === current.key.text)
+              ? []
+              : [`  signed by ${current.key.text}, followed from your key`]),
             ...bundle.map((file) => `  ${file} belongs to this history`),
           );
         } catch (error) {

@@ -3,6 +3,7 @@ import { trustIn } from '#client';
 import { InboxClient } from '#inbox';
 import { loadIdentity, type Identity, type KeyFileOptions } from '../key-file.js';
 import type { OutputOptions } from '../output.js';
+import { rotationStoreOf } from '../rotation-file.js';
 
 export interface InboxOptions extends KeyFileOptions, OutputOptions {
   approvals: string;
@@ -25,6 +26,7 @@ export async function personOf(options: InboxOptions): Promise<Person> {
     person: identity.controller,
     signer: identity,
     trust,
+    rotations: rotationStoreOf(),
   });
   return { identity, inbox, isPinned: trust !== undefined };
 }

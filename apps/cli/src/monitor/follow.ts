@@ -1,41 +1,43 @@
-import { existsSync, renameSync, writeFileSync } from 'node:fs';
-import { z } from 'zod';
-import { equalBytes } from '#bytes';
-import type { LedgerClient } from '#client';
-import { parseAs, Refusal } from '#hacp';
-import { openCheckpoint, StoredTree, type Checkpoint } from '#tlog';
-import { readJsonFile } from '../input.js';
+import { equalBytes, toBase64 } from '#bytes';
+import { fetchRotations, type LedgerClient } from '#client';
+import { openRotationStep, type KeyHistory } from '#evidence';
+import { Refusal } from '#hacp';
+import type { RotationStep } from '#rules';
+import { openCheckpoint, parseVerifierKey, StoredTree, type Checkpoint } from '#tlog';
 import { Progress } from '../progress.js';
+import { readKnown, saveJson } from '../rotation-file.js';
 import { badTiles, Tiles } from './tiles.js';
-
-const State = z.object({ checkpoint: z.string() });
 
 /**
  * Checks the ledger's log against the checkpoint in the state file, and against `others`, and then moves the state
- * on. On a conflict it saves both signed checkpoints, and leaves the state as it was.
+ * on. On a conflict it saves what proves it, and leaves the state's checkpoint as it was. The client keeps the
+ * rotations that it follows in the same file.
  */
 export async function follow(
   ledger: LedgerClient,
   stateFile: string,
   others: string[],
 ): Promise<{ current: Checkpoint; checked: number }> {
-  const open = (note: string) => openCheckpoint(note, ledger.trust.keys, ledger.trust.verify);
-  const last = existsSync(stateFile)
-    ? await open(parseAs(State, await readJsonFile(stateFile), 'WRONG_CALL').checkpoint)
-    : undefined;
+  const { checkpoint: lastNote, rotations: saved = [] } = await readKnown(stateFile);
+  const { current, history, steps } = await currentOf(ledger, stateFile);
+  const lineage = lineageOf(current.key.text, [...history.steps, ...steps, ...saved]);
+  // An earlier checkpoint can only raise an alarm, so it is read even if its key has ended, or comes before every pin.
+  const keys = [...history.keys, ...[...lineage].map((key) => parseVerifierKey(key))];
+  const open = (note: string) => openCheckpoint(note, keys, ledger.trust.verify);
+  const last = lastNote === undefined ? undefined : await open(lastNote);
   const earlier = [...(last ? [last] : []), ...(await Promise.all(others.map(open)))];
-  const current = await ledger.checkpoint();
   const tiles = new Tiles(ledger.transport, current.size);
 
-  const conflict = (code: string, why: string, other: Checkpoint): Refusal => {
+  const conflict = (code: string, why: string, other: Checkpoint | RotationStep): Refusal => {
     const file = `${stateFile}.conflict-${other.size}-${current.size}.json`;
-    save(file, { code, earlier: other.note, current: current.note });
-    return new Refusal(code, `${why}. Both signed checkpoints are saved in ${file}`);
+    const isStep = 'step' in other;
+    saveJson(file, { code, earlier: isStep ? other : other.note, current: current.note });
+    return new Refusal(code, `${why}. Both ${isStep ? 'are' : 'signed checkpoints are'} saved in ${file}`);
   };
   const rootAt = (size: number) => new StoredTree(size, tiles.read).root();
 
   for (const other of earlier) {
-    if (other.key.text !== current.key.text)
+    if (!lineage.has(other.key.text))
       throw new Refusal('WRONG_CALL', `${other.key.name} is another ledger than the one at this URL`);
     if (other.size > current.size)
       throw conflict(
@@ -51,17 +53,48 @@ export async function follow(
     if (!equalBytes(await rootAt(other.size), other.root))
       throw conflict('LOG_FORKED', `the log does not extend the one signed at size ${other.size}`, other);
   }
+  for (const step of history.steps.filter(({ from }) => lineage.has(from))) {
+    const what = `the log that the ${step.step} to ${step.to} names, at size ${step.size}`;
+    if (step.size > current.size) throw conflict('LOG_ROLLED_BACK', `the log is shorter than ${what}`, step);
+    if (toBase64(await rootAt(step.size)) !== step.root)
+      throw conflict('LOG_FORKED', `the log does not extend ${what}`, step);
+  }
 
   const start = last?.size ?? 0;
   const progress = new Progress('Checking', 'entries');
   await tiles
     .checkEntries(start, (done) => progress.update(done - start, current.size - start))
     .finally(() => progress.clear());
-  save(stateFile, { checkpoint: current.note });
+  saveJson(stateFile, { ...(await readKnown(stateFile)), checkpoint: current.note });
   return { current, checked: current.size - start };
 }
 
-function save(file: string, content: object): void {
-  writeFileSync(`${file}.part`, `${JSON.stringify(content, null, 2)}\n`, { flush: true });
-  renameSync(`${file}.part`, file);
+/** The ledger's checkpoint, with the steps that it listed before it gave that. */
+async function currentOf(
+  ledger: LedgerClient,
+  stateFile: string,
+): Promise<{ current: Checkpoint; history: KeyHistory; steps: RotationStep[] }> {
+  const { follower, verify } = ledger.trust;
+  const listed = await fetchRotations(ledger.transport);
+  const history = await follower.learn(listed);
+  const steps = await Promise.all(listed.map((step) => openRotationStep(step, verify)));
+  try {
+    const current = await ledger.checkpoint();
+    // A rotation in between leaves it unknown whether the checkpoint is from before or after a step.
+    return follower.history === history ? { current, history, steps } : await currentOf(ledger, stateFile);
+  } catch (error) {
+    const { fork } = follower.history;
+    if (!fork || !(error instanceof Refusal && error.code === 'ROTATION_FORKED')) throw error;
+    const file = `${stateFile}.conflict-rotation.json`;
+    saveJson(file, { code: error.code, rotations: fork });
+    throw new Refusal(error.code, `${error.message}. Both signed steps are saved in ${file}`);
+  }
+}
+
+/** A key, and all that these steps join to it, earlier or later. */
+function lineageOf(key: string, steps: readonly RotationStep[]): Set<string> {
+  const keys = new Set([key]);
+  for (const each of keys)
+    for (const { from, to } of steps) if (from === each || to === each) keys.add(from).add(to);
+  return keys;
 }

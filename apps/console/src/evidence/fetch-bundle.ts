@@ -33,7 +33,12 @@ export async function fetchBundle(
     parts.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
   }
   const file = new Blob(parts, { type: 'application/x-ndjson' });
-  const report = await checkBundle(file, { ...ledger.trust, verify: verifyOnWorkers }, { observer }, task);
+  const report = await checkBundle(
+    file,
+    { ...ledger.trust, verify: verifyOnWorkers },
+    { observer, current: true },
+    task,
+  );
   if (!report.authentic) {
     const { code, message, unchecked } = report.error;
     throw new Refusal(

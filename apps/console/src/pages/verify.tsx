@@ -1,5 +1,6 @@
 import { Note } from '#view';
 import { verifyOnWorkers } from '../evidence/fetch-bundle.js';
+import { ROTATIONS } from '../session.js';
 import { Verifier } from '../verifier.js';
 
 export const VerifyPage = ({ pinnedKey }: { pinnedKey?: string }) => (
@@ -17,6 +18,6 @@ export const VerifyPage = ({ pinnedKey }: { pinnedKey?: string }) => (
       . These come from the ledger that you are auditing, as this page does, so compare{' '}
       <a href="verifier/SHA256SUMS">their hashes</a> with a release's.
     </Note>
-    <Verifier verify={verifyOnWorkers} pinnedKey={pinnedKey} />
+    <Verifier verify={verifyOnWorkers} pinnedKey={pinnedKey} rotations={ROTATIONS} />
   </>
 );

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Migrations } from '#sql';
+import { createRotationTable, type Migrations } from '#sql';
 import type { ActionState } from '../actions/stored-action.js';
 import type { OutboxItem } from '../outbox.js';
 
@@ -29,4 +29,5 @@ export const MIGRATIONS: Migrations = {
       holder text not null, due_at ${count} not null, json text not null)`,
     sql`create index hacp_actions_due on hacp_actions (state, due_at)`,
   ],
+  '003-rotations': createRotationTable,
 };

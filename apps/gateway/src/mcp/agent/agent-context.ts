@@ -27,7 +27,12 @@ export const toolKeyOf = (
 export async function openAgentContext(core: Core, config: AgentConfig): Promise<AgentContext> {
   const key = await core.loadKey(config.keyFile, ['mcp', 'agent', 'keyFile']);
   const transport = { token: config.token, retries: 1, timeoutMs: TIMEOUT_MS };
-  const ledger = new LedgerClient({ ...transport, url: core.settings.url, verifierKey: core.verifierKey });
+  const ledger = new LedgerClient({
+    ...transport,
+    url: core.settings.url,
+    verifierKey: core.verifierKey,
+    rotations: core.store.rotations,
+  });
   const context = {
     core,
     config,
