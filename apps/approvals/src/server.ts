@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { APPROVALS_SERVER } from '#approvals';
 import type { Extractor } from '#extract';
 import { Addresses, Collectors, createLogger, HttpServer, serveMetrics } from '#service';
+import { rotationTable } from '#sql';
 import { AppModule } from './app.module.js';
 import { loadExtractor } from './extractor.js';
 import { Jobs } from './jobs.js';
@@ -42,6 +43,7 @@ export async function startApprovals(options: ApprovalsOptions): Promise<Running
   const extractor = typeof given === 'object' ? given : await loadExtractor(settings);
   const { ledger, me } = await connectToLedger(settings);
   const db = await openStore(settings);
+  ledger.trust.follower.rememberIn(rotationTable(db));
   const [addresses, jobs] = [new Addresses(), new Jobs(logger)];
   const collectors = new Collectors('hacp_approvals_');
   let closeMetrics: (() => void) | undefined;
@@ -53,6 +55,8 @@ export async function startApprovals(options: ApprovalsOptions): Promise<Running
   };
 
   try {
+    // The steps that were followed before the store was open are saved now.
+    await ledger.trust.follower.learn();
     const opened = { settings, addresses, logger, ledger, me, db, jobs, extractor, collectors };
     const url = await server.listen(AppModule.around(opened, problems));
     addresses.resolve(url, settings.publicUrl);

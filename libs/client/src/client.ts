@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { verifySignature } from '#ed25519';
 import {
   AnyInclusion,
   checkBody,
@@ -9,11 +8,12 @@ import {
   formatTooNew,
   FreshnessStatement,
   Leaf,
+  openLedgerCheckpoint,
   openStatement,
   StatusStatement,
   type BundleQuery,
   type RecordQuery,
-  type Trust,
+  type KeyHistory,
 } from '#evidence';
 import {
   checkAs,
@@ -44,7 +44,7 @@ import {
   type KeyRegistration,
 } from '#rules';
 import { LoggedReviews } from '#api';
-import { openCheckpoint, parseVerifierKey, verifyConsistency, type Checkpoint, type TreeHead } from '#tlog';
+import { verifyConsistency, type Checkpoint, type TreeHead } from '#tlog';
 import {
   Acknowledgement,
   Affected,
@@ -78,38 +78,28 @@ import {
 import { followFindings, type FollowOptions } from './follow-findings.js';
 import { InParts } from './in-parts.js';
 import { SignInClient } from './sign-in.js';
+import { following, trustIn, type FollowingTrust, type PinOptions } from './ledger-trust.js';
 import { Transport, type Call, type TransportOptions } from './transport.js';
 import { WebhooksClient } from './webhooks.js';
 
+/** An answer is about the present, so a key that has ended never counts for one. */
+const CURRENT = { current: true };
 const INFO_PATH = '.well-known/hacp-ledger.json';
 
-export interface ClientOptions extends TransportOptions {
-  /** The ledger's verifier key, or several. Get it from the operator, not from the ledger. */
-  verifierKey: string | readonly string[];
-}
+export interface ClientOptions extends TransportOptions, PinOptions {}
 
 export interface PageOptions {
   cursor?: string;
   limit?: number;
 }
 
-/**
- * What the verifiers need in order to check a ledger's signatures: its pinned keys, and a signature checker.
- *
- * @example
- * await checkStapledStatus(statement, { decision, mandates }, { ...trustIn(verifierKey), maxAgeMs: 10_000 });
- */
-export const trustIn = (verifierKey: string | readonly string[]): Trust => ({
-  keys: [verifierKey].flat().map((key) => parseVerifierKey(key)),
-  verify: verifySignature,
-});
-
 /** What a ledger says of itself. The answer is not signed. */
 export const describeLedger = async (options: TransportOptions): Promise<LedgerInfo> =>
   expect(LedgerInfo, await new Transport(options).json(INFO_PATH));
 
 /**
- * A ledger's HTTP API. Every proof in an answer is checked against the pinned key before the answer is returned.
+ * A ledger's HTTP API. Every proof in an answer is checked against the pinned key, or a key that it
+ * has handed over to, before the answer is returned.
  *
  * @example
  * const ledger = new LedgerClient({ url, token, verifierKey });
@@ -117,19 +107,20 @@ export const describeLedger = async (options: TransportOptions): Promise<LedgerI
  * const { status } = await ledger.status(mandate.id);
  */
 export class LedgerClient {
-  readonly trust: Trust;
+  readonly trust: FollowingTrust;
   readonly transport: Transport;
   readonly webhooks: WebhooksClient;
   readonly signIn: SignInClient;
-  private lastCheckpoint?: Checkpoint;
+  private last?: { checkpoint: Checkpoint; history: KeyHistory };
   private takesPathId = false;
   /** Under the 1 MiB that nginx allows by default, since a proxy may hang up on a larger request before it answers 413. */
   private readonly lineRequests = new InParts(1_000_000, LIMITS.linesPerRequest);
   private readonly statusRequests = new InParts(LIMITS.recordBytes / 2, LIMITS.idsPerStatusRequest);
 
   constructor(options: ClientOptions) {
-    this.trust = trustIn(options.verifierKey);
+    const pins = trustIn(options.verifierKey);
     this.transport = new Transport(options);
+    this.trust = following(pins, this.transport, options.rotations);
     this.webhooks = new WebhooksClient(this.transport);
     this.signIn = new SignInClient(this.transport);
   }
@@ -356,7 +347,7 @@ export class LedgerClient {
     const overview = await this.get(Overview.extend({ freshness: z.unknown() }), 'v1/overview');
     return {
       ...overview,
-      freshness: await openStatement(FreshnessStatement, overview.freshness, this.trust),
+      freshness: await openStatement(FreshnessStatement, overview.freshness, this.trust, CURRENT),
     };
   }
 
@@ -453,15 +444,18 @@ export class LedgerClient {
     value: unknown,
     asked: Pick<StatusStatement, 'objectRef' | 'nonce' | 'at'>,
   ): Promise<StatusStatement> {
-    const statement = await openStatement(StatusStatement, value, this.trust);
+    const statement = await openStatement(StatusStatement, value, this.trust, CURRENT);
     const { objectRef, nonce, at } = statement;
     if (!sameJson({ objectRef, nonce, at }, asked)) throw wrongAnswer('another question');
     return statement;
   }
 
   private async open(note: string): Promise<Checkpoint> {
-    if (this.lastCheckpoint?.note === note) return this.lastCheckpoint;
-    return (this.lastCheckpoint = await openCheckpoint(note, this.trust.keys, this.trust.verify));
+    const history = await this.trust.follower.learn();
+    if (this.last?.checkpoint.note === note && this.last.history === history) return this.last.checkpoint;
+    const checkpoint = await openLedgerCheckpoint(note, this.trust, CURRENT);
+    this.last = { checkpoint, history };
+    return checkpoint;
   }
 
   /** The path and query of a route about one id. An id that a proxy or a URL parser would rewrite goes into the query. */

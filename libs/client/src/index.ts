@@ -47,14 +47,8 @@ export {
   WebhookWithSecret,
   type Page,
 } from './api.js';
-export {
-  describeLedger,
-  everyItem,
-  LedgerClient,
-  trustIn,
-  type ClientOptions,
-  type PageOptions,
-} from './client.js';
+export { describeLedger, everyItem, LedgerClient, type ClientOptions, type PageOptions } from './client.js';
+export { fetchRotations, following, trustIn, type FollowingTrust, type PinOptions } from './ledger-trust.js';
 export type { FollowOptions } from './follow-findings.js';
 export { sseFeed, type FeedSource } from './feed-source.js';
 export {
@@ -68,5 +62,5 @@ export type { SignInClient } from './sign-in.js';
 export { LedgerError, Transport, type Call, type TransportOptions } from './transport.js';
 export { whyUnreachable } from './unreachable.js';
 export type { WebhooksClient } from './webhooks.js';
-export { checkStapledStatus, type HeldChain } from '#evidence';
+export { checkStapledStatus, type HeldChain, type RotationStore } from '#evidence';
 export { ERROR_CODES, isOutage, Refusal, type AnyErrorCode, type ErrorCode } from '#hacp';

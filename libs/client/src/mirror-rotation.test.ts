@@ -87,7 +87,7 @@ test('an ended key can neither keep a mirror open nor close it, also after a res
 });
 
 describe("a thief's statement that never expires, taken before the end was known,", () => {
-  const lie = (items, more) => freshness(old, items, { after: 50_000, lasts: 1e9, ...more });
+  const lie = (items, more) => freshness(old, items, { after: 5000, lasts: 1e9, ...more });
 
   test('is replaced by the first true one, though that is dated earlier', async () => {
     const { send, time } = mirrorOf(old);

@@ -28,6 +28,8 @@ export {
   Leaf,
   recordJsonIn,
 } from './leaf.js';
+export { KeyFollower, type RotationStore } from './key-follower.js';
+export { KeyEnded, KeyHistory, stepDigestOf } from './key-history.js';
 export { splitLines, type Line } from './lines.js';
 export { BundleQuery, RecordQuery } from './record-query.js';
 export {
@@ -51,6 +53,9 @@ export {
   describeTie,
   type ScopeInWords,
 } from './verdict-words.js';
+export { openLedgerCheckpoint } from './trust.js';
+export { describeKey } from './rotation-words.js';
+export type { RotationSummary } from './bundle-rotations.js';
 export { verifyBundle } from './verify-bundle.js';
 export { checkWitnessed, Witnessed } from './witnessed.js';
 export { shapeTest } from './shape-test.js';

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { verifySignature as verify } from '#ed25519';
 import { leafHash } from '#tlog';
@@ -141,15 +142,19 @@ describe('a follower', () => {
   );
 
   test('does not let a caller join a request that began before it asked', async () => {
-    const [answers, begun] = [[], Promise.withResolvers()];
-    const first = Promise.withResolvers();
-    const fetch = () => (answers.push(1) === 1 ? (begun.resolve(), first.promise) : Promise.resolve(steps));
+    const answers = [];
+    const fetch = () => new Promise((resolve) => answers.push(resolve));
     const follower = new KeyFollower([a.key], verify, { fetch });
     const early = follower.catchUp();
-    await begun.promise;
+    await setImmediate();
     const late = [follower.catchUp(), follower.catchUp()];
-    first.resolve([]);
-    const histories = await Promise.all([early, ...late]);
-    expect([histories.map((each) => each.steps.length), answers.length]).toEqual([[0, 4, 4], 2]);
+    answers[0]([]);
+    expect((await early).steps).toEqual([]);
+    await setImmediate();
+    answers[1](steps);
+    expect([(await Promise.all(late)).map((each) => each.steps), answers.length]).toEqual([
+      [steps, steps],
+      2,
+    ]);
   });
 });

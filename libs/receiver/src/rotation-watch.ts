@@ -1,4 +1,5 @@
 import type { RotationStore } from '#client';
+import type { Trust } from '#evidence';
 import { isOutage } from '#hacp';
 import type { Settings } from './options.js';
 import { Periodic } from './periodic.js';
@@ -10,8 +11,9 @@ const ASK_EVERY_MS = 30_000;
  * Stapled statements and a feed may all come from the thief of an old key, so a receiver that relies on them asks the ledger too.
  */
 export function watchRotations({ ledger, revocation, store, onError }: Settings): () => Promise<void> {
-  const { follower } = ledger.trust;
-  const ofMirror = revocation && 'mirror' in revocation ? revocation.mirror.trust.follower : undefined;
+  const follower = followerOf(ledger);
+  if (!follower) return () => Promise.resolve();
+  const ofMirror = revocation && 'mirror' in revocation ? followerOf(revocation.mirror) : undefined;
   const { rotations } = store as { rotations?: RotationStore };
   const releases = rotations ? [follower.rememberIn(rotations), ofMirror?.rememberIn(rotations)] : [];
   const ask = async () => {
@@ -28,3 +30,6 @@ export function watchRotations({ ledger, revocation, store, onError }: Settings)
     for (const release of releases) release?.();
   };
 }
+
+/** A program may give a stand-in for a client or a mirror, which follows nothing. */
+const followerOf = ({ trust }: { trust?: Trust }) => trust?.follower;

@@ -1,6 +1,7 @@
 import { sql, type Kysely } from 'kysely';
+import type { RotationStore } from '#client';
 import type { NonceStore } from '#hacp';
-import { openDatabase } from '#sql';
+import { openDatabase, rotationTable } from '#sql';
 import { nonceDigestOf, type ActionStore } from './actions/stored-action.js';
 import { GroupCommit } from './group-commit.js';
 import type { OutboxItem, OutboxStore } from './outbox.js';
@@ -25,6 +26,8 @@ import { MIGRATIONS, type Tables } from './tables/schema.js';
 export class ReceiverStore implements NonceStore, OutboxStore {
   /** For `Receiver` alone. */
   readonly actions: ActionStore;
+  /** The rotations of the ledger's key that have been followed. `Receiver` has its client and its mirror use it. */
+  readonly rotations: RotationStore;
   private readonly noncePurge: NoncePurge;
   private readonly nonces = new GroupCommit(async (rows: Tables['hacp_nonces'][]) => {
     await this.noncePurge.runIfDue();
@@ -36,6 +39,7 @@ export class ReceiverStore implements NonceStore, OutboxStore {
 
   private constructor(private readonly db: Kysely<Tables>) {
     this.noncePurge = new NoncePurge(db);
+    this.rotations = rotationTable(db);
     this.actions = new ActionTable(db, this.noncePurge);
   }
 

@@ -65,6 +65,7 @@ export class Core {
         url: settings.url,
         token: settings.token,
         verifierKey,
+        rotations: this.store.rotations,
         onError,
       }).start();
       this.onClose(() => this.mirror?.stop());
