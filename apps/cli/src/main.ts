@@ -6,10 +6,12 @@ import { approvals } from './commands/approvals.js';
 import { backup } from './commands/backup.js';
 import { coop } from './commands/coop.js';
 import { demo } from './commands/demo.js';
+import { erase } from './commands/erase.js';
 import { exportBundle } from './commands/export.js';
 import { findings } from './commands/findings.js';
 import { fsck } from './commands/fsck.js';
 import { gateway } from './commands/gateway.js';
+import { hold } from './commands/hold.js';
 import { inbox } from './commands/inbox.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
@@ -42,7 +44,7 @@ const program = new Command('hacp-ledger')
   .showHelpAfterError('(add --help for more)')
   .addHelpText(
     'after',
-    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status, verify, actions and restore, 4 the ledger has signed a format that this release does not know.\nStart with: hacp-ledger demo',
+    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status, verify, actions, erase and restore, 4 the ledger has signed a format that this release does not know.\nStart with: hacp-ledger demo',
   )
   .exitOverride();
 
@@ -75,6 +77,8 @@ for (const register of [
   monitor,
   webhooks,
   coop,
+  erase,
+  hold,
   inbox,
   migrateStore,
   replayDeadLetters,

@@ -73,3 +73,16 @@ export {
   SignInBlocks,
   SignInInfo,
 } from './sign-in.js';
+export {
+  ERASURE_LIMITS,
+  HoldQuery,
+  ErasedIds,
+  ErasureReport,
+  ErasureRequest,
+  Hold,
+  HoldRelease,
+  HoldRequest,
+  Kept,
+  KeptReason,
+  PlacedHold,
+} from './erasures.js';

@@ -75,6 +75,7 @@ import {
   type PersonalKeyRequest,
   type TokenRequest,
 } from './api.js';
+import { ErasuresClient } from './erasures.js';
 import { followFindings, type FollowOptions } from './follow-findings.js';
 import { InParts } from './in-parts.js';
 import { SignInClient } from './sign-in.js';
@@ -110,6 +111,7 @@ export class LedgerClient {
   readonly trust: FollowingTrust;
   readonly transport: Transport;
   readonly webhooks: WebhooksClient;
+  readonly erasures: ErasuresClient;
   readonly signIn: SignInClient;
   private last?: { checkpoint: Checkpoint; history: KeyHistory };
   private takesPathId = false;
@@ -122,6 +124,7 @@ export class LedgerClient {
     this.transport = new Transport(options);
     this.trust = following(pins, this.transport, options.rotations);
     this.webhooks = new WebhooksClient(this.transport);
+    this.erasures = new ErasuresClient(this.transport);
     this.signIn = new SignInClient(this.transport);
   }
 

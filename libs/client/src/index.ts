@@ -64,3 +64,15 @@ export { whyUnreachable } from './unreachable.js';
 export type { WebhooksClient } from './webhooks.js';
 export { checkStapledStatus, type HeldChain, type RotationStore } from '#evidence';
 export { ERROR_CODES, isOutage, Refusal, type AnyErrorCode, type ErrorCode } from '#hacp';
+export {
+  ErasedIds,
+  ErasureReport,
+  ErasureRequest,
+  Hold,
+  HoldRelease,
+  HoldRequest,
+  Kept,
+  KeptReason,
+  PlacedHold,
+} from '#api';
+export type { ErasuresClient } from './erasures.js';

@@ -1,6 +1,7 @@
 /** No answer could be given. The request itself was not at fault, and sending it again is safe. */
 export const OUTAGE_CODES = [
   // The ledger cannot answer just now.
+  'ERASURE_UNFINISHED',
   'FINDINGS_BEHIND',
   'INTERNAL_ERROR',
   'OVERLOADED',
@@ -104,6 +105,8 @@ const REFUSAL_CODES = [
   'CHAIN_LIVE',
   'ERASED',
   'ERASURE_OUTDATED',
+  'PLAN_CHANGED',
+  'UNDER_HOLD',
   // Co-Op entries
   'BAD_SESSION',
   'MALFORMED_ENTRY',
