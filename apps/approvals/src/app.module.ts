@@ -3,6 +3,7 @@ import { ProblemsModule, RoutesModule, type Problems } from '#service';
 import { AccessModule } from './access/index.js';
 import { AgentsModule } from './agents/index.js';
 import { CoreModule, type Opened } from './core.module.js';
+import { ErasureModule } from './erasure/erasure.module.js';
 import { InboxModule } from './inbox/index.js';
 import { McpModule } from './mcp/mcp.module.js';
 import { OperationsModule } from './operations/operations.module.js';
@@ -23,6 +24,7 @@ import { WebModule } from './web/index.js';
 
     // What operators use.
     OperationsModule,
+    ErasureModule,
   ],
 })
 export class AppModule {

@@ -9,6 +9,7 @@ import { Jobs } from './jobs.js';
 import { OWN_TOKEN } from './ledger.js';
 import { SETTINGS, type Settings } from './settings.js';
 import { DATABASE, type Database } from './store/database.js';
+import { Scrubber } from './store/scrubber.js';
 
 /** What is opened before the application is, and closed after it. */
 export interface Opened {
@@ -38,6 +39,7 @@ export class CoreModule {
       { provide: Jobs, useValue: jobs },
       { provide: EXTRACTOR, useValue: extractor },
       { provide: Collectors, useValue: collectors },
+      Scrubber,
     ];
     return { module: CoreModule, global: true, providers, exports: providers };
   }

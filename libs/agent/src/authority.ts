@@ -44,11 +44,12 @@ export const keysOf = (ledger: LedgerClient) =>
 
 /** Reads a settled proposal. An approval is believed on the person's signatures and the ledger's, not the service's word. */
 export async function outcomeOf(
-  { id, state, decision, mandate, changes = [], correction }: Proposal,
+  { id, state, decision, mandate, changes = [], correction, erased }: Proposal,
   { agent, ledger, asked }: { agent: string; ledger: LedgerClient; asked?: ProposalRequest },
 ): Promise<AuthorityOutcome> {
   if (state === 'REJECTED') return { state, id, correction };
   if (state === 'EXPIRED' || state === 'CANCELLED') return { state, id };
+  if (erased && !mandate) throw new Refusal('ERASED', `what the person signed for ${id} has been erased`);
   if (state !== 'APPROVED' || !decision || !mandate) throw unusable('has no Decision or no Mandate');
   if (mandate.subject !== agent) throw unusable("is another agent's");
   const [fault] = chainFaults(decision, [mandate], 'domain');

@@ -48,6 +48,8 @@ export {
   InboxQuery,
   InboxSummary,
   Invite,
+  ForgetRequest,
+  Forgotten,
   InviteCheck,
   InvitedPerson,
   InviteRequest,

@@ -117,6 +117,21 @@ export const InviteRequest = z.strictObject({
 });
 export type InviteRequest = z.infer<typeof InviteRequest>;
 
+/** `POST /v1/people/forget`, with a ledger token that has the role `privacy`. */
+export const ForgetRequest = z.strictObject({
+  person: Id,
+  dryRun: z.boolean().optional().describe('Only say what would go'),
+});
+export type ForgetRequest = z.infer<typeof ForgetRequest>;
+
+export const Forgotten = z.object({
+  requests: z.int(),
+  sessions: z.int().describe('Co-Op sessions of those requests that were not yet erased in the ledger'),
+  invites: z.int().describe("Invites, with their devices' labels"),
+  profile: z.boolean().describe('Whether there was an e-mail address or an organization'),
+});
+export type Forgotten = z.infer<typeof Forgotten>;
+
 /** Also the answer to `POST /v1/inbox/invites`, with which a person invites another device of their own. */
 export const Invite = z.object({ url: z.string(), expiresAt: Time });
 export type Invite = z.infer<typeof Invite>;

@@ -76,3 +76,4 @@ export {
   PlacedHold,
 } from '#api';
 export type { ErasuresClient } from './erasures.js';
+export { readErasedIds } from './erased-ids.js';

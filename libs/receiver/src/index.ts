@@ -16,3 +16,4 @@ export { Outbox, type OutboxItem, type OutboxStore } from './outbox.js';
 export type { Perform } from './protect.js';
 export { Receiver } from './receiver.js';
 export { byMirror, byStaple, staple, STATUS_HEADER } from './revocation-check.js';
+export type { IsErased } from './erasures.js';

@@ -19,7 +19,8 @@ const MAX_BACKOFF_MS = 10 * 60_000;
 const CURABLE: AnyErrorCode[] = ['UNKNOWN_KEY', 'TOO_LARGE'];
 /** An outcome that is refused for its key is not lost: the receiver signs it again once it has another. */
 const ABOUT_THE_KEY: AnyErrorCode[] = ['KEY_COMPROMISED', 'KEY_NOT_ACTIVE', 'KEY_RETIRED', 'UNKNOWN_KEY'];
-const NEVER = Number.MAX_SAFE_INTEGER;
+/** When a record that is refused for good is due. */
+export const NEVER = Number.MAX_SAFE_INTEGER;
 
 /** A DENY that starts with one of these says that the envelope is not its agent's. A policy's own codes never come first. */
 const NOT_AUTHENTIC = [
@@ -113,11 +114,11 @@ export class Outbox {
     const items = await this.store.due(Date.now(), BATCH);
     if (items.length === 0) return 0;
     const results = await this.ledger.recordLines(items.map(({ json }) => json));
-    await this.store.remove(
-      items.filter((_, i) => results[i]?.index !== undefined).map(({ digest }) => digest),
-    );
+    // The ledger has had a record that it has since erased, and a copy must not outlive that.
+    const isDelivered = (i: number) => results[i]?.index !== undefined || results[i]?.code === 'ERASED';
+    await this.store.remove(items.filter((_, i) => isDelivered(i)).map(({ digest }) => digest));
     for (const [i, item] of items.entries())
-      if (results[i]?.index === undefined) await this.keepRefused(item, results[i] ?? {});
+      if (!isDelivered(i)) await this.keepRefused(item, results[i] ?? {});
     return items.length;
   }
 

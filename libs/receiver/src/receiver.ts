@@ -4,10 +4,12 @@ import { startActions, type Actions } from './actions/index.js';
 import { denial } from './actions/judge.js';
 import { performSafely } from './actions/outcome-report.js';
 import type { ActionCall, OutcomeReport, PerformAction, RunAnswer, UnsettledAction } from './call.js';
+import { followErasures, type ErasedStore, type IsErased } from './erasures.js';
 import { Examiner, type ReadCall } from './examiner.js';
 import { discoveryOf, type FetchHandler } from './fetch-handler.js';
 import { actionStoreOf, settingsOf, type ReceiverOptions, type Settings } from './options.js';
 import { Outbox } from './outbox.js';
+import type { Periodic } from './periodic.js';
 import { protect, type Perform } from './protect.js';
 import { watchRotations } from './rotation-watch.js';
 
@@ -24,6 +26,7 @@ export class Receiver {
   private readonly examiner: Examiner;
   private readonly actions?: Actions;
   private readonly stopWatching: () => Promise<void>;
+  private erasures?: Periodic;
 
   constructor(options: ReceiverOptions) {
     const settings = (this.settings = settingsOf(options));
@@ -115,9 +118,23 @@ export class Receiver {
     await this.recovery('settle').settle(actionDigest, report);
   }
 
+  /**
+   * From now on, removes from the store the records and results under each Mandate that the ledger erases. `onErased`
+   * is for copies of your own. It is called again, also after a restart, until it has succeeded.
+   *
+   * @example
+   * receiver.followErasures((isErased) => orders.deleteWhere((order) => isErased(order.mandateRef)));
+   */
+  followErasures(onErased?: (isErased: IsErased) => void | Promise<void>): void {
+    const { erased } = this.settings.store as { erased?: ErasedStore };
+    if (!erased) throw new TypeError('Receiver: followErasures needs a ReceiverStore');
+    if (this.erasures) throw new TypeError('Receiver: followErasures has been called already');
+    this.erasures = followErasures(erased, this.settings, onErased);
+  }
+
   /** Stops its background work. Let running actions end first, and close the store afterwards. */
   async close(): Promise<void> {
-    await Promise.all([this.actions?.stop(), this.outbox.stop(), this.stopWatching()]);
+    await Promise.all([this.actions?.stop(), this.outbox.stop(), this.stopWatching(), this.erasures?.stop()]);
   }
 
   private recovery(method: string): Actions['recovery'] {

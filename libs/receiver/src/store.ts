@@ -3,9 +3,11 @@ import type { RotationStore } from '#client';
 import type { NonceStore } from '#hacp';
 import { openDatabase, rotationTable } from '#sql';
 import { nonceDigestOf, type ActionStore } from './actions/stored-action.js';
+import type { ErasedStore } from './erasures.js';
 import { GroupCommit } from './group-commit.js';
 import type { OutboxItem, OutboxStore } from './outbox.js';
 import { ActionTable } from './tables/action-table.js';
+import { ErasedRows } from './tables/erased-rows.js';
 import {
   insertItems,
   insertNonces,
@@ -24,8 +26,9 @@ import { MIGRATIONS, type Tables } from './tables/schema.js';
  * const store = await ReceiverStore.open('receiver.db'); // or 'postgres://…'
  */
 export class ReceiverStore implements NonceStore, OutboxStore {
-  /** For `Receiver` alone. */
+  /** These two are for `Receiver` alone. */
   readonly actions: ActionStore;
+  readonly erased: ErasedStore;
   /** The rotations of the ledger's key that have been followed. `Receiver` has its client and its mirror use it. */
   readonly rotations: RotationStore;
   private readonly noncePurge: NoncePurge;
@@ -41,6 +44,7 @@ export class ReceiverStore implements NonceStore, OutboxStore {
     this.noncePurge = new NoncePurge(db);
     this.rotations = rotationTable(db);
     this.actions = new ActionTable(db, this.noncePurge);
+    this.erased = new ErasedRows(db);
   }
 
   static async open(fileOrUrl: string): Promise<ReceiverStore> {

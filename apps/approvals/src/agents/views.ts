@@ -39,8 +39,8 @@ export class Views {
     const { message, response, proposal } = request.content ?? {};
     if (request.state === 'REJECTED' && response && 'result' in response)
       return { ...head, correction: response.result.value as string };
-    if (request.state !== 'APPROVED') return head;
-    if ((await this.ledger.status(request.mandate_id ?? '')).status === 'REVOKED') head.revoked = true;
+    if (request.state !== 'APPROVED' || request.mandate_id === null) return head;
+    if ((await this.ledger.status(request.mandate_id)).status === 'REVOKED') head.revoked = true;
     if (!proposal) return { ...head, ...(await this.fromLedger(request)) };
     const changes = changesBetween(proposal.proposed, readConfirmation(message).terms);
     return { ...head, ...proposal.records, changes };

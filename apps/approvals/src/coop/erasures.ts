@@ -1,19 +1,19 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { LedgerClient } from '#client';
 import { coalesce, withDeadline } from '#scheduling';
-import { scrubDatabase } from '#sql';
 import { Jobs } from '../jobs.js';
 import { erase } from '../lifecycle/index.js';
 import { Requests } from '../requests/index.js';
+import { Cursor } from '../store/cursor.js';
 import { DATABASE, type Database } from '../store/database.js';
+import { Scrubber } from '../store/scrubber.js';
 
-const CURSOR = 'erasures';
 const CATCH_UP_MS = 1000;
 
 /** Removes the service's copy of each Co-Op session that the ledger has erased. */
 @Injectable()
 export class Erasures {
-  private cursor?: string;
+  private readonly cursor: Cursor;
   private isLedgerUp = true;
   private reading: Promise<unknown> = Promise.resolve();
   /** Callers share one read, but none joins a read that has begun, since it could miss an erasure. */
@@ -33,8 +33,10 @@ export class Erasures {
     @Inject(DATABASE) private readonly db: Database,
     private readonly requests: Requests,
     private readonly ledger: LedgerClient,
+    private readonly scrubber: Scrubber,
     jobs: Jobs,
   ) {
+    this.cursor = new Cursor(db, 'erasures');
     jobs.every('erasures', 1000, () => this.readShared('', undefined));
   }
 
@@ -46,7 +48,7 @@ export class Erasures {
     );
   }
 
-  /** Doing it again is harmless, and finishes an erasure that a crash cut off before the scrub. */
+  /** Doing it again is harmless. */
   async erase(sessionDigest: string): Promise<void> {
     const inSession = (db: Database) => db.selectFrom('requests').where('session_digest', '=', sessionDigest);
     const found = await inSession(this.db).select(['person', 'session']).limit(1).executeTakeFirst();
@@ -68,27 +70,16 @@ export class Erasures {
         .execute();
       for (const request of await kept.select(['id', 'session', 'state', 'listed', 'logged_at']).execute())
         await tx.apply(request, erase(request));
+      await this.scrubber.request(tx.db);
     });
-    await scrubDatabase(this.db, 'approvals store');
   }
 
   private async readNew(): Promise<void> {
-    const stored = this.db.selectFrom('cursors').select('value').where('name', '=', CURSOR);
-    this.cursor ??= (await stored.executeTakeFirst())?.value;
     for (let hasMore = true; hasMore;) {
-      const { items, next, cursor } = await this.ledger.erasedSessions({ cursor: this.cursor });
+      const { items, next, cursor } = await this.ledger.erasedSessions({ cursor: await this.cursor.read() });
       for (const { session } of items) await this.erase(session);
-      // A cursor that has passed no erasure is not worth a write.
-      if (items.length > 0) await this.store(cursor);
-      [this.cursor, hasMore] = [cursor, next !== null];
+      await this.cursor.move(cursor, { isWorthStoring: items.length > 0 });
+      hasMore = next !== null;
     }
-  }
-
-  private async store(value: string): Promise<void> {
-    await this.db
-      .insertInto('cursors')
-      .values({ name: CURSOR, value })
-      .onConflict((row) => row.column('name').doUpdateSet({ value }))
-      .execute();
   }
 }

@@ -42,3 +42,17 @@ export const erase = ({ listed, state }: Pick<StoredRequest, 'listed' | 'state'>
     state: listed && state === 'PENDING' ? 'CANCELLED' : state,
   },
 });
+
+/** The ledger has erased the Decision, so nothing that was signed under it will be recorded or told to an agent. */
+export const eraseWithChain = (request: Pick<StoredRequest, 'listed' | 'state'>): Transition => ({
+  set: {
+    ...erase(request).set,
+    state: request.state === 'PENDING' ? 'CANCELLED' : request.state,
+    decision_id: null,
+    mandate_id: null,
+    chain_digest: null,
+    unrecorded: null,
+    under_review: null,
+    review: null,
+  },
+});

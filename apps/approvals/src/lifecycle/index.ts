@@ -1,5 +1,5 @@
 export { checkTerms } from './check-terms.js';
-export { cancel, erase, expire } from './endings.js';
+export { cancel, erase, eraseWithChain, expire } from './endings.js';
 export { approve, changeLimits, propose, reject } from './proposals.js';
 export { answerQuestion, ask, readMessage } from './questions.js';
 export {

@@ -74,11 +74,12 @@ function outcomeOf(request: AnyRequest): Outcome {
 
 function ofReview({ state, review }: RequestedReview): Outcome {
   if (state === 'EXPIRED' || state === 'CANCELLED') return unanswered(state);
-  if (state === 'REFUSED' || !review)
+  if (state === 'REFUSED')
     return {
       review,
       message: 'The person refused this action. Do not try it again, in this or another form.',
     };
+  if (!review) return ERASED;
   const message =
     Date.parse(review.notAfter) > Date.now()
       ? `The person approved this one action. If it has not run yet, repeat exactly the call that was held for review, before ${review.notAfter}.`

@@ -1,2 +1,3 @@
 export { People } from './people.js';
 export { PeopleModule } from './people.module.js';
+export { hashOf } from './tables.js';

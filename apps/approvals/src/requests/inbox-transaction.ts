@@ -44,6 +44,7 @@ export class InboxTransaction {
       content: null,
       under_review: null,
       review: null,
+      chain_digest: null,
       ...set,
     } as StoredRequest;
     await this.db.insertInto('requests').values(toRow(request)).execute();

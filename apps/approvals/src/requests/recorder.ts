@@ -3,11 +3,11 @@ import type { Logger } from 'pino';
 import { LedgerClient } from '#client';
 import { Refusal, sameJson } from '#hacp';
 import { LOGGER } from '#service';
-import { scrubDatabase } from '#sql';
 import { Jobs } from '../jobs.js';
 import { isRefusedByLedger } from '../ledger.js';
 import { recorded, refused, type StoredRequest } from '../lifecycle/index.js';
 import { DATABASE, type Database } from '../store/database.js';
+import { Scrubber } from '../store/scrubber.js';
 import { Requests } from './requests.js';
 
 /** Takes signed records to the ledger. Sending them twice is safe, so any replica may, and a crash loses nothing. */
@@ -18,6 +18,7 @@ export class Recorder {
     private readonly requests: Requests,
     private readonly ledger: LedgerClient,
     @Inject(LOGGER) private readonly logger: Logger,
+    private readonly scrubber: Scrubber,
     jobs: Jobs,
   ) {
     jobs.every('signed records', 1000, (signal) => this.recordAll(signal));
@@ -43,7 +44,7 @@ export class Recorder {
       if (!sameJson(latest.unrecorded, records)) return undefined;
       return refusal ? refused(latest, now) : recorded(latest);
     });
-    if (settled.erased) await scrubDatabase(this.db, 'approvals store');
+    if (settled.erased) await this.scrubber.request();
     return { request: settled, refusal };
   }
 

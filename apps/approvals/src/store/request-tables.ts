@@ -33,13 +33,15 @@ export interface RequestRow {
   content: string | null;
   /** The signed Decision and Mandate, as JSON, until the ledger has both. */
   unrecorded: string | null;
-  /** Once approved: the id by which the ledger still has the records after an erasure. */
+  /** Once approved: the ids by which the ledger still has the records after their session is erased. */
   decision_id: string | null;
   mandate_id: string | null;
   /** Text: an `UnderReview`, as JSON, while a review is pending. */
   under_review: string | null;
   /** As JSON: while pending, a review that the ledger has yet to record, and afterwards the one that counts. */
   review: string | null;
+  /** The digest by which the ledger reports the erasure of its Decision or, for a review, of its Mandate. It is filled in late. */
+  chain_digest: string | null;
 }
 
 export interface RequestTables {
@@ -61,7 +63,7 @@ export interface RequestTables {
     due_at: number;
     refusal: string | null;
   };
-  /** How far the service has read a list of the ledger's. */
+  /** How far the service has read a list of the ledger's, and whether a scrub is due. */
   cursors: { name: string; value: string };
 }
 
@@ -97,5 +99,12 @@ export const REQUEST_MIGRATIONS: Migrations = {
     sql`alter table requests add column under_review text`,
     sql`alter table requests add column review text`,
     sql`create index requests_pending_reviews on requests (listed, id) where type = 'review' and state = 'PENDING'`,
+  ],
+  '006-erasure': () => [
+    sql`alter table requests add column chain_digest text`,
+    sql`create index requests_by_chain on requests (chain_digest) where chain_digest is not null`,
+    sql`create index requests_unlinked on requests (id)
+      where chain_digest is null and (decision_id is not null or review is not null)`,
+    sql`create index requests_by_person on requests (person)`,
   ],
 };

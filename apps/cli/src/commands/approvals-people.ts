@@ -4,15 +4,19 @@ import {
   APPROVALS_SERVER,
   DEFAULT_APPROVALS_PORT,
   Devices,
+  Forgotten,
   Invite,
   InviteRequest,
   keyWithCode,
 } from '#approvals';
 import { Transport, type Call } from '#client';
 import { checkAs, parseAs, Refusal } from '#hacp';
+import { counted } from '#plural';
 import type { KeyState } from '#rules';
 import { connect, type ConnectOptions } from '../connect.js';
 import { print, table, warn, wrongCall } from '../output.js';
+
+const FORGET_TIMEOUT_MS = 30 * 60_000;
 
 interface Options extends ConnectOptions {
   approvals: string;
@@ -57,6 +61,30 @@ export function approvalsPeople(program: Command): void {
     .action((person: string, code: string[], _: unknown, command: Command) =>
       admit(person, code.join(''), command.optsWithGlobals()),
     );
+
+  subcommand('forget <identity>')
+    .summary('delete all that the service keeps about a person')
+    .description(
+      "Delete a person's requests, e-mail address, invites and device labels, and erase their questions and rejected proposals in the ledger. Erase their Decisions first, with erase --principal. It needs the role privacy.",
+    )
+    .option('--dry-run', 'only say what would go')
+    .option('--yes', 'go ahead: it cannot be undone')
+    .action((person: string, _: unknown, command: Command) => forget(person, command.optsWithGlobals()));
+}
+
+async function forget(person: string, options: Options & { dryRun?: boolean; yes?: boolean }): Promise<void> {
+  const { dryRun, yes } = options;
+  if (!dryRun && !yes)
+    throw wrongCall('this cannot be undone: see what would go with --dry-run, then add --yes');
+  const request = { json: { person, dryRun }, timeoutMs: FORGET_TIMEOUT_MS };
+  const gone = await call(options, Forgotten, 'v1/people/forget', request);
+  const parts = [
+    counted(gone.requests, 'request'),
+    counted(gone.sessions, 'Co-Op session'),
+    counted(gone.invites, 'invite'),
+    `${gone.profile ? 'the' : 'no'} e-mail address or organization`,
+  ];
+  print(options, gone, `${dryRun ? 'Would delete' : 'Deleted'} ${parts.join(', ')}.`);
 }
 
 async function invite(person: string, options: Options): Promise<void> {

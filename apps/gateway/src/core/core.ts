@@ -88,6 +88,8 @@ export class Core {
       maxResultBytes: 6 * config.limits.answerBytes + 1024,
     });
     this.onClose(() => this.receiver.close());
+    // With an `mcp` section, the proxy starts this, once it has opened a store of its own that must forget too.
+    if (judgesCalls && !config.mcp) this.receiver.followErasures();
     this.tally = new Tally(this.receiver, logger, this.collectors);
   }
 

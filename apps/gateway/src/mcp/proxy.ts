@@ -10,6 +10,7 @@ import type { Mode, Parts } from './mode.js';
 import { Observer } from './observer.js';
 import { ProtocolError } from './protocol-error.js';
 import { openMcpDatabase } from './store/database.js';
+import { forgetErasedCalls } from './store/erased-calls.js';
 import { Pins } from './store/pins.js';
 import { Catalog } from './tools/catalog.js';
 import { Upstream } from './upstream/upstream.js';
@@ -31,6 +32,7 @@ export class McpProxy {
     const { file } = core.config;
     const db = await core.openStore(openMcpDatabase);
     core.onClose(() => db.destroy());
+    core.receiver.followErasures((isErased) => forgetErasedCalls(db, isErased));
     const agent =
       config.agent && (await SigningAgent.open(core, config.agent, config.repeatWindowSeconds, db));
     const { command = [], env, cwd = '.', url, headers } = config;

@@ -4,6 +4,7 @@ import type { ActionState } from '../actions/stored-action.js';
 import type { OutboxItem } from '../outbox.js';
 
 export interface Tables {
+  hacp_cursors: { name: string; value: string };
   hacp_nonces: { digest: string; expires_at: number };
   hacp_outbox: OutboxItem & { due_at: number };
   hacp_actions: {
@@ -30,4 +31,5 @@ export const MIGRATIONS: Migrations = {
     sql`create index hacp_actions_due on hacp_actions (state, due_at)`,
   ],
   '003-rotations': createRotationTable,
+  '004-cursors': () => [sql`create table hacp_cursors (name text primary key, value text not null)`],
 };

@@ -1,7 +1,7 @@
 import type { Proposal } from '#approvals';
 import { LedgerError } from '#client';
 import { canonicalJson, isOutage, Refusal, type ActionEnvelope } from '#hacp';
-import type { Proposals, StoredProposal } from '../store/proposals.js';
+import type { Proposals, StoredProposal, UnsentProposal } from '../store/proposals.js';
 import { NotRun } from '../tools/results.js';
 import { toolKeyOf, type AgentContext } from './agent-context.js';
 import { denialsOf, fitsTotals } from './fit.js';
@@ -100,7 +100,7 @@ export class Authority {
   }
 
   /** After a crash or an outage here the row stays, and the next call sends it again under the same key. */
-  private async send(stored: StoredProposal): Promise<Proposal> {
+  private async send(stored: UnsentProposal): Promise<Proposal> {
     try {
       const proposal = await this.agent.approvals.propose(stored.request, {
         idempotencyKey: stored.idempotencyKey,

@@ -32,6 +32,7 @@ const MIGRATIONS: Migrations = {
     sql`create index calls_by_end on calls (ends_at, created_at)`,
     sql`create table proposals (tool_key text primary key, idempotency_key text not null, request text not null, id text)`,
   ],
+  '002-sent-proposals': () => [sql`update proposals set request = 'null' where id is not null`],
 };
 
 /** It stands beside the receiver's store: a second SQLite file, or a second schema in the same Postgres database. */

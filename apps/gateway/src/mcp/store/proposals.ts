@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import type { ProposalRequest } from '#agent';
 import type { Database } from './database.js';
 
-export interface StoredProposal {
+interface Keys {
   toolKey: string;
   idempotencyKey: string;
-  request: ProposalRequest;
-  /** Absent until the approvals service has answered. */
-  id?: string;
 }
+
+/** One that the approvals service has yet to answer. */
+export type UnsentProposal = Keys & { request: ProposalRequest; id?: undefined };
+export type StoredProposal = UnsentProposal | (Keys & { id: string });
 
 /** Each tool's latest proposal. It is stored before it is sent, so racing calls, replicas and restarts all send the same one. */
 export class Proposals {
@@ -21,8 +22,10 @@ export class Proposals {
       .where('tool_key', '=', toolKey)
       .executeTakeFirst();
     if (!row) return undefined;
-    const request = JSON.parse(row.request) as ProposalRequest;
-    return { toolKey, idempotencyKey: row.idempotency_key, request, id: row.id ?? undefined };
+    const keys = { toolKey, idempotencyKey: row.idempotency_key };
+    return row.id === null
+      ? { ...keys, request: JSON.parse(row.request) as ProposalRequest }
+      : { ...keys, id: row.id };
   }
 
   /** Gives nothing if `previous` is no longer the latest. */
@@ -30,7 +33,7 @@ export class Proposals {
     toolKey: string,
     previous: StoredProposal | undefined,
     request: ProposalRequest,
-  ): Promise<StoredProposal | undefined> {
+  ): Promise<UnsentProposal | undefined> {
     const idempotencyKey = `gateway:${randomUUID()}`;
     const row = {
       tool_key: toolKey,
@@ -52,10 +55,11 @@ export class Proposals {
     return stored && { toolKey, idempotencyKey, request };
   }
 
+  /** The request is dropped, since it quotes a call's arguments and no erasure would find it here. */
   async markSent({ toolKey, idempotencyKey }: StoredProposal, id: string): Promise<void> {
     await this.db
       .updateTable('proposals')
-      .set({ id })
+      .set({ id, request: 'null' })
       .where('tool_key', '=', toolKey)
       .where('idempotency_key', '=', idempotencyKey)
       .execute();
