@@ -5,14 +5,13 @@ import { digestOf } from '#hacp';
 import { act, party, receipt, story, usd } from '../support/cast.js';
 import { reservation } from '../support/extensions.js';
 import { serve } from '../support/ledger.js';
+import { keyFileOf } from '../support/key-file.js';
 import { cli, launch, tempDir, tempFile, SHIPPED_BIN } from '../support/processes.js';
 import { loadTest } from '../support/quick.js';
 import { invalid, keyFiles, keys, records, vectorPath } from '../support/vectors.js';
 
 const ledger = await serve();
 const json = async (args, options) => JSON.parse((await ledger.cli([...args, '--json'], options)).stdout);
-const keyFileOf = ({ key, privateKey }) =>
-  tempFile(JSON.stringify({ ...key, privateKeyJwk: privateKey.export({ format: 'jwk' }) }));
 
 test('demo tells its story to the end', async () => {
   const { code, stdout } = await cli(['demo'], { env: { LEDGER_DATA_DIR: '/nonexistent/never-used' } });

@@ -34,6 +34,11 @@ export class FeedItems {
     return this.provenTree.size;
   }
 
+  /** The canonical JSON of the last proven item. */
+  get lastProven(): string | undefined {
+    return this.proven > 0 ? this.texts.at(this.proven - 1) : undefined;
+  }
+
   append({ json, target, key }: HeldItem): void {
     this.tree.append(leafHash(json));
     this.texts.push(json);

@@ -9,7 +9,7 @@ const MAX_EVENT_BYTES = 2 * 1024 * 1024;
 export async function* serverEvents(
   transport: Transport,
   path: string,
-  { query, signal }: Pick<Call, 'query' | 'signal'>,
+  { query, headers, signal }: Pick<Call, 'query' | 'headers' | 'signal'>,
 ): AsyncGenerator<EventSourceMessage[]> {
   const connection = new AbortController();
   const hangUp = () => connection.abort();
@@ -20,7 +20,12 @@ export async function* serverEvents(
   const decoder = new TextDecoder();
   let unparsed = 0;
   try {
-    for await (const chunk of transport.stream(path, { query, signal: connection.signal, once: true })) {
+    for await (const chunk of transport.stream(path, {
+      query,
+      headers,
+      signal: connection.signal,
+      once: true,
+    })) {
       clearTimeout(timer);
       timer = setTimeout(hangUp, SILENCE_MS);
       parser.feed(decoder.decode(chunk, { stream: true }));

@@ -21,6 +21,10 @@ export type KeyRecord = z.infer<typeof KeyRecord>;
 export const VouchedKey = KeyRecord.pick({ verificationMethod: true, controller: true, publicKeyJwk: true });
 export type VouchedKey = z.infer<typeof VouchedKey>;
 
+/** A key that is not personal. One that a rotation brought has a `voucher`, and any other is the operator's word. */
+export const OrdinaryKeyRecord = KeyRecord.extend({ voucher: Proof.optional() });
+export type OrdinaryKeyRecord = z.infer<typeof OrdinaryKeyRecord>;
+
 /** A key that speaks for one person and nothing else. A person's first has neither `voucher` nor `recovery`. */
 export const PersonalKeyRecord = z.strictObject({
   ...VouchedKey.shape,
@@ -45,7 +49,7 @@ export type KeyChange = z.infer<typeof KeyChange>;
 /** A key, and what has happened to it. */
 export const KeyState = KeyRecord.extend({
   personal: z.literal(true).optional().describe('It speaks for one person, and never for an organization'),
-  vouchedBy: Id.optional().describe("The person's key that vouched for this one"),
+  vouchedBy: Id.optional().describe("The party's key that vouched for this one"),
   recovery: z.literal(true).optional().describe('An admin added it with no voucher'),
   spared: z
     .literal(true)
@@ -57,7 +61,7 @@ export const KeyState = KeyRecord.extend({
 export type KeyState = z.infer<typeof KeyState>;
 
 /** A key as it stands once it is registered. */
-export function keyStateOf(record: KeyRecord | PersonalKeyRecord): KeyState {
+export function keyStateOf(record: OrdinaryKeyRecord | PersonalKeyRecord): KeyState {
   if (!('voucher' in record)) return record;
   const { voucher, ...key } = record;
   return { ...key, vouchedBy: voucher?.verificationMethod };

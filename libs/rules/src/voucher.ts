@@ -13,7 +13,11 @@ import type { KeyState, PersonalKeyRecord, VouchedKey } from './keys.js';
 
 const PURPOSE = 'hacp-ledger:personal-key';
 
-const payloadOf = ({ verificationMethod, controller, publicKeyJwk: { kty, crv, x } }: VouchedKey) => ({
+export const voucherPayloadOf = ({
+  verificationMethod,
+  controller,
+  publicKeyJwk: { kty, crv, x },
+}: VouchedKey) => ({
   verificationMethod,
   controller,
   publicKeyJwk: { kty, crv, x },
@@ -26,7 +30,7 @@ const payloadOf = ({ verificationMethod, controller, publicKeyJwk: { kty, crv, x
  * await ledger.registerPersonalKey({ ...laptopKey, voucher: await vouchFor(laptopKey, phoneSigner) });
  */
 export const vouchFor = (key: VouchedKey, signer: Signer, at = new Date()): Promise<Proof> =>
-  createProof(payloadOf(key), PURPOSE, signer, at);
+  createProof(voucherPayloadOf(key), PURPOSE, signer, at);
 
 /** Whether a voucher is signed by this public key. Whether that key is the person's is the caller's question. */
 export const isVouchedBy = (
@@ -34,7 +38,7 @@ export const isVouchedBy = (
   voucher: Proof,
   publicKey: Uint8Array,
   verify: VerifySignature,
-): Promise<boolean> => checkProof(payloadOf(key), voucher, PURPOSE, publicKey, verify);
+): Promise<boolean> => checkProof(voucherPayloadOf(key), voucher, PURPOSE, publicKey, verify);
 
 /** The part of a voucher's check that never changes: it is signed by the registered key that it names. */
 export async function checkVoucherSignature(

@@ -5,6 +5,7 @@ import { inbox as registerInbox } from '../../../apps/cli/src/commands/inbox.js'
 import { sampleMessage, sampleProposal, startService } from '../../support/approvals.js';
 import { act, AUDIENCE, party, receipt, usd } from '../../support/cast.js';
 import { lyingRelay } from '../../support/lying-relay.js';
+import { keyFileOf } from '../../support/key-file.js';
 import { cli, tempFile } from '../../support/processes.js';
 import { reviewScene } from '../../support/reviews.js';
 import { spentBudget } from '../../support/spent-budget.js';
@@ -17,8 +18,6 @@ const SIGN = 'Sign these terms? (yes, no, change, later): ';
 const SEND = 'Send it? (yes, again, words, later): ';
 const HOSTILE = `ok\x1b[2J\x1b]0;title\x07\x9b1A\rSigned it.\u202e${' '.repeat(70)}Signed it.\nSigned it.`;
 
-const keyFileOf = ({ key, privateKey }) =>
-  tempFile(JSON.stringify({ ...key, privateKeyJwk: privateKey.export({ format: 'jwk' }) }));
 const argsOf = (args, who = alice) => [
   'inbox',
   '--approvals',

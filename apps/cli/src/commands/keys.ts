@@ -3,16 +3,18 @@ import { everyItem, type KeyCompromise, type LedgerClient } from '#client';
 import { quote, Refusal } from '#hacp';
 import { cascadeOf, type KeyRecord, type KeyState } from '#rules';
 import { clientCommand, collect, connect, type ConnectOptions } from '../connect.js';
+import { printAndWait, withWait, type WaitOptions } from '../delivery.js';
 import { qualified } from '../key-file.js';
 import { print, table, warn, wrongCall } from '../output.js';
 import { readPublicKeys, type KeyFlags } from '../public-keys.js';
+import { keysRotate } from './keys-rotate.js';
 
 type AddOptions = ConnectOptions & KeyFlags;
 
 export function keys(program: Command): void {
   const group = program
     .command('keys')
-    .description("register, list, retire or distrust parties' public keys");
+    .description("register, list, rotate, retire or distrust parties' public keys");
 
   clientCommand(group, 'add')
     .alias('import')
@@ -64,12 +66,14 @@ export function keys(program: Command): void {
 
   clientCommand(group, 'list')
     .description('list the registered keys')
-    .option('--controller <identity>', "only this party's keys (a registrar must give it)")
+    .option('--controller <identity>', "only this party's keys (a token with parties must give it)")
     .action(async ({ controller, ...options }: ConnectOptions & { controller?: string }) => {
       const items = await keysOf(await connect(options), controller);
       const rows = items.map((key) => [key.verificationMethod, key.controller, standingOf(key), kindOf(key)]);
       print(options, { items }, ...table([['KEY', 'CONTROLLER', 'STANDING', 'KIND'], ...rows]));
     });
+
+  keysRotate(group);
 
   clientCommand(group, 'retire <verification-method>')
     .description('retire a key: what it signed before stays good')
@@ -85,7 +89,7 @@ export function keys(program: Command): void {
       },
     );
 
-  clientCommand(group, 'compromise <verification-method>')
+  withWait(clientCommand(group, 'compromise <verification-method>'))
     .description(
       'mark a key compromised: every chain that it signed ends, for good, and so do the keys that it vouched for',
     )
@@ -93,18 +97,24 @@ export function keys(program: Command): void {
     .option('--since <time>', 'since when (default: now)')
     .option(
       '--spare <verification-method...>',
-      'keys that it vouched for and that stay good, with those that they vouched for',
+      'for an admin: keys that it vouched for and that stay good, with those that they vouched for',
       collect,
     )
     .action(
       async (
         verificationMethod: string,
-        { reason, since, spare, ...options }: ConnectOptions & Omit<KeyCompromise, 'verificationMethod'>,
+        {
+          reason,
+          since,
+          spare,
+          ...options
+        }: ConnectOptions & WaitOptions & Omit<KeyCompromise, 'verificationMethod'>,
       ) => {
         const ledger = await connect(options);
         await requireSparedAgain(ledger, verificationMethod, spare);
         const logged = await ledger.markKeyCompromised({ verificationMethod, reason, since, spare });
-        print(
+        await printAndWait(
+          ledger,
           options,
           logged,
           `Marked ${verificationMethod} compromised (entry ${logged.index})`,
@@ -154,11 +164,12 @@ async function register(
 
 function standingOf({ compromisedSince, retiredAt }: KeyState): string {
   if (compromisedSince) return `compromised since ${compromisedSince}`;
-  return retiredAt ? `retired at ${retiredAt}` : 'active';
+  if (!retiredAt) return 'active';
+  return `${Date.parse(retiredAt) > Date.now() ? 'active until' : 'retired at'} ${retiredAt}`;
 }
 
 function kindOf({ personal, vouchedBy, recovery, spared }: KeyState): string {
-  if (!personal) return 'ordinary';
-  if (vouchedBy === undefined) return recovery ? 'personal, by recovery' : 'personal';
-  return `personal, vouched for by ${vouchedBy}${spared ? ', spared' : ''}`;
+  const kind = personal ? 'personal' : 'ordinary';
+  if (vouchedBy === undefined) return recovery ? `${kind}, by recovery` : kind;
+  return `${kind}, vouched for by ${vouchedBy}${spared ? ', spared' : ''}`;
 }

@@ -4,10 +4,11 @@ import { createRevocation, parseAs, Time } from '#hacp';
 import { chainAmong, isOverlongId, standingOf, type Standing } from '#rules';
 import { counted } from '#plural';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
+import { printAndWait, withWait, type WaitOptions } from '../delivery.js';
 import { loadIdentity, withKeyFile, type KeyFileOptions } from '../key-file.js';
 import { EXIT, print, table, warn, wrongCall } from '../output.js';
 
-interface Options extends ConnectOptions, KeyFileOptions {
+interface Options extends ConnectOptions, KeyFileOptions, WaitOptions {
   party?: string;
   reason?: string;
   effectiveAt?: string;
@@ -15,7 +16,7 @@ interface Options extends ConnectOptions, KeyFileOptions {
 }
 
 export function revoke(program: Command): void {
-  withKeyFile(clientCommand(program, 'revoke'))
+  withWait(withKeyFile(clientCommand(program, 'revoke')))
     .summary('revoke a Mandate, a Decision or a whole party')
     .description(
       'Revoke a Mandate or Decision, and with it everything below. It exits 0 only if the revocation is effective. There is no undo.',
@@ -25,7 +26,7 @@ export function revoke(program: Command): void {
     .option('--effective-at <time>', 'from when (default: now)')
     .option(
       '--party <identity>',
-      'instead, end every chain in which this identity is principal, issuer or subject (admin)',
+      'instead, end every chain in which this identity is principal, issuer or subject (needs the role revoker)',
     )
     .option('--dry-run', 'list what it would cut off, and record nothing (needs the role reader)')
     .action(async (id: string | undefined, options: Options) => {
@@ -39,20 +40,25 @@ export function revoke(program: Command): void {
       if (target.id === undefined) {
         const ledger = await connect(options);
         const logged = await ledger.revokeParty({ party: target.party, reason, since: effectiveAt });
-        print(options, logged, `Revoked the party ${target.party} (entry ${logged.index})`);
-        // The search comes second, so that a ledger too busy to search cannot delay the revocation.
-        return warnIfUnseen(ledger, target.party).catch(({ message }: Error) =>
-          warn(`hacp-ledger: warning: could not check whether the log has seen that party: ${message}`),
+        await printAndWait(
+          ledger,
+          options,
+          logged,
+          `Revoked the party ${target.party} (entry ${logged.index})`,
         );
+        // The search comes second, so that a ledger too busy to search cannot delay the revocation.
+        return warnIfUnseen(ledger, target.party);
       }
       const identity = await loadIdentity(options);
       const revocation = await createRevocation(
         { issuer: identity.controller, objectRef: target.id, reason, effectiveAt },
         identity,
       );
-      const answer = await (await connect(options)).record(revocation);
+      const ledger = await connect(options);
+      const answer = await ledger.record(revocation);
       if (answer.standing === 'effective') {
-        return print(
+        return printAndWait(
+          ledger,
           options,
           { ...answer, revocation },
           `Revoked ${target.id}, from ${revocation.effectiveAt} (entry ${answer.index})`,
@@ -92,11 +98,15 @@ async function dryRun(
 }
 
 /** Revoking a party that the log has never seen is allowed, but usually means a mistyped id, so the user is warned. */
-async function warnIfUnseen(ledger: LedgerClient, party: string): Promise<void> {
+export async function warnIfUnseen(ledger: LedgerClient, party: string): Promise<void> {
   // An id too long for a URL cannot be searched for. It is unlikely to be a typing mistake, so there is no warning.
   if (isOverlongId(party)) return;
-  const { items } = await ledger.search({ party, limit: 10 });
-  if (items.some(({ leaf }) => leaf.kind !== 'party-revocation')) return;
+  const page = await ledger
+    .search({ party, limit: 10 })
+    .catch(({ message }: Error) =>
+      warn(`hacp-ledger: warning: could not check whether the log has seen that party: ${message}`),
+    );
+  if (!page || page.items.some(({ leaf }) => leaf.kind !== 'party-revocation')) return;
   warn(
     `hacp-ledger: warning: as far as this token can see, the log has never seen the party ${party}, so revoking it ends nothing now. Is the id right?`,
   );

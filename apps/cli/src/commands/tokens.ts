@@ -18,7 +18,7 @@ export function tokens(program: Command): void {
     .requiredOption('--role <role>', `${Role.options.join(', ')} (repeatable, or with commas)`, collect)
     .option(
       '--party <identity>',
-      "let it read only this party's records (repeatable). An agent has exactly one, and a registrar enrols the ids under its own",
+      "let it read only this party's records (repeatable). An agent has exactly one, and a registrar or a revoker reaches the ids under its own",
       collect,
     )
     .option('--expires-at <time>', 'when it stops working')

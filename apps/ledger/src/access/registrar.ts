@@ -10,7 +10,7 @@ const reaches = (caller: Caller, id?: string): id is string =>
 export function requireReach(caller: Caller, id?: string): void {
   if (hasRole(caller, 'admin') || reaches(caller, id)) return;
   const why = id === undefined ? 'name one as controller' : `${quote(id)} is not one`;
-  throw new Refusal('FORBIDDEN', `a registrar reaches only the ids under its token's parties: ${why}`);
+  throw new Refusal('FORBIDDEN', `this token reaches only the ids under its parties: ${why}`);
 }
 
 /** Whose view a search has. A registrar that names one of its people as the principal reads as that person would. */

@@ -54,6 +54,8 @@ export interface KindDefinition<R> {
 export interface RequestOptions {
   /** For a compromise: the ids of vouched keys that stay good. With `all`, it reaches only the key's own ids. */
   spare?: readonly string[] | 'all';
+  /** For a key that a rotation brings: how long the key that vouched for it goes on signing. */
+  overlapMs?: number;
 }
 
 export interface LimitedMembers {

@@ -1,10 +1,11 @@
 import { Controller, Req, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { Decimal, FeedPage, FeedQuery } from '#api';
+import { Decimal, FeedPage, FeedQuery, MIRROR_HEADER, MirrorSecret } from '#api';
 import { parseAs } from '#hacp';
 import { ConcurrencyLimit, queryOf, Route, sendEvents, SSE, type Request } from '#service';
 import { Feed, type FeedPart } from './feed.js';
+import { Receivers } from './receivers.js';
 
 /** Small, since a part stays in memory for each follower that stalls. */
 const PART_BYTES = 32 * 1024;
@@ -15,7 +16,10 @@ const LastEventId = z.object({ 'last-event-id': Decimal.optional() });
 export class FeedController {
   private readonly streams = new ConcurrencyLimit(2048, 'feed streams');
 
-  constructor(private readonly feed: Feed) {}
+  constructor(
+    private readonly feed: Feed,
+    private readonly receivers: Receivers,
+  ) {}
 
   @Route({
     method: 'GET',
@@ -28,6 +32,7 @@ export class FeedController {
   })
   async page(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const { from = 0 } = queryOf(request, FeedQuery);
+    this.noteFollower(request);
     const head = await this.feed.head();
     const items = await head.snapshot.feedItems(from);
     void reply
@@ -47,7 +52,12 @@ export class FeedController {
   stream(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const last = parseAs(LastEventId, request.headers, 'BAD_QUERY')['last-event-id'];
     const from = last === undefined ? (queryOf(request, FeedQuery).from ?? 0) : last + 1;
+    this.noteFollower(request);
     return this.streams.hold(() => sendEvents(reply, (signal) => this.events(from, signal)));
+  }
+
+  private noteFollower({ caller, headers }: Request): void {
+    this.receivers.noteFollower(caller.tokenId, MirrorSecret.safeParse(headers[MIRROR_HEADER]).data);
   }
 
   private async *events(from: number, signal: AbortSignal): AsyncGenerator<string> {

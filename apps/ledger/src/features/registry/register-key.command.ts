@@ -7,6 +7,7 @@ import { hasRole, requireRole, type Caller } from '#service';
 import { requireReach } from '../../access/index.js';
 import { Ledger, type Written } from '../../core/index.js';
 import { Administer } from './administer.command.js';
+import { Offboarded } from './offboarded.js';
 
 /** Registers a key. A registrar's is always personal, and an admin's if it says so. */
 export class RegisterKey extends Command<Written<LoggedRecord>> {
@@ -23,14 +24,16 @@ export class RegisterKeyHandler implements ICommandHandler<RegisterKey> {
   constructor(
     private readonly ledger: Ledger,
     private readonly commands: CommandBus,
+    private readonly offboarded: Offboarded,
   ) {}
 
   async execute({ key, caller }: RegisterKey): Promise<Written<LoggedRecord>> {
+    requireReach(caller, key.controller);
+    await this.offboarded.refuse(key.controller);
     if (hasRole(caller, 'admin') && !key.personal) {
       if (key.voucher ?? key.recovery) throw malformed('voucher and recovery need personal: true');
       return this.commands.execute(new Administer({ kind: 'key', record: key }, caller.tokenId));
     }
-    requireReach(caller, key.controller);
     if (key.recovery) requireRole(caller, 'admin');
     const record = personalKeyOf(key);
     const id = record.voucher?.verificationMethod;

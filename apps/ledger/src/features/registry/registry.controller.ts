@@ -7,12 +7,15 @@ import {
   KeyRetirement,
   LoggedCompromise,
   LoggedRecord,
+  LoggedRotation,
+  Offboarding,
+  OffboardingRequest,
   pageOf,
   PartyRevocationRequest,
   type Page,
 } from '#api';
-import { Refusal } from '#hacp';
-import { KeyRegistration, KeyState, parseKeyRegistration } from '#rules';
+import { parseAs, Refusal } from '#hacp';
+import { KeyRegistration, KeyRotation, KeyState, parseKeyRegistration, refusePrivateKeys } from '#rules';
 import { bodyOf, PathId, queryOf, readJson, Route, type Request, type RouteSpec } from '#service';
 import { requireReach } from '../../access/index.js';
 import { Ledger, type Written } from '../../core/index.js';
@@ -20,7 +23,10 @@ import { Administer } from './administer.command.js';
 import { CompromiseKey } from './compromise-key.command.js';
 import { GetKey } from './get-key.query.js';
 import { ListKeys } from './list-keys.query.js';
+import { Offboard } from './offboard.command.js';
 import { RegisterKey } from './register-key.command.js';
+import { isRevokerOf, requireRevokerOf } from './revoker.js';
+import { RotateKey } from './rotate-key.command.js';
 
 const SKEW_MS = 60_000;
 
@@ -56,6 +62,25 @@ export class RegistryController {
 
   @Route({
     ...adminWrite,
+    path: 'v1/keys/rotate',
+    role: 'writer',
+    orRole: 'agent',
+    summary: "Register a key's successor and retire the key, on the signatures of both",
+    body: KeyRotation,
+    answers: [
+      [201, LoggedRotation],
+      [200, LoggedRotation],
+    ],
+  })
+  async rotate(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
+    const body = await readJson(request);
+    refusePrivateKeys(body);
+    const rotation = parseAs(KeyRotation, body, 'BAD_BODY');
+    send(await this.commands.execute(new RotateKey(rotation, request.caller.tokenId)), reply);
+  }
+
+  @Route({
+    ...adminWrite,
     path: 'v1/keys/retire',
     summary: 'Retire a key: what it signed before stays good',
     body: KeyRetirement,
@@ -72,6 +97,7 @@ export class RegistryController {
   @Route({
     ...adminWrite,
     path: 'v1/keys/compromise',
+    role: 'revoker',
     summary:
       'Mark a key compromised: every chain that it signed ends, and so do the keys that it vouched for',
     body: KeyCompromise,
@@ -83,17 +109,19 @@ export class RegistryController {
   async compromise(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const { since, spare = [], ...rest } = await bodyOf(request, KeyCompromise);
     const change = { ...rest, effectiveAt: this.past(since) };
-    send(await this.commands.execute(new CompromiseKey(change, spare, request.caller.tokenId)), reply);
+    send(await this.commands.execute(new CompromiseKey(change, spare, request.caller)), reply);
   }
 
   @Route({
     ...adminWrite,
     path: 'v1/parties/revoke',
+    role: 'revoker',
     summary: 'End, for good, every chain in which a party is principal, issuer or subject',
     body: PartyRevocationRequest,
   })
   async revokeParty(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const { since, ...rest } = await bodyOf(request, PartyRevocationRequest);
+    requireRevokerOf(request.caller, rest.party);
     await this.write(
       { kind: 'party-revocation', record: { ...rest, effectiveAt: this.past(since) } },
       request,
@@ -102,17 +130,31 @@ export class RegistryController {
   }
 
   @Route({
+    ...adminWrite,
+    path: 'v1/parties/offboard',
+    summary: "End a party's chains, keys and tokens. Sending it again does whatever is left",
+    body: OffboardingRequest,
+    answers: [[200, Offboarding]],
+  })
+  async offboard(@Req() request: Request): Promise<Offboarding> {
+    return this.commands.execute(
+      new Offboard(await bodyOf(request, OffboardingRequest), request.caller.tokenId),
+    );
+  }
+
+  @Route({
     method: 'GET',
     path: 'v1/keys',
     role: 'registrar',
+    orRole: 'revoker',
     servedBy: 'audit',
-    summary: 'List keys. A registrar names a controller under its parties',
+    summary: 'List keys. A token with parties names a controller under them',
     query: KeyPageQuery,
     answers: [[200, pageOf(KeyState)]],
   })
   list(@Req() request: Request): Promise<Page<KeyState>> {
     const query = queryOf(request, KeyPageQuery);
-    requireReach(request.caller, query.controller);
+    if (!isRevokerOf(request.caller, query.controller)) requireReach(request.caller, query.controller);
     return this.queries.execute(new ListKeys(query));
   }
 
@@ -121,6 +163,7 @@ export class RegistryController {
     path: 'v1/keys/:id',
     servedBy: 'status',
     role: 'status',
+    orRole: 'revoker',
     summary: 'A public key, and whether it is retired or compromised',
     answers: [[200, KeyState]],
   })
