@@ -4,7 +4,7 @@ import { fromNow, HOUR, party } from '../support/cast.js';
 import { signer, textOf, wholeLog } from '../support/forge.js';
 import { device, keyChangeEntry } from '../support/personal-keys.js';
 import { launch, ROOT, tempFile } from '../support/processes.js';
-import { successorEntry } from '../support/rotations.js';
+import { successorEntry } from '../support/successor-keys.js';
 
 const path = (name) => join(ROOT, 'test/vectors/ledger/successor-keys', name);
 const verify = (key, bundle) =>

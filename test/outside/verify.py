@@ -67,11 +67,13 @@ class Keys:
     def public(self, key_id):
         return base64.urlsafe_b64decode(self.records[key_id]["publicKeyJwk"]["x"] + "=")
 
-    def add(self, index, kind, record):
-        key_id = record["verificationMethod"]
+    def add(self, index, leaf, record):
+        kind, key_id = leaf["kind"], record["verificationMethod"]
         self.entries[key_id].append((index, record))
         if kind == "personal-key":
             self.check_voucher(record)
+        if kind == "key" and "voucher" in record:
+            self.check_successor(record, leaf)
         if kind in ("key", "personal-key"):
             self.records[key_id] = record
         elif kind == "key-sparing":
@@ -85,9 +87,23 @@ class Keys:
         if voucher is None:
             return require(not own or record.get("recovery"), "a further personal key has no voucher")
         require(voucher["verificationMethod"] in own - self.compromised, "a voucher is by no good key of the person")
+        self.check_vouched(record, "hacp-ledger:personal-key")
+
+    def check_successor(self, record, leaf):
+        old_id = record["voucher"]["verificationMethod"]
+        old = self.records.get(old_id)
+        require(old and "personal" not in old, "a successor's voucher is by no ordinary key")
+        for name in ("controller", "audiences", "attestsFor", "activatedAt"):
+            require(old.get(name) == record.get(name), f"a successor differs from the old key in {name}")
+        is_active = "activatedAt" not in old or time_of(old["activatedAt"]) <= time_of(leaf["recordedAt"])
+        require(is_active and not any("change" in each for _, each in self.entries[old_id]), "a key that did not stand has rotated")
+        self.check_vouched(record, "hacp-ledger:successor-key")
+
+    def check_vouched(self, record, purpose):
+        voucher = record["voucher"]
         payload = {name: record[name] for name in ("verificationMethod", "controller")}
         payload["publicKeyJwk"] = {name: record["publicKeyJwk"][name] for name in ("kty", "crv", "x")}
-        check_proof({**payload, "proof": voucher}, "hacp-ledger:personal-key", self.public(voucher["verificationMethod"]))
+        check_proof({**payload, "proof": voucher}, purpose, self.public(voucher["verificationMethod"]))
 
     def check_extension(self, index, leaf, record):
         key_id = record["proof"]["verificationMethod"]
@@ -214,7 +230,7 @@ def main(verifier_key, bundle_file, status_file):
         require(digest(rfc8785.dumps(line["body"])) == leaf["digest"], "a body does not match its leaf")
         record = line["body"]["record"]
         if kind in KEY_KINDS:
-            keys.add(line["index"], kind, record)
+            keys.add(line["index"], leaf, record)
         elif kind in HACP_TYPES:
             key = keys.public(record.get("attestation", record)["proof"]["verificationMethod"])
             signed = check_proof(record, "hacp:" + PURPOSES.get(kind, kind), key)

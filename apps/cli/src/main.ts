@@ -19,7 +19,9 @@ import { keys } from './commands/keys.js';
 import { mcp } from './commands/mcp.js';
 import { migrateStore } from './commands/migrate-store.js';
 import { monitor } from './commands/monitor.js';
+import { offboard } from './commands/offboard.js';
 import { rebuild } from './commands/rebuild.js';
+import { receivers } from './commands/receivers.js';
 import { replayDeadLetters } from './commands/replay-dead-letters.js';
 import { restore } from './commands/restore.js';
 import { revoke } from './commands/revoke.js';
@@ -44,7 +46,7 @@ const program = new Command('hacp-ledger')
   .showHelpAfterError('(add --help for more)')
   .addHelpText(
     'after',
-    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status, verify, actions, erase and restore, 4 the ledger has signed a format that this release does not know.\nStart with: hacp-ledger demo',
+    '\nExit codes: 0 done, 1 failed, 2 wrong call, 3 see the help of status, verify, actions, erase, receivers and restore, 4 the ledger has signed a format that this release does not know.\nStart with: hacp-ledger demo',
   )
   .exitOverride();
 
@@ -67,6 +69,8 @@ for (const register of [
   sign,
   submit,
   revoke,
+  offboard,
+  receivers,
   status,
   usage,
   search,

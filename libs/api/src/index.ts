@@ -1,4 +1,14 @@
 export { LoggedReviews, ReservationRequest, ReviewQuery } from './budgets.js';
+export {
+  FeedPosition,
+  LoggedRotation,
+  MIRROR_HEADER,
+  MirrorSecret,
+  Offboarding,
+  OffboardingRequest,
+  ReceiverInfo,
+  ReceiverList,
+} from './on-call.js';
 export { notFound, shuttingDown, tooLarge, Unavailable } from './errors.js';
 export {
   Acknowledgement,

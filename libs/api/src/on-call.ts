@@ -26,6 +26,12 @@ export const Offboarding = z.object({
   tokens: z.array(TokenInfo).describe('Those whose only party it is'),
   sharedTokens: z.array(TokenInfo).describe('Those that name other parties too. They stay'),
   sharedKeys: z.array(Id).describe("Other parties' ids for its keys. Only a compromise ends them"),
+  signIn: z
+    .enum(['person', 'party'])
+    .optional()
+    .describe(
+      'With single sign-on: whether the block reaches the person, or only callers whose one party it is',
+    ),
   isOrganization: z
     .boolean()
     .describe("Its keys can attest other people's Decisions. Only a compromise ends those chains"),

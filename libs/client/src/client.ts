@@ -30,6 +30,7 @@ import {
   type HacpRecord,
   type Reservation,
   Review,
+  type Signer,
 } from '#hacp';
 import { AcceptanceRates, type LogEntry } from '#hcp';
 import {
@@ -40,10 +41,12 @@ import {
   KeyState,
   LIMITS,
   parseContent,
+  signKeyRotation,
   Usage,
   type KeyRegistration,
+  type VouchedKey,
 } from '#rules';
-import { LoggedReviews } from '#api';
+import { LoggedReviews, LoggedRotation, Offboarding, type OffboardingRequest } from '#api';
 import { verifyConsistency, type Checkpoint, type TreeHead } from '#tlog';
 import {
   Acknowledgement,
@@ -80,6 +83,7 @@ import { followFindings, type FollowOptions } from './follow-findings.js';
 import { InParts } from './in-parts.js';
 import { SignInClient } from './sign-in.js';
 import { following, trustIn, type FollowingTrust, type PinOptions } from './ledger-trust.js';
+import { ReceiversClient } from './receivers.js';
 import { Transport, type Call, type TransportOptions } from './transport.js';
 import { WebhooksClient } from './webhooks.js';
 
@@ -114,6 +118,7 @@ export class LedgerClient {
   readonly erasures: ErasuresClient;
   readonly signIn: SignInClient;
   private last?: { checkpoint: Checkpoint; history: KeyHistory };
+  readonly receivers: ReceiversClient;
   private takesPathId = false;
   /** Under the 1 MiB that nginx allows by default, since a proxy may hang up on a larger request before it answers 413. */
   private readonly lineRequests = new InParts(1_000_000, LIMITS.linesPerRequest);
@@ -126,6 +131,7 @@ export class LedgerClient {
     this.webhooks = new WebhooksClient(this.transport);
     this.erasures = new ErasuresClient(this.transport);
     this.signIn = new SignInClient(this.transport);
+    this.receivers = new ReceiversClient(this.transport);
   }
 
   /**
@@ -382,6 +388,33 @@ export class LedgerClient {
     if (kind !== 'personal-key' || record.publicKeyJwk.x !== key.publicKeyJwk.x)
       throw wrongAnswer('another key');
     return logged;
+  }
+
+  /**
+   * Replaces a party's key with one that has the same powers. Store the new private key first. Sending it again is safe.
+   *
+   * @example
+   * const { retiredAt } = await ledger.rotatePartyKey(current, next, { overlapSeconds: 3600 });
+   */
+  async rotatePartyKey(
+    current: Signer,
+    next: Signer & VouchedKey,
+    { overlapSeconds }: { overlapSeconds: number },
+  ): Promise<LoggedRotation> {
+    const { origin } = await this.get(LedgerInfo, INFO_PATH);
+    if (!this.trust.keys.some(({ name }) => name === origin)) throw wrongAnswer('another ledger');
+    const json = await signKeyRotation({ origin, overlapSeconds }, current, next);
+    const logged = await this.get(LoggedRotation, 'v1/keys/rotate', { json });
+    await this.checkLogged(logged);
+    const { verificationMethod, publicKeyJwk } = expect(KeyState, logged.record);
+    if (verificationMethod !== next.verificationMethod || publicKeyJwk.x !== next.publicKeyJwk.x)
+      throw wrongAnswer('another key');
+    return logged;
+  }
+
+  /** Ends a party's chains, keys and tokens, and gives those that still stood. It comes with no proof. */
+  offboard(request: OffboardingRequest): Promise<Offboarding> {
+    return this.get(Offboarding, 'v1/parties/offboard', { json: request });
   }
 
   retireKey(request: KeyRetirement): Promise<LoggedRecord> {

@@ -61,6 +61,8 @@ export {
 export type { SignInClient } from './sign-in.js';
 export { LedgerError, Transport, type Call, type TransportOptions } from './transport.js';
 export { whyUnreachable } from './unreachable.js';
+export type { Delivery, ReceiversClient } from './receivers.js';
+export type { LoggedRotation, Offboarding, OffboardingRequest, ReceiverInfo, ReceiverList } from '#api';
 export type { WebhooksClient } from './webhooks.js';
 export { checkStapledStatus, type HeldChain, type RotationStore } from '#evidence';
 export { ERROR_CODES, isOutage, Refusal, type AnyErrorCode, type ErrorCode } from '#hacp';

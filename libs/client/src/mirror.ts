@@ -35,6 +35,7 @@ import { bloomHash } from './bloom-filter.js';
 import { FeedCopy, type Clocks, type Closure } from './feed-copy.js';
 import { sseFeed, type FeedSource } from './feed-source.js';
 import { following, trustIn, type FollowingTrust, type PinOptions } from './ledger-trust.js';
+import { PositionReporter } from './position-reporter.js';
 import { Transport, type TransportOptions } from './transport.js';
 
 const CHECK_EVERY_MS = 250;
@@ -47,8 +48,10 @@ export interface Resolvers<M = Mandate, D = Decision> {
 }
 
 export interface MirrorOptions extends Partial<TransportOptions>, PinOptions {
-  /** Server-Sent Events from `url` unless given. With another source, `url` is used only to fetch what it loses. */
+  /** Server-Sent Events from `url` unless given. With another source, `url` is used only to fetch what it loses, and to report. */
   source?: FeedSource;
+  /** What `hacp-ledger receivers` calls this mirror, such as its host's name. */
+  name?: string;
   /** Close sooner than the ledger's freshness window demands. */
   maxAgeMs?: number;
   /** Needed by `isRevoked`. */
@@ -124,6 +127,7 @@ export class RevocationMirror {
   /** The history of the ledger's keys that the copy was last held to. */
   private history?: KeyHistory;
   private readonly transport?: Transport;
+  private readonly reporter?: PositionReporter;
   private readonly stopping = new AbortController();
   private running?: Promise<unknown>;
 
@@ -138,6 +142,7 @@ export class RevocationMirror {
     this.transport = url === undefined ? undefined : new Transport({ ...options, url, retries: 0 });
     // Freshness statements carry every rotation, so a mirror never asks for them.
     this.trust = following(trustIn(verifierKey), undefined, options.rotations);
+    this.reporter = this.transport && new PositionReporter(this.transport, this.copy.items, options);
   }
 
   /** Why it is closed, or `undefined` while it is open. */
@@ -155,9 +160,11 @@ export class RevocationMirror {
     const source = this.options.source ?? (this.transport && sseFeed(this.transport));
     if (!source) throw new Refusal('BAD_URL', 'a mirror needs a url or a source');
     const { signal } = this.stopping;
+    const headers = this.reporter?.headers;
     this.running ??= Promise.all([
-      this.repeat(() => source((message) => this.accept(message), { from: this.copy.next, signal })),
+      this.repeat(() => source((message) => this.accept(message), { from: this.copy.next, signal, headers })),
       this.repeat(() => this.refetchIfStuck()),
+      this.reporter?.run(signal, (ms) => this.pause(ms)),
     ]);
     return this;
   }
@@ -271,7 +278,11 @@ export class RevocationMirror {
       const from = copy.next;
       const page = checkAs(
         AnyPage,
-        await transport.json('v1/feed', { query: { from }, signal: this.stopping.signal }),
+        await transport.json('v1/feed', {
+          query: { from },
+          headers: this.reporter?.headers,
+          signal: this.stopping.signal,
+        }),
         'UNEXPECTED_ANSWER',
       );
       for (const message of [...page.items, page.freshness]) await this.accept(message);

@@ -12,6 +12,7 @@ import {
 import {
   Auditor,
   checkSignature,
+  checkSuccessor,
   checkVoucherSignature,
   contentOf,
   evidenceFindings,
@@ -101,6 +102,7 @@ export class BundleAudit {
       return this.order.action({ entry, selected, actionDigest });
     }
     if (entry.kind === 'personal-key') this.checkVoucher(entry);
+    if (entry.kind === 'key') this.checkRotation(entry);
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
     else this.facts.add(entry);
     if (!selected) this.scope.notSelected(entry);
@@ -196,6 +198,12 @@ export class BundleAudit {
     const fault = voucherFault(record, earlier, Date.parse(recordedAt));
     if (fault) throw fault;
     this.checks.add(checkVoucherSignature(record, voucherKey, this.verify));
+  }
+
+  private checkRotation({ record: { voucher, ...key }, recordedAt }: Entry & { kind: 'key' }): void {
+    if (!voucher) return;
+    const predecessor = this.facts.keys.registered(voucher.verificationMethod);
+    this.checks.add(checkSuccessor({ ...key, voucher }, predecessor, Date.parse(recordedAt), this.verify));
   }
 
   /** A bundle may withhold a chain or leave it out, and then nothing in it rests on that chain. */

@@ -4,7 +4,7 @@ import { vouchFor } from '#rules';
 import { fromNow, HOUR, party } from '../../../test/support/cast.js';
 import { audit } from '../../../test/support/forge.js';
 import { device, keyChangeEntry as change, personalKeyEntry } from '../../../test/support/personal-keys.js';
-import { successorEntry } from '../../../test/support/rotations.js';
+import { successorEntry } from '../../../test/support/successor-keys.js';
 import { verifyBundle } from './index.js';
 
 // A ledger that lies about a party's rotation, and signs what it says.

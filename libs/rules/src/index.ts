@@ -110,6 +110,14 @@ export {
   VouchedKey,
 } from './keys.js';
 export { checkVoucherSignature, isVouchedBy, voucherFault, vouchFor } from './voucher.js';
+export {
+  checkRotationSignatures,
+  checkSuccessor,
+  KeyRotation,
+  MAX_OVERLAP_SECONDS,
+  signKeyRotation,
+  successorOf,
+} from './key-rotation.js';
 export { cascadeOf } from './cascade.js';
 export { objectsActedOn, personalUseFault } from './personal-use.js';
 export { isUnderParties } from './under-parties.js';

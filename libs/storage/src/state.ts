@@ -25,6 +25,16 @@ export interface StateTables {
   data_key: { id: number; wrapped: string; scrubbed: number };
   /** Which replica runs each subscription. `renewal` is a random value that changes while the holder is alive. */
   leases: { name: string; holder: string; renewal: string };
+  /** The followers of the feed. `held` is the count that one last reported, and `name` is JSON. */
+  mirrors: {
+    id: string;
+    token: string;
+    name: string | null;
+    held: number | null;
+    stopped: 0 | 1;
+    heard_at: number;
+    expires_at: number;
+  };
   /**
    * Each text but `id` is JSON. `settings` holds the URL and the secrets. `epoch` rises whenever an operator changes
    * `progress`, so that the replica that delivers starts again from there and does not overwrite it.
@@ -40,12 +50,13 @@ export interface StateTables {
 }
 
 /**
- * The tables that a copy of the state takes along, each with the column that orders it. Leases end with their replicas.
+ * The tables that a copy of the state takes along, each with the column that orders it. Leases end with their replicas,
+ * and mirrors report again.
  * A running ledger is copied in this order. Cursors come before the checkpoints, so that none points past the copy's
  * last entry. Co-Op keys come after them, so that the copy has the key of every entry that they cover.
  */
 export const STATE_TABLES: {
-  [Table in Exclude<keyof StateTables, 'leases'>]: keyof StateTables[Table] & string;
+  [Table in Exclude<keyof StateTables, 'leases' | 'mirrors'>]: keyof StateTables[Table] & string;
 } = {
   // First, since it decides which form of a secret the other tables accept.
   data_key: 'id',
@@ -102,4 +113,9 @@ export const STATE_MIGRATIONS: Migrations = {
     sql`create table sign_in_blocks (id text primary key, details text not null)`,
   ],
   '007-data-key': dataKeyMigration,
+  '008-mirrors': ({ count }) => [
+    sql`create table mirrors (id text primary key, token text not null, name text, held ${count},
+      stopped integer not null, heard_at ${count} not null, expires_at ${count} not null)`,
+    sql`create index mirrors_by_token on mirrors (token)`,
+  ],
 };

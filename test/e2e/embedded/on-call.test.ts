@@ -7,7 +7,7 @@ import { device } from '../../support/personal-keys.js';
 import { atEnd, folderWithCommand, launch, tempDir } from '../../support/processes.js';
 import { loadTest } from '../../support/quick.js';
 import { keyFileOf } from '../../support/key-file.js';
-import { holderOf } from '../../support/rotations.js';
+import { holderOf } from '../../support/successor-keys.js';
 
 // The commands of docs/on-call.md, as they are written there.
 

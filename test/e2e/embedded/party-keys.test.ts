@@ -9,7 +9,7 @@ import { device } from '../../support/personal-keys.js';
 import { atEnd, tempDir } from '../../support/processes.js';
 import { loadTest } from '../../support/quick.js';
 import { keyFileOf } from '../../support/key-file.js';
-import { holderOf, rotation } from '../../support/rotations.js';
+import { holderOf, rotation } from '../../support/successor-keys.js';
 
 const ledger = await serve();
 const { client: admin, url, verifierKey } = ledger;
@@ -323,6 +323,9 @@ describe('offboarding', () => {
     expect(await offboard(alice)).toEqual(plan);
     expect([await ledger.statusOf(cast.child), await answers()]).toEqual(['REVOKED', [401, 200, 200]]);
     expect(await findingsOf(cast)).toEqual([]);
+    expect((await ledger.http('/v1/sign-in/blocks')).json.items).toContainEqual(
+      expect.objectContaining({ identity: alice.id }),
+    );
     expect(await offboard(alice, { reason: 'Again.' })).toMatchObject({
       revokesParty: false,
       keys: [],

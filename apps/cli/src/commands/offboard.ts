@@ -52,8 +52,15 @@ const PLANNED = {
   retire: 'Would retire',
   compromise: 'Would compromise',
   delete: 'Would delete',
+  block: 'Would block',
 };
-const DONE = { revoke: 'Revoked', retire: 'Retired', compromise: 'Compromised', delete: 'Deleted' };
+const DONE = {
+  revoke: 'Revoked',
+  retire: 'Retired',
+  compromise: 'Compromised',
+  delete: 'Deleted',
+  block: 'Blocked',
+};
 
 function linesOf(
   plan: Offboarding,
@@ -61,7 +68,7 @@ function linesOf(
   verbs: typeof DONE,
   chains: string[] = [],
 ): string[] {
-  const { party, revokesParty, keys, tokens, sharedTokens, sharedKeys, isOrganization } = plan;
+  const { party, revokesParty, keys, tokens, sharedTokens, sharedKeys, isOrganization, signIn } = plan;
   const named = ({ id, name }: TokenInfo) => `${id} (${name})`;
   const endKey = compromise ? verbs.compromise : verbs.retire;
   return [
@@ -69,6 +76,12 @@ function linesOf(
     ...chains.map((id) => `  which ends ${id}`),
     ...keys.map((id) => `${endKey} the key ${id}`),
     ...tokens.map((token) => `${verbs.delete} the token ${named(token)}`),
+    ...(signIn ? [`${verbs.block} their sign-in`] : []),
+    ...(signIn === 'party'
+      ? [
+          'Not covered: a sign-in with other parties or none, since the mapping has no identity. Use sign-in block --subject',
+        ]
+      : []),
     ...sharedKeys.map((id) =>
       compromise
         ? `${endKey} the same key under the id ${id}`

@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import type { Logger } from 'pino';
 import { RevocationMirror, type LedgerClient } from '#client';
 import { loadKey, type Identity } from '#identity';
@@ -66,6 +67,7 @@ export class Core {
         token: settings.token,
         verifierKey,
         rotations: this.store.rotations,
+        name: `gateway on ${hostname()}`,
         onError,
       }).start();
       this.onClose(() => this.mirror?.stop());

@@ -9,6 +9,6 @@ import { Tokens } from './tokens.js';
   imports: [SignInModule],
   controllers: [TokensController],
   providers: [Tokens, { provide: Authorizer, useClass: TokenAuthorizer }],
-  exports: [Authorizer],
+  exports: [Authorizer, Tokens],
 })
 export class AccessModule {}

@@ -79,5 +79,5 @@ export class Tokens {
   }
 }
 
-const hasExpired = (expiresAt?: string): boolean =>
+export const hasExpired = (expiresAt?: string): boolean =>
   expiresAt !== undefined && Date.parse(expiresAt) <= Date.now();

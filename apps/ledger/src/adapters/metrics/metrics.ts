@@ -4,11 +4,12 @@ import { SIGN_IN, type OptionalSignIn } from '../../access/index.js';
 import { badSetting, CONFIG, type Config } from '../../config/config.js';
 import { Diagnostics, Ledger } from '../../core/index.js';
 import { ReservationCounts } from '../../features/budgets/index.js';
-import { Feed } from '../../features/feed/index.js';
+import { Feed, Receivers } from '../../features/feed/index.js';
 import { Findings } from '../../features/findings/index.js';
 import { Webhooks } from '../../features/webhooks/index.js';
 import { FeedPublisher, FindingsPublisher, RecordConsumer } from '../kafka/index.js';
 import { collectFindings } from './finding-metrics.js';
+import { collectReceivers } from './receiver-metrics.js';
 import { collectWebhooks } from './webhook-metrics.js';
 
 /** The ledger's Prometheus metrics, and the port that serves them with no token. */
@@ -22,6 +23,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     diagnostics: Diagnostics,
     problems: Problems,
     feed: Feed,
+    receivers: Receivers,
     findings: Findings,
     webhooks: Webhooks,
     publisher: FeedPublisher,
@@ -67,6 +69,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
       () => ledger.record.freshnessWindowSeconds,
     );
     collectFindings(collectors, findings, logSize);
+    collectReceivers(collectors, receivers);
     collectWebhooks(collectors, webhooks);
     if (signIn)
       collectors.gauge(

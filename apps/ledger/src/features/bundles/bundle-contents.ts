@@ -172,7 +172,11 @@ export class BundleContents {
         this.decisions.add(lookupKey(decisionIdOf(link)));
       }
       // By id as well as by controller: an organization's key may have signed for the principal.
-      this.addKeyHistories(await facts.keys(links.map(({ key }) => key)));
+      const keys = await facts.keys(links.map(({ key }) => key));
+      this.addKeyHistories(keys);
+      // A successor cannot be checked without the keys before it.
+      for (const { state } of keys.values())
+        if (state.vouchedBy) this.signers.add(lookupKey(state.controller));
       await this.addCoopEvidence(links.filter(({ kind }) => kind === 'decision').map(({ index }) => index));
       await this.addStatusFacts(links);
     }

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { Offboarding, OffboardingRequest, TokenInfo } from '#api';
 import { cascadeOf, type KeyState } from '#rules';
 import { LOGGER } from '#service';
-import { Tokens } from '../../access/index.js';
+import { Blocks, SIGN_IN, Tokens, type OptionalSignIn } from '../../access/index.js';
 import { Ledger } from '../../core/index.js';
 import { Administer } from './administer.command.js';
 import { Offboarded } from './offboarded.js';
@@ -26,6 +26,8 @@ export class OffboardHandler implements ICommandHandler<Offboard> {
     private readonly commands: CommandBus,
     private readonly tokens: Tokens,
     private readonly offboarded: Offboarded,
+    private readonly blocks: Blocks,
+    @Inject(SIGN_IN) private readonly signIn: OptionalSignIn,
     @Inject(LOGGER) private readonly logger: Logger,
   ) {}
 
@@ -35,6 +37,7 @@ export class OffboardHandler implements ICommandHandler<Offboard> {
     // Each plan is made from what still stands, so after a crash at any step the same request does the rest.
     if (first.revokesParty) await this.revokeParty(request, submitter);
     await this.offboarded.add(request.party);
+    await this.blocks.place({ identity: request.party }, submitter);
     // A key or a token may have been added meanwhile.
     const done: Offboarding = { ...first, keys: [], tokens: [] };
     for (;;) {
@@ -68,6 +71,7 @@ export class OffboardHandler implements ICommandHandler<Offboard> {
         sharedKeys: [...shared]
           .filter((key) => key.controller !== party && stands(key))
           .map(({ verificationMethod }) => verificationMethod),
+        signIn: this.signIn ? (this.signIn.mapping.identity === undefined ? 'party' : 'person') : undefined,
         isOrganization:
           attesting.some(({ attestsFor }) => attestsFor?.length) ||
           (attesting.length > 0 && (await facts.mentioning('organization', [party])).of(party).length > 0),

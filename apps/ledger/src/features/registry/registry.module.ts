@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { AccessModule } from '../../access/index.js';
+import { AccessModule, SignInModule } from '../../access/index.js';
 import { AdministerHandler } from './administer.command.js';
 import { CompromiseKeyHandler } from './compromise-key.command.js';
 import { GetKeyHandler } from './get-key.query.js';
@@ -13,7 +13,7 @@ import { RotateKeyHandler } from './rotate-key.command.js';
 import { StolenKeys } from './stolen-keys.js';
 
 @Module({
-  imports: [AccessModule],
+  imports: [AccessModule, SignInModule],
   controllers: [RegistryController],
   providers: [
     AdministerHandler,
