@@ -1,6 +1,8 @@
 """Checks a bundle and a status statement as docs/formats.md describes, with none of the ledger's code.
 
-    verify.py VERIFIER_KEY BUNDLE STATUS
+    verify.py VERIFIER_KEY BUNDLE STATUS [ROTATIONS]
+
+ROTATIONS is a file of the steps that are already known, as GET /log/rotations gives them.
 
 It covers hashes, proofs, signatures, vouchers and their cascades, and that the cutoffs which a status names are in the
 bundle. It checks extension records in full, and adds up what is reserved under each total. For HACP's own records it does
@@ -9,7 +11,6 @@ not judge retirements, whom a key speaks for, or what is revoked.
 
 import base64
 import collections
-import datetime
 import decimal
 import hashlib
 import json
@@ -18,6 +19,8 @@ import sys
 
 import rfc8785
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from ledger_keys import LedgerKeys, require, time_of
 
 PURPOSES = {"decision": "decision-attestation", "action-envelope": "action"}
 CAUSES = {"key-compromise": "key-change"}
@@ -29,21 +32,12 @@ TOTALS = ("maxTotalAmount", "maxTotalQuantity", "maxUses")
 decimal.getcontext().prec = 200
 
 
-def require(holds, what):
-    if not holds:
-        sys.exit(f"refused: {what}")
-
-
 def sha(*parts):
     return hashlib.sha256(b"".join(parts)).digest()
 
 
 def digest(data):
     return "sha256:" + base64.urlsafe_b64encode(sha(data)).decode().rstrip("=")
-
-
-def time_of(text):
-    return datetime.datetime.fromisoformat(text.replace("Z", "+00:00"))
 
 
 def check_proof(record, purpose, public_key):
@@ -198,23 +192,31 @@ def root_by_proof(leaf, index, size, proof):
     return sha(b"\1", sibling, root_by_proof(leaf, index - split, size - split, proof[:-1]))
 
 
-def main(verifier_key, bundle_file, status_file):
-    origin, key_id, encoded = verifier_key.split("+", 2)
-    ledger_key = base64.b64decode(encoded)[1:]
+def prefix_root(leaf, index, size, proof):
+    """The root of the log as it was when this leaf was its last."""
+    if size == 1:
+        return sha(b"\0", leaf)
+    split = 1 << (size - 1).bit_length() - 1
+    if index < split:
+        return prefix_root(leaf, index, split, proof[:-1])
+    return sha(b"\1", base64.b64decode(proof[-1]), prefix_root(leaf, index - split, size - split, proof[:-1]))
+
+
+def main(verifier_key, bundle_file, status_file, rotations_file=None):
     with open(bundle_file, encoding="utf-8") as file:
         *lines, statement = [json.loads(line) for line in file if line.strip()]
-
-    text, signature_line = lines[0]["checkpoint"].split("\n\n")
-    signature = base64.b64decode(signature_line.split()[2])
-    Ed25519PublicKey.from_public_bytes(ledger_key).verify(signature[4:], f"{text}\n".encode())
-    named, size, root = text.split("\n")
-    require(named == origin and signature[:4].hex() == key_id, "the checkpoint is another log's")
+    known = []
+    if rotations_file:
+        with open(rotations_file, encoding="utf-8") as file:
+            known = json.load(file)["rotations"]
+    ledger_keys = LedgerKeys(verifier_key, known + lines[0].get("rotations", []))
+    size, root, signer = ledger_keys.open_checkpoint(lines[0]["checkpoint"])
 
     keys, links, leaves, counts = Keys(), {}, {}, collections.Counter()
     cutoffs, envelopes, extensions = 0, {}, {}
     for line in lines[1:]:
         if line["type"] == "status":
-            check_proof(line, "hacp-ledger:status", ledger_key)
+            require(ledger_keys.check_statement(line, "status") == signer, "a status is signed by another key")
             for cutoff in line.get("cutoffs", []):
                 leaf = leaves.get(cutoff["index"], {})
                 kind = CAUSES.get(cutoff["cause"], cutoff["cause"])
@@ -224,7 +226,7 @@ def main(verifier_key, bundle_file, status_file):
         leaf, kind = line["leaf"], line["leaf"]["kind"]
         counts[kind] += 1
         leaves[line["index"]] = leaf
-        require(root_by_proof(rfc8785.dumps(leaf), line["index"], int(size), line["inclusion"]) == base64.b64decode(root), "inclusion")
+        require(root_by_proof(rfc8785.dumps(leaf), line["index"], size, line["inclusion"]) == root, "inclusion")
         if "body" not in line:
             continue
         require(digest(rfc8785.dumps(line["body"])) == leaf["digest"], "a body does not match its leaf")
@@ -243,7 +245,8 @@ def main(verifier_key, bundle_file, status_file):
             extensions[line["index"]] = record
 
     keys.check_cascades()
-    check_proof(statement, "hacp-ledger:bundle", ledger_key)
+    require(ledger_keys.check_statement(statement, "bundle", size) == signer, "the bundle is signed by another key")
+    ledger_keys.check_bundle(lines, size, root, signer, lambda line: prefix_root(rfc8785.dumps(line["leaf"]), line["index"], size, line["inclusion"]))
     require(base64.b64decode(statement["digest"]) == root_of([rfc8785.dumps(line) for line in lines]), "the lines were changed")
     require(statement["counts"] == counts and statement["checkpoint"] == lines[0]["checkpoint"], "the statement is another bundle's")
 
@@ -251,10 +254,12 @@ def main(verifier_key, bundle_file, status_file):
 
     with open(status_file, encoding="utf-8") as file:
         status = json.load(file)
-    check_proof(status, "hacp-ledger:status", ledger_key)
+    ledger_keys.check_statement(status, "status")
     chain = [signed for _, signed in chain_of(status["objectRef"], links)]
     require(digest(rfc8785.dumps(chain)) == status["chainDigest"], "the status is about another chain")
     print("accepted", sum(counts.values()), status["status"])
+    if signer != verifier_key:
+        print("followed to", signer)
     if cutoffs:
         print(cutoffs, "cutoffs")
     for (ref, name), used in totals.items():
