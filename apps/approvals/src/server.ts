@@ -55,8 +55,8 @@ export async function startApprovals(options: ApprovalsOptions): Promise<Running
   };
 
   try {
-    // The steps that were followed before the store was open are saved now.
-    await ledger.trust.follower.learn();
+    // Only the store can tell that the key which the ledger has just shown has ended.
+    await ledger.checkpoint();
     const opened = { settings, addresses, logger, ledger, me, db, jobs, extractor, collectors };
     const url = await server.listen(AppModule.around(opened, problems));
     addresses.resolve(url, settings.publicUrl);

@@ -1,6 +1,6 @@
 import { following, trustIn } from '#client';
 import { leafHash } from '#tlog';
-import { act, receipt, revoke, story } from '../../../test/support/cast.js';
+import { act, HOUR, receipt, revoke, story } from '../../../test/support/cast.js';
 import { signer as a, textOf, verifyText, wholeLog } from '../../../test/support/forge.js';
 import {
   both,
@@ -141,6 +141,21 @@ describe('the thief of the first key', () => {
     for (const pin of [a, b, c])
       expect(await outcome(small, [pin], { against: last.text })).toBe('LOG_FORKED');
     expect(await outcome(small, [b], { against: small })).toBe('NOTE_KEY_UNKNOWN');
+  });
+
+  test('cannot pass the true start of the log off as all that there was an hour later', async () => {
+    const slow = new RotatingLog().add(...cast.parties);
+    const early = await slow.bundle();
+    await slow.add(...cast.chain).handOver(b);
+    const late = new Date(slow.start + HOUR);
+    const step = await signRotationStep('end', await slow.head(), slow.signer, late);
+    slow.rotations.push(step);
+    Object.assign(slow.add({ kind: 'ledger-key', record: step }), { signer: b });
+    const against = await textOf(await slow.bundle(), b);
+    expect(await outcome(await forged(early, a), [b], { against })).toBe('authentic');
+    expect(await outcome(await forged(early, a, { asOf: late.toISOString() }), [b], { against })).toBe(
+      'BUNDLE_INCOMPLETE',
+    );
   });
 
   test('is held to the end that only the whole log shows', async () => {

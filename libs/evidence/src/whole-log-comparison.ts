@@ -14,6 +14,8 @@ import { LogPrefix } from './log-prefix.js';
 import { Omissions, undisclosedCoop } from './omissions.js';
 
 const MAX_DESCRIBED = 10;
+/** Far more than a write takes, or than the clocks of two replicas differ. */
+const MAX_UNSEEN_MS = 5 * 60_000;
 
 interface Checkers {
   omissions: Omissions;
@@ -28,6 +30,7 @@ export class WholeLogComparison implements BundleListener {
   private readonly entries: Entry[] = [];
   private checkers?: Checkers;
   private lastSharedLine?: EntryLine;
+  private firstLaterAt?: string;
   private earlierRoot?: Hash;
   private cited: LinkedEvidence[] = [];
 
@@ -39,6 +42,7 @@ export class WholeLogComparison implements BundleListener {
   line(line: EntryLine): void {
     const { index, leaf } = line;
     if (index === this.filtered.size - 1) this.lastSharedLine = line;
+    if (index === this.filtered.size) this.firstLaterAt = leaf.recordedAt;
     if (leaf.kind === 'coop' && index < this.filtered.size)
       this.entries.push(undisclosedCoop(index, leaf.recordedAt));
   }
@@ -60,7 +64,7 @@ export class WholeLogComparison implements BundleListener {
 
   /** Once the whole log is known to be authentic, says why it does not prove the filtered bundle complete. */
   faultGiven(whole: BundleSummary): Fault | undefined {
-    return this.unfitness(whole) ?? this.fork(whole) ?? this.incompleteness();
+    return this.unfitness(whole) ?? this.fork(whole) ?? this.postdating() ?? this.incompleteness();
   }
 
   /** These are the caller's mistakes, and accuse the ledger of nothing. */
@@ -88,6 +92,18 @@ export class WholeLogComparison implements BundleListener {
     return {
       code: 'LOG_FORKED',
       message: `the ledger has signed two histories: its log at size ${size} does not extend the bundle's at size ${this.filtered.size}. Keep both files, which prove it`,
+    };
+  }
+
+  /** The thief of an ended key can sign a true, early part of the log, and date it later to hide what came between. */
+  private postdating(): Fault | undefined {
+    const { rotation, size, asOf } = this.filtered;
+    if (!rotation?.endedAt || !(Date.parse(this.firstLaterAt ?? '') < Date.parse(asOf) - MAX_UNSEEN_MS))
+      return undefined;
+    return {
+      code: 'BUNDLE_INCOMPLETE',
+      message: `it is dated ${asOf}, and ends before entry ${size}, which was recorded at ${this.firstLaterAt}. Its key has ended, and may be stolen`,
+      entries: [size],
     };
   }
 
