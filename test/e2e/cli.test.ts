@@ -6,7 +6,7 @@ import { act, party, receipt, story, usd } from '../support/cast.js';
 import { reservation } from '../support/extensions.js';
 import { serve } from '../support/ledger.js';
 import { keyFileOf } from '../support/key-file.js';
-import { cli, launch, tempDir, tempFile, SHIPPED_BIN } from '../support/processes.js';
+import { cli, folderWithCommand, launch, tempDir, tempFile, SHIPPED_BIN } from '../support/processes.js';
 import { loadTest } from '../support/quick.js';
 import { invalid, keyFiles, keys, records, vectorPath } from '../support/vectors.js';
 
@@ -173,14 +173,14 @@ async function paste(text, heading) {
   const [, script] = /```sh\n([^]*?)```/.exec(text.slice(text.indexOf(heading)));
   const cwd = tempDir();
   const own = await serve({ LEDGER_DATA_DIR: join(cwd, 'ledger-data'), LEDGER_ADMIN_TOKEN: '' }, SHIPPED_BIN);
-  const pasted = script.replace('$PWD/apps', `${process.cwd()}/apps`);
-  const { stdout, stderr } = await launch('bash', ['-c', pasted], { cwd, env: { LEDGER_URL: own.url } }).done;
+  const env = { LEDGER_URL: own.url, PATH: `${folderWithCommand()}:${process.env.PATH}` };
+  const { stdout, stderr } = await launch('bash', ['-c', script], { cwd, env }).done;
   expect(stderr).toBe('');
   return stdout;
 }
 
-test("the README's five-minute path works as pasted", async () => {
-  const stdout = await paste(readFileSync('README.md', 'utf8'), '## Five minutes');
+test('the first steps work as pasted', async () => {
+  const stdout = await paste(readFileSync('docs/first-steps.md', 'utf8'), '# First steps');
   expect(stdout).toMatch(/^NOT_REVOKED[^]*^REVOKED[^]*^AUTHENTIC/m);
 });
 
