@@ -1,4 +1,5 @@
 import 'reflect-metadata';
+import { hostname } from 'node:os';
 import { createLogger, HttpServer, Problems } from '#service';
 import { Stores } from '#storage';
 import { AppModule } from './app.module.js';
@@ -8,7 +9,10 @@ import { openCore, type Core, type OpenOptions } from './core/index.js';
 
 export interface RunningLedger {
   url: string;
+  /** The key that signed when the ledger started. */
   verifierKey: string;
+  /** The new key, if a rotation was open then. */
+  nextVerifierKey?: string;
   /** Finishes the requests under way, then closes everything. */
   close(): Promise<void>;
 }
@@ -46,12 +50,14 @@ export async function startLedger(config: Config, options: StartOptions = {}): P
     const url = await server.listen(
       AppModule.around({ config, logger, state: stores.state, core, cipher, adminToken }, problems),
     );
-    const { verifierKey } = core.ledger.record;
+    await core.enrol(`${url} (process ${process.pid} on ${hostname()})`);
+    const { key, next } = core.ledger.keys;
+    const keys = { verifierKey: key.text, nextVerifierKey: next?.text };
     logger.info(
-      { url, verifierKey, size: (await core.ledger.readSigned(0)).size, roles: config.roles },
+      { url, ...keys, size: (await core.ledger.readSigned(0)).size, roles: config.roles },
       'listening',
     );
-    return { url, verifierKey, close: () => close().then(() => logger.info('stopped')) };
+    return { url, ...keys, close: () => close().then(() => logger.info('stopped')) };
   } catch (error) {
     await close();
     throw error;

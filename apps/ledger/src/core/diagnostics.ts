@@ -3,13 +3,20 @@ import { SEARCH } from './read-model/fields.js';
 import { checkpointOf, readCheckpoints } from './read-model/progress.js';
 import type { Sequencer } from './sequence/sequencer.js';
 import { CheckpointStore } from './sign/checkpoint-store.js';
+import type { Keyring } from './sign/keyring.js';
 
 /** What health checks and metrics ask of the core. */
 export class Diagnostics {
   constructor(
     private readonly stores: Stores,
     private readonly sequencer: Sequencer,
+    private readonly keyring: Keyring,
   ) {}
+
+  /** How many of the private keys that must sign this replica lacks. */
+  get missingKeys(): number {
+    return this.keyring.missing;
+  }
 
   /** Records that this replica has taken since it started. */
   get totals(): Record<'recorded' | 'duplicate', number> {

@@ -138,14 +138,15 @@ export class HeadTracker {
     if (isLastSigned && known.size === head.size && sameRoots(roots, known.roots)) return confirmed(known);
 
     // Entries past the last checkpoint are not acknowledged yet. That alone is not relied on, since the state could have
-    // been rolled back: the feed's root in the event store itself must show that none of them is a revocation.
+    // been rolled back: the event store itself must show that none of them is a revocation or changes the ledger's key.
     const isInFlight =
       known &&
       head.size > promised &&
       asOf - Date.parse(decodeLeaf(head.last, head.size - 1).recordedAt) < IN_FLIGHT_MS;
     if (isInFlight) {
       const snapshot = isLastSigned ? known : await this.advance(known, signed.size);
-      if (snapshot.size < head.size && snapshot.roots.feedRoot === roots?.feedRoot)
+      const { feedRoot, ledgerKey } = snapshot.roots;
+      if (snapshot.size < head.size && feedRoot === roots?.feedRoot && ledgerKey === roots.ledgerKey)
         return confirmed(snapshot);
     }
     return confirmed(await this.advance(known, head.size));
@@ -201,12 +202,12 @@ export class HeadTracker {
   /** Signs a tree that is known to extend the checkpoint at `previous`, unless that is no longer the last. */
   private async sign(progress: Progress, previous: number): Promise<Snapshot | undefined> {
     const { log } = progress.trees;
-    const checkpoint = await this.notary.checkpoint({ size: log.size, root: log.root() });
+    const { checkpoint, keys } = await this.notary.checkpoint(progress.trees);
     // A crash before this is stored leaves entries that no checkpoint covers yet. The next start signs for them.
     if (log.size > previous && !(await this.checkpoints.extend(previous, checkpoint, this.clock.now())))
       return undefined;
     this.highest = checkpoint;
-    const snapshot = (this.trusted = new Snapshot(progress, checkpoint, this.sources, this.runners));
+    const snapshot = (this.trusted = new Snapshot(progress, checkpoint, keys, this.sources, this.runners));
     for (const listener of this.listeners) listener(snapshot);
     return snapshot;
   }

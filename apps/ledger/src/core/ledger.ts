@@ -8,6 +8,7 @@ import { runSubscription, type Subscription } from './project/subscription.js';
 import type { Sources } from './read-model/log-view.js';
 import { readCheckpoints } from './read-model/progress.js';
 import type { Appended, Sequencer } from './sequence/sequencer.js';
+import type { KeyChain } from './sign/key-chain.js';
 import type { Notary, StatementSigner } from './sign/notary.js';
 import type { ConfirmedView, Snapshot } from './snapshot.js';
 
@@ -25,7 +26,7 @@ export interface LedgerParts {
 
 /** All that a feature sees of the core: append, read, sign and subscribe. */
 export class Ledger {
-  /** Entry 0: the log's origin, key and freshness window. */
+  /** Entry 0: the log's origin, first key and freshness window. */
   readonly record: LedgerRecord;
   readonly #parts: LedgerParts;
   readonly #views = new WeakSet<ConfirmedView>();
@@ -33,6 +34,11 @@ export class Ledger {
   constructor(parts: LedgerParts) {
     this.#parts = parts;
     this.record = parts.notary.record;
+  }
+
+  /** The ledger's public keys, as this replica last saw them. A snapshot has those of its own size. */
+  get keys(): KeyChain {
+    return this.#parts.notary.keys;
   }
 
   /** The ledger's time, which never runs backwards. */

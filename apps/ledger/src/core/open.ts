@@ -2,9 +2,9 @@ import type { Logger } from 'pino';
 import type { Stores } from '#storage';
 import { verifierKey } from '#tlog';
 import type { Config } from '../config/config.js';
-import { loadSigningKey } from '../config/secrets.js';
+import { firstSigningKey, loadSigningKeys } from '../config/signing-keys.js';
 import { Diagnostics } from './diagnostics.js';
-import { firstBatch, originUnder, readLedgerRecord } from './first-entry.js';
+import { firstBatch, originUnder } from './first-entry.js';
 import { rolledBack } from './format/damage.js';
 import { HeadTracker } from './head.js';
 import { Ledger } from './ledger.js';
@@ -15,7 +15,10 @@ import { StateLoader } from './sequence/load-state.js';
 import { Sequencer } from './sequence/sequencer.js';
 import { CheckpointStore } from './sign/checkpoint-store.js';
 import { Clock } from './sign/clock.js';
-import { ledgerSignerOf } from './sign/identity.js';
+import { checkFixedSettings, ledgerSignerOf } from './sign/identity.js';
+import { readKeyChain, type KeyChain } from './sign/key-chain.js';
+import { KeyUpkeep } from './sign/key-upkeep.js';
+import { Keyring, signerFrom } from './sign/keyring.js';
 import { Notary } from './sign/notary.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -38,17 +41,20 @@ export interface Core {
   diagnostics: Diagnostics;
   /** Adds a listener for each new checkpoint that this replica sees. It must not throw. */
   onAdvance(listener: (snapshot: Snapshot) => void): void;
+  /** Makes this a replica that takes part in rotations of the ledger's key, under a name that the operator will know. */
+  enrol(name: string): Promise<void>;
   /** Settles the writes that are under way. It leaves the stores open. */
   stop(): Promise<void>;
 }
 
-/** Begins the log if it is empty, checks that the key and settings are the ones it began with, and catches up. */
+/** Begins the log if it is empty, checks that the keys and settings are the ones that it needs, and catches up. */
 export async function openCore(
   stores: Stores,
   config: Config,
   { clock = new Clock(), onProgress, logger, projects = true }: CoreOptions = {},
 ): Promise<Core> {
-  const notary = await openNotary(stores, config, clock);
+  const { keys, keyring } = await openKeys(stores, config, clock);
+  const notary = new Notary(keys, keyring, stores.events, clock);
   const sources = sourcesOf(stores);
   const runnerOf = (projection: Projection) =>
     new ProjectionRunner(projection, sources, (error) =>
@@ -69,31 +75,43 @@ export async function openCore(
     async () => (await head.checkpoints.last()).highWaterMark,
   );
   const sequencer = new Sequencer(head, stores.events, loader, logger);
+  const upkeep = new KeyUpkeep({ state: stores.state, config, keyring, notary, clock, logger });
   return {
     ledger: new Ledger({ head, sequencer, notary, sources, state: stores.state }),
-    diagnostics: new Diagnostics(stores, sequencer),
+    diagnostics: new Diagnostics(stores, sequencer, keyring),
     onAdvance: (listener) => void head.listeners.add(listener),
+    enrol: (name) => upkeep.start(name),
     async stop() {
-      await sequencer.stop();
+      await Promise.all([sequencer.stop(), upkeep.stop()]);
       await Promise.all([...runners.values()].map((runner) => runner.stop()));
     },
   };
 }
 
-async function openNotary(stores: Stores, config: Config, clock: Clock): Promise<Notary> {
+async function openKeys(
+  stores: Stores,
+  config: Config,
+  clock: Clock,
+): Promise<{ keys: KeyChain; keyring: Keyring }> {
   const signed = await new CheckpointStore(stores.state).last();
   const { size } = await stores.events.head();
   if (size < signed.size) throw rolledBack(size, signed.size);
 
-  const keys = loadSigningKey(config, size > 0);
-  if (size === 0) {
+  const first = size === 0 ? await firstSigningKey(config) : undefined;
+  if (first) {
     const origin = config.origin ?? originUnder('hacp-ledger.local');
     const freshnessWindowSeconds = config.freshnessSeconds ?? DEFAULT_FRESHNESS_SECONDS;
-    const record = { origin, verifierKey: verifierKey(origin, keys.publicKey).text, freshnessWindowSeconds };
+    const record = { origin, verifierKey: verifierKey(origin, first.publicKey).text, freshnessWindowSeconds };
     // A conflict means that another replica began the log first. Its entry is checked like any other.
     await stores.events.append(0, firstBatch(record, clock.now()));
   }
 
-  const record = await readLedgerRecord(stores.events);
-  return new Notary(record, ledgerSignerOf(record, config, keys), clock);
+  let held = first ? [first] : await loadSigningKeys(config);
+  let keys = await readKeyChain(stores.events);
+  checkFixedSettings(keys.record, config);
+  // A rotation may have taken a step between the two reads.
+  if (keys.index > 0 && !signerFrom(held, keys))
+    [held, keys] = [await loadSigningKeys(config), await readKeyChain(stores.events)];
+  ledgerSignerOf(keys, config, held);
+  return { keys, keyring: new Keyring(held, () => loadSigningKeys(config)) };
 }

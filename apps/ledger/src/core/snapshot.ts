@@ -11,6 +11,7 @@ import { FindingWriter } from './read-model/finding-writer.js';
 import { LogView, type Sources } from './read-model/log-view.js';
 import type { Checkpoints, Progress } from './read-model/progress.js';
 import { SearchIndex } from './read-model/search-index.js';
+import type { KeyChain } from './sign/key-chain.js';
 
 export interface ProvenEvent extends StoredEvent {
   inclusion: string[];
@@ -27,6 +28,7 @@ export class Snapshot extends LogView {
   constructor(
     readonly progress: Progress,
     readonly checkpoint: Checkpoint,
+    readonly keys: KeyChain,
     sources: Sources,
     private readonly runners: ReadonlyMap<string, ProjectionRunner>,
   ) {

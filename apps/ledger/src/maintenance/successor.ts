@@ -27,8 +27,8 @@ export async function writeSuccessor(
     const start = old.log.size;
     const events = await readBatches(source, start, size);
     const resealed = [...events];
-    replay(old, events, ({ header, leafHash, entry: { index } }) => {
-      trees.append(leafHash, header.feed);
+    replay(old, events, ({ header, leaf, leafHash, entry: { index } }) => {
+      trees.append(leafHash, header.feed, leaf.kind);
       const event = events[index - start];
       if (event && header.seal)
         resealed[index - start] = withHeader(event, { ...header, seal: trees.roots() });

@@ -8,7 +8,12 @@ import { corrupt } from './damage.js';
 
 // The stored form of an entry: a header, the leaf and the body, as canonical JSON on a line each.
 
-const BatchRoots = z.strictObject({ root: z.string(), feedRoot: z.string() });
+const BatchRoots = z.strictObject({
+  root: z.string(),
+  feedRoot: z.string(),
+  /** The index of the last `ledger-key` entry. A release that knows no rotation cannot read it, and so stops signing. */
+  ledgerKey: z.int().min(1).optional(),
+});
 
 /** The roots of both trees after a batch. The batch's last event stores them, unsigned, as the header's `seal`. */
 export type BatchRoots = z.infer<typeof BatchRoots>;

@@ -54,7 +54,7 @@ export function replay(
     if ((feed ?? expected) && !sameJson(feed ?? null, expected ?? null)) {
       throw corrupt(index, 'has a feed item that does not match its record');
     }
-    each(event, trees.append(event.leafHash, feed));
+    each(event, trees.append(event.leafHash, feed, event.leaf.kind));
     if (!seal) continue;
     if (!sameRoots(seal, trees.roots()))
       throw corrupt(index, `closes a batch, from event ${batchStart}, that does not give its root`);

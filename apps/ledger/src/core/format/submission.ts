@@ -18,6 +18,8 @@ export interface Prepared {
 export interface Submission extends Prepared {
   content: Content;
   request?: RequestOptions;
+  /** For a step of a rotation: the index of the last `ledger-key` entry in the log that it was checked against, or 0. */
+  afterStep?: number;
   /** For a Co-Op entry: what is stored in place of `bodyJson`. */
   encrypted?: { header: CoopHeader; ciphertext: Uint8Array };
   /** For a reservation: its envelope, which is logged with it, and that envelope's chain with the size of its records. */

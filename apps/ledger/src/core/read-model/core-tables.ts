@@ -34,7 +34,7 @@ export type CoreRows = { [Table in keyof typeof COLUMNS]: ReadModelTables[Table]
 export const CORE_TABLES = Object.keys(COLUMNS) as (keyof CoreRows)[];
 
 const MOVE =
-  'update progress set size = $1, edge = $2, feed_count = $3, feed_edge = $4 where size = $5 and generation = $6';
+  'update progress set size = $1, edge = $2, feed_count = $3, feed_edge = $4, ledger_key = $7 where size = $5 and generation = $6';
 
 /**
  * Adds rows and moves the progress row, all or nothing. The move is a compare-and-set, so any replica may try it.
@@ -43,10 +43,18 @@ const MOVE =
 export async function writeCoreRows(
   db: ReadModels,
   from: Progress,
-  { log, feed }: Trees,
+  { log, feed, ledgerKey }: Trees,
   parts: Iterable<CoreRows>,
 ): Promise<boolean> {
-  const move = [log.size, log.toBytes(), feed.size, feed.toBytes(), from.trees.log.size, from.generation];
+  const move = [
+    log.size,
+    log.toBytes(),
+    feed.size,
+    feed.toBytes(),
+    from.trees.log.size,
+    from.generation,
+    ledgerKey,
+  ];
   const [only] = Array.isArray(parts) && parts.length === 1 ? (parts as CoreRows[]) : [];
   if (only && !isSqlite(db)) return writeInOneStatement(db, move, only);
   return db.transaction().execute(async (tx) => {

@@ -25,6 +25,7 @@ export async function readProgress(db: ReadModels): Promise<Progress> {
   const trees = new Trees(
     Frontier.fromBytes(row.size, row.edge),
     Frontier.fromBytes(row.feed_count, row.feed_edge),
+    row.ledger_key,
   );
   return { generation: row.generation, trees };
 }

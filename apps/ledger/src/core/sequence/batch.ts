@@ -61,7 +61,7 @@ export class Batch {
       },
       leafJson,
       body: encrypted?.ciphertext ?? bodyJson,
-      completedNodes: this.trees.append(leafHash(leafJson), feed),
+      completedNodes: this.trees.append(leafHash(leafJson), feed, leaf.kind),
     });
     return leaf;
   }

@@ -21,6 +21,7 @@ export function place(submission: Submission, log: LogState, batch: Batch): Plac
   const claim = claimOf(submission);
   if (claim && submission.reserves)
     return placeReservation(claim, submission, submission.reserves.envelope, log, batch);
+  if (submission.afterStep !== undefined) return placeRotationStep(submission, batch);
   const admission = decide(submission, log);
   if (admission instanceof Refusal) return admission;
   const add = (each: Submission, standing?: Standing): Leaf => {
@@ -61,4 +62,11 @@ function placeReservation(
     links: claim.authority.links,
   });
   return { index, leaf: batch.add(reservation, undefined, log.digests.get(envelope.recordDigest)) };
+}
+
+/** A step holds for as long as no other has been logged, so of two that race only the first gets in. */
+function placeRotationStep(step: Submission, batch: Batch): Placed | Refusal {
+  if (step.afterStep !== batch.trees.ledgerKey)
+    return new Refusal('ROTATION_REFUSED', "another rotate-key has changed the ledger's keys meanwhile");
+  return { index: batch.nextIndex, leaf: batch.add(step) };
 }

@@ -1,4 +1,5 @@
 import {
+  signLedgerCheckpoint,
   signStatement,
   writeBundle,
   type BundleLine,
@@ -8,9 +9,14 @@ import {
   type StatusStatement,
 } from '#evidence';
 import type { LedgerRecord } from '#rules';
-import { signCheckpoint, type Checkpoint, type TreeHead } from '#tlog';
+import type { EventStore } from '#storage';
+import type { Checkpoint } from '#tlog';
+import { corrupt } from '../format/damage.js';
+import type { Trees } from '../format/trees.js';
 import type { ConfirmedView } from '../snapshot.js';
 import type { Clock } from './clock.js';
+import { readKeyChain, type KeyChain } from './key-chain.js';
+import type { Keyring } from './keyring.js';
 
 /** What a feature says about one chain. The notary adds the members that tie it to the log and to a time. */
 export type StatusClaim = Omit<
@@ -29,26 +35,41 @@ export interface StatementSigner {
   bundle(lines: AsyncIterable<BundleLine[]>, query: BundleStatement['query']): AsyncIterable<string>;
 }
 
-/** Holds the ledger's key. Nothing else in the server does. */
+/**
+ * Signs with the ledger's keys. Nothing else in the server does. Which keys sign follows from the log that is signed
+ * for, and from no clock and no setting, so replicas cannot disagree on it.
+ */
 export class Notary {
-  readonly #signer: LedgerSigner;
+  readonly record: LedgerRecord;
+  readonly #keyring: Keyring;
+  /** A view's signer lives as long as the view, so an export that a rotation overtakes is signed as it began. */
+  readonly #signers = new WeakMap<KeyChain, LedgerSigner>();
 
   constructor(
-    readonly record: LedgerRecord,
-    signer: LedgerSigner,
+    /** The keys of the last log that this replica was asked to sign. */
+    public keys: KeyChain,
+    keyring: Keyring,
+    private readonly events: EventStore,
     private readonly clock: Clock,
   ) {
-    this.#signer = signer;
+    this.record = keys.record;
+    this.#keyring = keyring;
   }
 
-  /** The caller must have checked that the tree extends every one that was signed before. */
-  checkpoint(tree: TreeHead): Promise<Checkpoint> {
-    return signCheckpoint(tree, this.#signer.key, this.#signer.sign);
+  /** The caller must have checked that the trees are the event store's, and extend every one that was signed before. */
+  async checkpoint({ log, ledgerKey }: Trees): Promise<{ checkpoint: Checkpoint; keys: KeyChain }> {
+    const keys = this.keys.index === ledgerKey ? this.keys : await readKeyChain(this.events, log.size);
+    if (keys.index !== ledgerKey) throw corrupt(ledgerKey, 'should be a ledger-key entry');
+    this.keys = keys;
+    let signer = this.#signers.get(keys);
+    if (!signer) this.#signers.set(keys, (signer = await this.#keyring.signerFor(keys)));
+    return { checkpoint: await signLedgerCheckpoint({ size: log.size, root: log.root() }, signer), keys };
   }
 
   signerFor(view: ConfirmedView): StatementSigner {
     const { snapshot } = view;
-    const [signer, signedAt] = [this.#signer, new Date(view.asOf)];
+    const [signer, signedAt] = [this.#signers.get(snapshot.keys), new Date(view.asOf)];
+    if (!signer) throw new TypeError('the view has no checkpoint of this notary');
     const expiry = view.asOf + this.record.freshnessWindowSeconds * 1000;
     const validity = {
       asOf: signedAt.toISOString(),
@@ -74,7 +95,13 @@ export class Notary {
       // The feed's size and root come from the confirmed trees, and not from a read that could be unsound.
       freshness: () =>
         signStatement(
-          { type: 'freshness', count: snapshot.feedCount, feedRoot: snapshot.roots.feedRoot, ...validity },
+          {
+            type: 'freshness',
+            count: snapshot.feedCount,
+            feedRoot: snapshot.roots.feedRoot,
+            ...validity,
+            ...snapshot.keys.listed,
+          },
           signer,
           signedAt,
         ),
