@@ -16,6 +16,8 @@ export function info(program: Command): void {
       const rows = [
         ['origin', about.origin],
         ['verifier key', about.verifierKey],
+        ...(about.nextVerifierKey ? [['rotating to', about.nextVerifierKey]] : []),
+        ...(about.formerVerifierKeys ?? []).map((key) => ['former key', key]),
         ['entries', String(size)],
         ...(about.predecessor ? [['restored', describePredecessor(about.predecessor)]] : []),
       ];

@@ -18,7 +18,10 @@ export function keygen(program: Command): void {
     .argument('[identity]', 'whose key it is, such as did:web:acme.example:users:alice')
     .requiredOption('--out <name>', 'the name of the files, without their ending')
     .option('--key-id <verification-method>', "the key's id (default: IDENTITY#hacp-1)")
-    .option('--ledger', "make a ledger's signing key instead: NAME.pem, for LEDGER_SIGNING_KEY_FILE")
+    .option(
+      '--ledger',
+      "make a ledger's signing key instead: NAME.pem, for LEDGER_SIGNING_KEY_FILE or rotate-key",
+    )
     .option(...JSON_OPTION)
     .action((controller: string | undefined, options: Options) => {
       if (options.ledger) {

@@ -77,6 +77,7 @@ function linesOf({ checkpoint: { key, size }, sightings, predecessor }: Restored
     ...seen,
     `  verifier key  ${key.text}`,
     'Revocations, key changes and erasures made after the backup are NOT in it. Make them again, and only then give receivers the new verifier key.',
+    "If the ledger's key was rotated after the backup, see that this is not the old key. If it is, rotate it first.",
     tokens,
     'Webhooks are disabled until you run hacp-ledger webhooks enable.',
   ];

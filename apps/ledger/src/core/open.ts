@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { KeyPair } from '#key-pair';
 import type { Stores } from '#storage';
 import { verifierKey } from '#tlog';
 import type { Config } from '../config/config.js';
@@ -53,7 +54,8 @@ export async function openCore(
   config: Config,
   { clock = new Clock(), onProgress, logger, projects = true }: CoreOptions = {},
 ): Promise<Core> {
-  const { keys, keyring } = await openKeys(stores, config, clock);
+  const { keys, held } = await openKeys(stores, config, clock);
+  const keyring = new Keyring(held, () => loadSigningKeys(config), logger);
   const notary = new Notary(keys, keyring, stores.events, clock);
   const sources = sourcesOf(stores);
   const runnerOf = (projection: Projection) =>
@@ -92,7 +94,7 @@ async function openKeys(
   stores: Stores,
   config: Config,
   clock: Clock,
-): Promise<{ keys: KeyChain; keyring: Keyring }> {
+): Promise<{ keys: KeyChain; held: KeyPair[] }> {
   const signed = await new CheckpointStore(stores.state).last();
   const { size } = await stores.events.head();
   if (size < signed.size) throw rolledBack(size, signed.size);
@@ -113,5 +115,5 @@ async function openKeys(
   if (keys.index > 0 && !signerFrom(held, keys))
     [held, keys] = [await loadSigningKeys(config), await readKeyChain(stores.events)];
   ledgerSignerOf(keys, config, held);
-  return { keys, keyring: new Keyring(held, () => loadSigningKeys(config)) };
+  return { keys, held };
 }

@@ -3,9 +3,9 @@ import { Refusal } from '#hacp';
 import { Stores } from '#storage';
 import type { Config } from '../config/config.js';
 import { copySecrets } from '../config/secrets.js';
-import { readLedgerRecord } from '../core/first-entry.js';
 import type { OpenOptions } from '../core/open.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
+import { readKeyChain } from '../core/sign/key-chain.js';
 import { copyEvents, copyState } from './copy.js';
 import { checkStores } from './fsck.js';
 import { requireLog, using } from './stores.js';
@@ -41,11 +41,14 @@ export async function backup(config: Config, folder: string, options: OpenOption
       const size = Math.min((await history.inspect()).size, (await source.events.head()).size);
       await copyEvents(source.events, copy.events, { size });
       copySecrets(config, folder);
+      // The key files were copied last. They are those that the copy needs only if the keys have not changed since.
+      const keys = await readKeyChain(copy.events);
+      if (keys.index !== (await readKeyChain(source.events)).index)
+        throw new Refusal('BACKUP_UNUSABLE', "the ledger's key was rotated during the backup: take another");
 
       const check = await checkStores(copy, options);
       await history.refence(BACKUP_FENCE);
-      const { verifierKey } = await readLedgerRecord(copy.events);
-      return { verifierKey, size: check.size, root: check.root };
+      return { verifierKey: keys.key.text, size: check.size, root: check.root };
     });
   });
 }

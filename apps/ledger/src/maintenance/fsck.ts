@@ -11,6 +11,7 @@ import { textOfRow } from '../core/read-model/compare-search.js';
 import { CORE_TABLES, readCoreRows, type CoreRows } from '../core/read-model/core-tables.js';
 import { readProgress } from '../core/read-model/progress.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
+import { readKeyChain } from '../core/sign/key-chain.js';
 import { checkProjections } from './check-projections.js';
 import { requireLog, using } from './stores.js';
 
@@ -57,6 +58,7 @@ export async function checkStores(stores: Stores, { onProgress }: OpenOptions): 
     for (const rows of rowsOf(placed)) await compareRows(stores, rows);
     onProgress?.(trees.log.size, size);
   }
+  if (trees.ledgerKey > 0) await readKeyChain(stores.events, size);
   await checkProjections(stores, onProgress);
   return { size, root: toBase64(trees.log.root()), checkpoints, projected };
 }

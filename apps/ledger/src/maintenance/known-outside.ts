@@ -34,9 +34,12 @@ export class Comparison {
     private readonly size: number,
   ) {}
 
-  async withCheckpoint({ holder, note }: HeldCheckpoint, key: VerifierKey): Promise<Sighting> {
-    const { size, root } = await openCheckpoint(note, [key], verifySignature).catch(({ message }: Error) => {
-      throw new Refusal('CHECKPOINT_REFUSED', `${holder} holds no checkpoint of ${key.name}: ${message}`);
+  async withCheckpoint({ holder, note }: HeldCheckpoint, keys: readonly VerifierKey[]): Promise<Sighting> {
+    const { size, root } = await openCheckpoint(note, keys, verifySignature).catch(({ message }: Error) => {
+      throw new Refusal(
+        'CHECKPOINT_REFUSED',
+        `${holder} holds no checkpoint of ${keys[0]?.name}: ${message}`,
+      );
     });
     return { holder, size, reached: size <= this.size && equalBytes(root, await this.treeAt(size).root()) };
   }

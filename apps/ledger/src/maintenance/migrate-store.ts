@@ -1,12 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { digestOf, Refusal } from '#hacp';
-import { readBookmark, Stores, writeBookmark, type State, type StoreLocations } from '#storage';
+import {
+  openEventStore,
+  readBookmark,
+  Stores,
+  writeBookmark,
+  type State,
+  type StoreLocations,
+} from '#storage';
 import type { Checkpoint } from '#tlog';
 import type { Config } from '../config/config.js';
-import { copySecrets, loadSigningKey } from '../config/secrets.js';
+import { copySecrets } from '../config/secrets.js';
+import { loadSigningKeys } from '../config/signing-keys.js';
 import type { OpenOptions } from '../core/open.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
+import { ledgerSignerOf } from '../core/sign/identity.js';
+import { readKeyChain } from '../core/sign/key-chain.js';
 import { copyEvents, copyState } from './copy.js';
 import { catchUp } from './rebuild.js';
 import { requireLog, using } from './stores.js';
@@ -21,7 +31,8 @@ export async function migrateStore(
   options: OpenOptions = {},
 ): Promise<Checkpoint> {
   await requireLog(config);
-  loadSigningKey(config, true);
+  // The old stores are fenced only if the new ones will be able to sign.
+  ledgerSignerOf(await using(openEventStore(config), readKeyChain), config, await loadSigningKeys(config));
   return using(Stores.open(config), (source) =>
     using(Stores.open(to), async (target) => {
       await move(source, target, `migrate-store moved the log to ${fingerprint(to)}`, options);

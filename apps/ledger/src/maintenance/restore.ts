@@ -1,21 +1,25 @@
-import { existsSync } from 'node:fs';
-import { decodeHash } from '#evidence';
+import { decodeHash, signLedgerCheckpoint } from '#evidence';
 import { Refusal } from '#hacp';
+import type { KeyPair } from '#key-pair';
 import type { LedgerRecord, Predecessor } from '#rules';
 import { openState, Stores } from '#storage';
-import { signCheckpoint, verifierKey, type Checkpoint } from '#tlog';
+import { verifierKey, type Checkpoint } from '#tlog';
 import type { Config } from '../config/config.js';
-import { copySecrets, loadSigningKey, signingKeyPath } from '../config/secrets.js';
-import { originUnder, readLedgerRecord } from '../core/first-entry.js';
+import { copySecrets } from '../config/secrets.js';
+import { loadSigningKeys, storeSigningKey } from '../config/signing-keys.js';
+import { originUnder } from '../core/first-entry.js';
 import type { OpenOptions } from '../core/open.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
-import { ledgerSignerOf } from '../core/sign/identity.js';
+import { checkFixedSettings, ledgerSignerOf } from '../core/sign/identity.js';
+import { readKeyChain, type KeyChain } from '../core/sign/key-chain.js';
+import { dropEndedKeys } from '../core/sign/key-upkeep.js';
 import { disableWebhooks } from '../features/webhooks/index.js';
 import { BACKUP_FENCE } from './backup.js';
 import { copyEvents, copyState } from './copy.js';
 import { checkStores, type StoreCheck } from './fsck.js';
 import { Comparison, type HeldCheckpoint, type Sighting } from './known-outside.js';
 import { rebuild } from './rebuild.js';
+import { keySourceOf, keysToCheck, successorKey } from './restore-keys.js';
 import { holdsLog, using } from './stores.js';
 import { writeSuccessor } from './successor.js';
 
@@ -37,7 +41,7 @@ export interface Restored {
 interface Source extends StoreCheck {
   folder: string;
   stores: Stores;
-  record: LedgerRecord;
+  keys: KeyChain;
 }
 
 /**
@@ -56,11 +60,15 @@ export async function restore(
     const sightings = options.newOrigin === undefined ? await compare(source, config, options) : [];
     const origin =
       options.newOrigin ??
-      (sightings.every(({ reached }) => reached) ? undefined : originUnder(source.record.origin));
-    if (options.newOrigin === source.record.origin)
+      (sightings.every(({ reached }) => reached) ? undefined : originUnder(source.keys.record.origin));
+    if (options.newOrigin === source.keys.record.origin)
       throw new Refusal('WRONG_CALL', 'the new origin must differ from the old one');
+    const successor =
+      origin === undefined
+        ? undefined
+        : { origin, key: await successorKey(source.keys, keySourceOf(config, folder)) };
     const record = await using(Stores.open(config), (target) =>
-      fill(target, source, config, origin, options),
+      fill(target, source, config, successor, options),
     );
     return {
       origin: record.origin,
@@ -87,32 +95,31 @@ async function checkBackup(folder: string, stores: Stores, options: OpenOptions)
   const { fence = BACKUP_FENCE } = await new CheckpointStore(stores.state).inspect();
   if (fence !== BACKUP_FENCE)
     throw new Refusal('BACKUP_UNUSABLE', `the stores in ${folder} cannot be restored: ${fence}`);
-  return {
-    ...(await checkStores(stores, options)),
-    folder,
-    stores,
-    record: await readLedgerRecord(stores.events),
-  };
+  const check = await checkStores(stores, options);
+  return { ...check, folder, stores, keys: await readKeyChain(stores.events, check.size) };
 }
 
 async function compare(
-  { folder, stores, record, size, root }: Source,
+  { folder, stores, keys, size, root }: Source,
   config: Config,
   { checkpoints = [] }: RestoreOptions,
 ): Promise<Sighting[]> {
-  const keysIn = existsSync(signingKeyPath(config)) ? config : { ...config, dataDir: folder };
-  const { key, sign } = ledgerSignerOf(record, config, loadSigningKey(keysIn, true));
+  checkFixedSettings(keys.record, config);
+  const privateKeys = await loadSigningKeys(keySourceOf(config, folder) ?? { ...config, dataDir: folder });
   const comparison = new Comparison(stores.events, size);
   const sightings: Sighting[] = [];
-  for (const held of checkpoints) sightings.push(await comparison.withCheckpoint(held, key));
+  for (const held of checkpoints)
+    sightings.push(await comparison.withCheckpoint(held, keysToCheck(held, keys, privateKeys)));
   // A copy that is known to be behind or different gets no signature, and is shown to no witness.
+  if (sightings.some(({ reached }) => !reached)) return sightings;
+  const head = await signLedgerCheckpoint(
+    { size, root: decodeHash(root) },
+    ledgerSignerOf(keys, config, privateKeys),
+  );
   for (const witness of config.witnesses) {
-    if (sightings.some(({ reached }) => !reached)) break;
-    const sighting = await comparison.withWitness(
-      witness,
-      await signCheckpoint({ size, root: decodeHash(root) }, key, sign),
-    );
+    const sighting = await comparison.withWitness(witness, head);
     if (sighting) sightings.push(sighting);
+    if (sighting?.reached === false) break;
   }
   if (sightings.length > 0) return sightings;
   throw new Refusal(
@@ -124,9 +131,9 @@ async function compare(
 /** Gives the restored log's first record. A crash in here leaves the target fenced. */
 async function fill(
   target: Stores,
-  { folder, stores, record: old, size, root }: Source,
+  { folder, stores, keys, size, root }: Source,
   config: Config,
-  origin: string | undefined,
+  successor: { origin: string; key: KeyPair } | undefined,
   { onProgress }: OpenOptions,
 ): Promise<LedgerRecord> {
   const history = new CheckpointStore(target.state);
@@ -134,18 +141,21 @@ async function fill(
   await history.fence('a restore into them was not finished; empty them and run it again');
   copySecrets({ ...config, dataDir: folder }, config.dataDir);
 
-  if (origin === undefined) {
+  if (!successor) {
     await copyEvents(stores.events, target.events, { onProgress, size });
     await copyState(stores.state, target.state);
-    return old;
+    return keys.record;
   }
+  const { origin, key } = successor;
+  await storeSigningKey(config, key);
   const record = {
     origin,
-    verifierKey: verifierKey(origin, loadSigningKey(config, false).publicKey).text,
-    freshnessWindowSeconds: config.freshnessSeconds ?? old.freshnessWindowSeconds,
-    predecessor: { verifierKey: old.verifierKey, size, root },
+    verifierKey: verifierKey(origin, key.publicKey).text,
+    freshnessWindowSeconds: config.freshnessSeconds ?? keys.record.freshnessWindowSeconds,
+    predecessor: { verifierKey: keys.key.text, size, root },
   };
   await writeSuccessor(stores.events, target.events, record, { onProgress, size });
+  await dropEndedKeys(config, await readKeyChain(target.events));
   await copyState(stores.state, target.state, {
     except: ['checkpoints', 'bookmarks'],
     // The cursors still hold, since each entry keeps its index. But an endpoint may have heard of later entries, whose

@@ -34,7 +34,7 @@ export type CoreRows = { [Table in keyof typeof COLUMNS]: ReadModelTables[Table]
 export const CORE_TABLES = Object.keys(COLUMNS) as (keyof CoreRows)[];
 
 const MOVE =
-  'update progress set size = $1, edge = $2, feed_count = $3, feed_edge = $4, ledger_key = $7 where size = $5 and generation = $6';
+  'update progress set size = $1, edge = $2, feed_count = $3, feed_edge = $4, ledger_key = $5 where size = $6 and generation = $7';
 
 /**
  * Adds rows and moves the progress row, all or nothing. The move is a compare-and-set, so any replica may try it.
@@ -51,9 +51,9 @@ export async function writeCoreRows(
     log.toBytes(),
     feed.size,
     feed.toBytes(),
+    ledgerKey,
     from.trees.log.size,
     from.generation,
-    ledgerKey,
   ];
   const [only] = Array.isArray(parts) && parts.length === 1 ? (parts as CoreRows[]) : [];
   if (only && !isSqlite(db)) return writeInOneStatement(db, move, only);

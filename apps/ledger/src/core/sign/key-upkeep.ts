@@ -29,7 +29,7 @@ export class KeyUpkeep {
   private readonly stopping = new AbortController();
   private running?: Promise<void>;
   /** The `index` of the last chain whose ended keys are known to be gone from the data folder. */
-  private tidied = 0;
+  private tidied = -1;
 
   constructor(private readonly parts: UpkeepParts) {}
 

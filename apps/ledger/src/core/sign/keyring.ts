@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
 import { Unavailable } from '#api';
 import type { LedgerSigner } from '#evidence';
 import type { KeyPair } from '#key-pair';
@@ -21,6 +22,7 @@ export class Keyring {
   constructor(
     private held: KeyPair[],
     private readonly load: () => Promise<KeyPair[]>,
+    private readonly logger?: Logger,
   ) {}
 
   /** Loads the keys anew, adds them to those that it holds, and gives what a restart would find. */
@@ -37,7 +39,8 @@ export class Keyring {
     this.missing = missing.length;
     const signer = signerFrom(this.held, chain);
     if (!signer) {
-      const cause = this.failure === undefined ? '' : `; the last attempt failed: ${this.failure}`;
+      // Anyone may be shown this, and the cause may name a path or a host.
+      const cause = this.failure === undefined ? '' : '; loading fails, and its log says why';
       throw new Unavailable(
         'SIGNING_KEY_MISSING',
         `this replica lacks the private key of ${namesOf(missing)}, and goes on once it can load it${cause}`,
@@ -55,6 +58,8 @@ export class Keyring {
         ({ message }: Error) => message,
       )
       .then((failure) => {
+        if (failure !== undefined && failure !== this.failure)
+          this.logger?.error({ cause: failure }, 'the signing keys cannot be loaded');
         [this.failure, this.retry, this.retryAt] = [failure, undefined, performance.now() + RETRY_MS];
       });
     await Promise.race([this.retry, sleep(PATIENCE_MS, undefined, { ref: false })]);

@@ -24,6 +24,8 @@ export interface Answer {
 }
 
 export interface Roll {
+  /** When the call began, by `performance.now()`. */
+  calledAt: number;
   /** `answer` is absent for a replica that heard the call and did not answer in time. */
   running: { name: string; answer?: Answer }[];
   /** The names of those that did not stop cleanly and did not hear the call. They are taken off the list. */
@@ -44,6 +46,7 @@ export async function callRoll(state: State): Promise<Roll> {
     await run(state, 'delete from replicas where heard <> $1', call);
     await run(state, 'delete from bookmarks where name = $1', BOOKMARK);
     return {
+      calledAt: began,
       running: rows
         .filter(({ heard }) => heard === call)
         .map(({ name, answer }) => ({ name, answer: answer ? (JSON.parse(answer) as Answer) : undefined })),

@@ -74,6 +74,7 @@ export class ExportBundleHandler implements IQueryHandler<ExportBundle> {
         type: 'checkpoint',
         checkpoint: snapshot.checkpoint.note,
         witnessed: witnessed.length > 0 ? witnessed : undefined,
+        ...snapshot.keys.listed,
       },
     ];
     for (const indexes of contents.authority.slices(ENTRIES_AT_ONCE))

@@ -100,7 +100,9 @@ export class Feed implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private isBehind(): boolean {
-    return this.knownCount > (this.latest?.freshness.count ?? 0);
+    const { freshness, snapshot } = this.latest ?? {};
+    // Mirrors learn of a rotation from a statement, so one follows each step at once.
+    return this.knownCount > (freshness?.count ?? 0) || this.ledger.keys.index > (snapshot?.keys.index ?? 0);
   }
 
   private tick(): void {

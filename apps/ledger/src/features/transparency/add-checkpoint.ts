@@ -6,6 +6,10 @@ import { cosignedAt, parseNote, type Hash, type VerifierKey } from '#tlog';
 
 const TIMEOUT_MS = 3000;
 const MAX_ANSWER_BYTES = 64 * 1024;
+const MEANINGS: Partial<Record<number, string>> = {
+  403: ": it has not been given the key that signs this log's checkpoints",
+  422: ': it has seen another history of this log',
+};
 
 export interface WitnessAddress {
   key: VerifierKey;
@@ -32,10 +36,7 @@ export async function addCheckpoint(
   });
   const text = await readShort(response);
   if (response.status === 409 && /^\d{1,15}\n?$/.test(text)) return { held: Number(text) };
-  if (!response.ok)
-    throw new Error(
-      `it answered ${response.status}${response.status === 422 ? ': it has seen another history of this log' : ''}`,
-    );
+  if (!response.ok) throw new Error(`it answered ${response.status}${MEANINGS[response.status] ?? ''}`);
   for (const { line } of parseNote(note + text).signatures)
     if (await cosignedAt(`${note}${line}\n`, key, verifySignature)) return { line: `${line}\n` };
   throw new Error('its answer holds no cosignature by the configured key');

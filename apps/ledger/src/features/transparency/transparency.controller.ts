@@ -12,6 +12,7 @@ import {
   type Page,
 } from '#api';
 import { toBase64 } from '#bytes';
+import { RotationList, ROTATIONS_PATH } from '#evidence';
 import { Refusal } from '#hacp';
 import { limitOf, queryOf, Route, toPage, type Request } from '#service';
 import { parseTilePath } from '#tlog';
@@ -54,6 +55,19 @@ export class TransparencyController {
     const note = await this.witnesses.newestCosigned();
     if (note === undefined) throw notFound('a cosigned checkpoint');
     return note;
+  }
+
+  @Route({
+    method: 'GET',
+    path: ROTATIONS_PATH,
+    role: 'public',
+    summary: "Every step of every rotation of the ledger's key, oldest first",
+    answers: [[200, RotationList]],
+  })
+  @Header('cache-control', 'no-store')
+  async rotations(): Promise<RotationList> {
+    // No replica signs anything under a step before a checkpoint that covers the step is stored.
+    return { rotations: (await this.ledger.readSigned()).keys.rotations };
   }
 
   @Route({
