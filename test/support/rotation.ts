@@ -34,7 +34,7 @@ export async function signersOf(evidence, keys) {
 /** Everything that a replica signs is now signed by exactly these keys. */
 export async function expectSignedBy(ledger, keys, id) {
   const { status, json: statement } = await ledger.http(`/v1/status/${encodeURIComponent(id)}`);
-  expect({ status, ...statement }).toMatchObject({ status: 200 });
+  expect(status).toBe(200);
   const lines = (await ledger.bundle())
     .trimEnd()
     .split('\n')

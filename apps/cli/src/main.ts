@@ -25,6 +25,7 @@ import { receivers } from './commands/receivers.js';
 import { replayDeadLetters } from './commands/replay-dead-letters.js';
 import { restore } from './commands/restore.js';
 import { revoke } from './commands/revoke.js';
+import { rotateKey } from './commands/rotate-key.js';
 import { search } from './commands/search.js';
 import { secrets } from './commands/secrets.js';
 import { serve } from './commands/serve.js';
@@ -62,6 +63,7 @@ for (const register of [
   backup,
   restore,
   secrets,
+  rotateKey,
   info,
   keygen,
   keys,

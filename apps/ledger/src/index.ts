@@ -14,4 +14,5 @@ export {
   type StoredSecret,
   type WrapOptions,
 } from './maintenance/wrap-secrets.js';
+export { finishKeyRotation, rotateKey, signingKeyIn, type Rotated } from './maintenance/rotate-key.js';
 export { startLedger, type RunningLedger, type StartOptions } from './server.js';

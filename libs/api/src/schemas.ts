@@ -49,7 +49,9 @@ export const Problem = z.looseObject({
 
 export const LedgerInfo = z.object({
   origin: Id,
-  verifierKey: Id,
+  verifierKey: Id.describe('The key that signs now'),
+  nextVerifierKey: Id.optional().describe('During a rotation: the new key, which signs too'),
+  formerVerifierKeys: z.array(Id).optional().describe('The keys that rotations have ended, oldest first'),
   freshnessWindowSeconds: z.int(),
   predecessor: Predecessor.optional().describe('For a log that was restored under a new origin'),
   limits: z.record(z.string(), z.int()),

@@ -20,6 +20,7 @@ export const OUTAGE_CODES = [
   'LOG_ROLLED_BACK',
   'READ_MODELS_DAMAGED',
   'SECRET_DAMAGED',
+  'SIGNING_KEY_MISSING',
   // The client, the mirror or the receiver kit cannot answer.
   'APPROVALS_UNREACHABLE',
   'EXTRACTOR_FAILED',

@@ -32,7 +32,15 @@ export interface ReadModelTables extends CoreTables, SearchTables, FindingTables
 /** Written before a record is acknowledged. Apart from `progress`, rows are only ever added. */
 interface CoreTables {
   /** One row: how far the core projection has got, with the right edges of the log's tree and the feed's. */
-  progress: { generation: string; size: number; edge: Uint8Array; feed_count: number; feed_edge: Uint8Array };
+  progress: {
+    generation: string;
+    size: number;
+    edge: Uint8Array;
+    feed_count: number;
+    feed_edge: Uint8Array;
+    /** The index of the last `ledger-key` entry, or 0. */
+    ledger_key: number;
+  };
   entries: {
     idx: number;
     kind: string;
@@ -211,5 +219,8 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
       insert into finding_sources
       select -1, idx from findings where item not like '%"quotes":[]%' and item not like '%"code":"TOTAL_EXCEEDS_MANDATE"%'
       union select -1, idx from links where decision in (select own from mixed union select other from mixed)`,
+  ],
+  '010-ledger-key': ({ count }) => [
+    sql`alter table progress add column ledger_key ${count} not null default 0`,
   ],
 };

@@ -35,6 +35,8 @@ export interface StateTables {
     heard_at: number;
     expires_at: number;
   };
+  /** The replicas that have started and not stopped, each with the last roll call that it heard, and its answer as JSON. */
+  replicas: { id: string; name: string; heard: string; answer: string | null };
   /**
    * Each text but `id` is JSON. `settings` holds the URL and the secrets. `epoch` rises whenever an operator changes
    * `progress`, so that the replica that delivers starts again from there and does not overwrite it.
@@ -56,7 +58,7 @@ export interface StateTables {
  * last entry. Co-Op keys come after them, so that the copy has the key of every entry that they cover.
  */
 export const STATE_TABLES: {
-  [Table in Exclude<keyof StateTables, 'leases' | 'mirrors'>]: keyof StateTables[Table] & string;
+  [Table in Exclude<keyof StateTables, 'leases' | 'mirrors' | 'replicas'>]: keyof StateTables[Table] & string;
 } = {
   // First, since it decides which form of a secret the other tables accept.
   data_key: 'id',
@@ -117,5 +119,8 @@ export const STATE_MIGRATIONS: Migrations = {
     sql`create table mirrors (id text primary key, token text not null, name text, held ${count},
       stopped integer not null, heard_at ${count} not null, expires_at ${count} not null)`,
     sql`create index mirrors_by_token on mirrors (token)`,
+  ],
+  '009-replicas': () => [
+    sql`create table replicas (id text primary key, name text not null, heard text not null, answer text)`,
   ],
 };

@@ -1,10 +1,7 @@
 import { Option, type Command } from 'commander';
-import { Refusal } from '#hacp';
-import { KeyFileError, privateKeyIn } from '#key-file';
-import { keyPair, type KeyPair } from '#key-pair';
 import type { Config, Rotated } from '#ledger';
 import { counted } from '#plural';
-import { about, readBytes } from '../input.js';
+import { readBytes } from '../input.js';
 import { JSON_OPTION, print, warn, wrongCall, type OutputOptions } from '../output.js';
 import { counting } from '../progress.js';
 import { DATA_OPTION, loadServer } from './serve.js';
@@ -34,7 +31,8 @@ export function rotateKey(program: Command): void {
       if (newKey === undefined && !finish)
         throw wrongCall('give --new-key FILE to begin, or --finish to end');
       const { server, config } = await loadServer({ data });
-      const key = newKey === undefined ? undefined : await readKey(newKey, config);
+      const key =
+        newKey === undefined ? undefined : await server.signingKeyIn(config, await readBytes(newKey), newKey);
       const rotated = await counting('Catching up', (onProgress) =>
         key
           ? server.rotateKey(config, key, { onProgress })
@@ -44,18 +42,6 @@ export function rotateKey(program: Command): void {
         warn(`hacp-ledger: ${name} did not answer, and is taken to have stopped`);
       print(options, rotated, ...(key ? handoverLines(rotated, config) : endLines(rotated)));
     });
-}
-
-async function readKey(path: string, { signingKeyPassphrase }: Config): Promise<KeyPair> {
-  const bytes = await readBytes(path);
-  return about(path, () => {
-    try {
-      return keyPair(privateKeyIn(bytes, signingKeyPassphrase));
-    } catch (error) {
-      if (!(error instanceof KeyFileError && error.code === 'PASSPHRASE_NEEDED')) throw error;
-      throw new Refusal(error.code, `${error.message} in LEDGER_SIGNING_KEY_PASSPHRASE`);
-    }
-  });
 }
 
 function handoverLines({ from, to, index, created, replicas }: Rotated, { witnesses }: Config): string[] {

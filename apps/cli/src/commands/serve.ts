@@ -56,6 +56,7 @@ export function serve(program: Command): void {
       say(
         `HACP Ledger is listening on ${ledger.url}`,
         `  verifier key  ${ledger.verifierKey}`,
+        ...(ledger.nextVerifierKey ? [`  rotating to   ${ledger.nextVerifierKey}`] : []),
         `  admin token   ${config.adminToken ? 'from LEDGER_ADMIN_TOKEN' : stored}`,
       );
       await stop;

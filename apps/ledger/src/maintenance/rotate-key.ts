@@ -1,5 +1,6 @@
 import { signRotationStep } from '#evidence';
 import { Refusal } from '#hacp';
+import { KeyFileError } from '#key-file';
 import type { KeyPair } from '#key-pair';
 import { rotationRefusal, type RotationStep } from '#rules';
 import { Stores, type State } from '#storage';
@@ -9,6 +10,7 @@ import {
   dropSigningKey,
   loadSigningKeys,
   signingKeySetting,
+  signingKeysIn,
   storeSigningKey,
 } from '../config/signing-keys.js';
 import { submissionOf } from '../core/format/submission.js';
@@ -110,6 +112,20 @@ export function finishKeyRotation(config: Config, options: OpenOptions = {}): Pr
     const isLeft = await dropEndedKeys(config, ended.keys);
     return { ...ended.rotated, oldKeyIn: isLeft ? variableOf(signingKeySetting(config)) : undefined };
   });
+}
+
+/** The one private key in a file's content, which may be encrypted or wrapped. `name` is the file's, for errors. */
+export async function signingKeyIn(config: Config, content: Buffer, name: string): Promise<KeyPair> {
+  const [key, ...more] = await signingKeysIn(config, content, name).catch((error: unknown) => {
+    if (!(error instanceof KeyFileError)) throw error;
+    const cure = error.code === 'PASSPHRASE_NEEDED' ? ` in ${variableOf('signingKeyPassphrase')}` : '';
+    throw new Refusal(error.code, `${name}: ${error.message}${cure}`);
+  });
+  if (key && more.length === 0) return key;
+  throw new Refusal(
+    'MALFORMED_KEY',
+    `${name}: it holds ${more.length + 1} keys: give a file with the new one alone`,
+  );
 }
 
 function requireAllowed(step: RotationStep['step'], next: VerifierKey, { snapshot }: Rotation): void {

@@ -9,6 +9,7 @@ import { Findings } from '../../features/findings/index.js';
 import { Webhooks } from '../../features/webhooks/index.js';
 import { FeedPublisher, FindingsPublisher, RecordConsumer } from '../kafka/index.js';
 import { collectFindings } from './finding-metrics.js';
+import { collectKeys } from './key-metrics.js';
 import { collectReceivers } from './receiver-metrics.js';
 import { collectWebhooks } from './webhook-metrics.js';
 
@@ -71,6 +72,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     collectFindings(collectors, findings, logSize);
     collectReceivers(collectors, receivers);
     collectWebhooks(collectors, webhooks);
+    collectKeys(collectors, ledger, diagnostics);
     if (signIn)
       collectors.gauge(
         'oidc_keys_age_seconds',

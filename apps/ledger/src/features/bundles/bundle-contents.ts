@@ -78,7 +78,10 @@ export class BundleContents {
     const contents = new BundleContents(reader, contextOf);
     contents.authority.add(0);
     const search = reader.searchFor(query);
-    for await (const rows of reader.scan(search)) await contents.select(rows);
+    // The checkpoint line lists the steps of rotations, and a verifier of an earlier release cannot read their entries.
+    const isWanted = ({ kind }: EntryRow) =>
+      kind !== 'ledger-key' || search.filters.length === 0 || query.kind === kind;
+    for await (const rows of reader.scan(search)) await contents.select(rows.filter(isWanted));
     const selectedUnder = [...contents.actedUnder.values()];
     await contents.addChains();
     await contents.addEarlierAllows();
