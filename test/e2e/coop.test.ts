@@ -1,11 +1,10 @@
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { everyItem } from '#client';
 import { Stores } from '#storage';
 import { decide, party } from '../support/cast.js';
 import { accept, ask, cancel, chat, fail, logged, reject } from '../support/coop.js';
 import { linesOf, serve } from '../support/ledger.js';
-import { cli, launch, tempDir, tempFile } from '../support/processes.js';
+import { cli, tempFile } from '../support/processes.js';
+import { tracesIn } from '../support/stored-bytes.js';
 
 let ledger = await serve();
 const alice = party('alice');
@@ -178,22 +177,6 @@ describe('erasure', () => {
     return use(stores.state).finally(() => stores.close());
   }
 
-  /** Every byte of the data folder, and a dump of the database if there is one. */
-  async function storedBytes() {
-    const copy = join(tempDir(), 'copy');
-    cpSync(dataDir, copy, { recursive: true });
-    const dump = eventStoreUrl
-      ? await launch(join(process.env.TEST_POSTGRES_BIN, 'pg_dump'), [eventStoreUrl]).done
-      : { code: 0, stdout: '' };
-    expect(dump.code).toBe(0);
-    return Buffer.concat([
-      ...readdirSync(copy).map((name) => readFileSync(join(copy, name))),
-      Buffer.from(dump.stdout),
-    ]);
-  }
-  const holds = (stored, needle) =>
-    stored.includes(needle) || stored.includes(Buffer.from(needle).toString('hex'));
-
   test('before it, a bundle proves which answer a Decision rests on', async () => {
     const results = await send('session-of-alice', [
       ask('a'),
@@ -218,12 +201,11 @@ describe('erasure', () => {
   });
 
   test('after it, neither the text nor its key is stored anywhere, and both bundles verify', async () => {
-    const stored = await storedBytes();
-    expect(sessionRows.filter(({ secret }) => !holds(stored, secret))).toEqual([]);
+    const secrets = sessionRows.map(({ secret }) => secret);
+    expect(await tracesIn(dataDir, eventStoreUrl, secrets)).toEqual(secrets);
     const { record } = JSON.parse((await ledger.cli(['coop', 'erase', 'session-of-alice', '--json'])).stdout);
     const { secret } = sessionRows.find(({ session }) => session === record.session);
-    const left = await storedBytes();
-    expect([WORDS, 'why b', 'session-of-alice', secret].filter((needle) => holds(left, needle))).toEqual([]);
+    expect(await tracesIn(dataDir, eventStoreUrl, [WORDS, 'why b', 'session-of-alice', secret])).toEqual([]);
 
     expect(await all({ session: 'session-of-alice' })).toEqual([]);
     expect(await send('session-of-alice', [ask('d')])).toMatchObject([{ code: 'SESSION_ERASED' }]);

@@ -14,7 +14,7 @@ import { newPlace, serve } from '../support/ledger.js';
 import { required } from '../support/postgres.js';
 import { cli, tempDir, tempFile } from '../support/processes.js';
 import { relay } from '../support/relay.js';
-import { foundIn, secretsOf, seedOf, storedBytes, withState } from '../support/secret-search.js';
+import { foundIn, secretsOf, seedOf, bytesAt, withState } from '../support/secret-search.js';
 import { ownVault, policyFor, vaultAt } from '../support/vault.js';
 import { run, useSecrets } from '../support/wrapped-ledger.js';
 
@@ -36,7 +36,7 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
 
   test('no secret is in its folder or in a dump', async () => {
     await expectUsable(ledger);
-    const stored = await storedBytes(place);
+    const stored = await bytesAt(place);
     const { wrapped } = await withState(env, (state) =>
       state.selectFrom('data_key').selectAll().executeTakeFirst(),
     );
@@ -62,9 +62,9 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
         'hex',
       ),
     };
-    expect(foundIn(await storedBytes(place), secrets)).toEqual(['wrapped']);
+    expect(foundIn(await bytesAt(place), secrets)).toEqual(['wrapped']);
     await ledger.client.eraseSession('to-erase');
-    expect(foundIn(await storedBytes(place), secrets)).toEqual([]);
+    expect(foundIn(await bytesAt(place), secrets)).toEqual([]);
     await expect(ledger.client.recordCoop('to-erase', ask('b'))).rejects.toMatchObject({
       code: 'SESSION_ERASED',
     });
@@ -84,7 +84,7 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
     const folder = tempDir();
     await backup(loadConfig(place), folder);
     await fsck(loadConfig(place));
-    expect(foundIn(await storedBytes({ LEDGER_DATA_DIR: folder }), await secretsOf(env))).toEqual([]);
+    expect(foundIn(await bytesAt({ LEDGER_DATA_DIR: folder }), await secretsOf(env))).toEqual([]);
 
     const checkpoints = [{ source: 'the test', note: (await ledger.client.checkpoint()).note }];
     for (const options of [{ checkpoints }, { newOrigin: 'successor.example/log' }]) {
@@ -92,7 +92,7 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
       await expect(restore(loadConfig(target), folder, options)).rejects.toThrow('LEDGER_KMS: not set');
       await restore(loadConfig({ ...target, ...key.env }), folder, options);
       await expectUsable(await run({ ...target, ...key.env }));
-      expect(foundIn(await storedBytes(target), await secretsOf(env))).toEqual([]);
+      expect(foundIn(await bytesAt(target), await secretsOf(env))).toEqual([]);
     }
   });
 
@@ -105,7 +105,7 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
     const target = await newPlace(backend === 'sqlite' ? 'postgres' : 'sqlite');
     await migrateStore(loadConfig(env), loadConfig(target));
     await expectUsable(await run({ ...target, ...key.env }));
-    expect(foundIn(await storedBytes(target), await secretsOf(env))).toEqual([]);
+    expect(foundIn(await bytesAt(target), await secretsOf(env))).toEqual([]);
   });
 });
 
@@ -127,7 +127,7 @@ test("a rotation's new key is stored wrapped", async () => {
   const [first, second] = [keyPair(), keyPair()];
   for (const each of [first, second]) await storeSigningKey(config, each);
   expect(await loadSigningKeys(config)).toHaveLength(2);
-  expect(foundIn(await storedBytes(place), { second: seedOf(second.privateKey) })).toEqual([]);
+  expect(foundIn(await bytesAt(place), { second: seedOf(second.privateKey) })).toEqual([]);
   await dropSigningKey(config, first.publicKey);
   expect((await loadSigningKeys(config)).map(({ publicKey }) => publicKey)).toEqual([second.publicKey]);
 });

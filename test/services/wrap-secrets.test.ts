@@ -11,7 +11,7 @@ import { newPlace } from '../support/ledger.js';
 import { query, required } from '../support/postgres.js';
 import { BIN, cli, launch, ROOT, tempDir } from '../support/processes.js';
 import { loadTest } from '../support/quick.js';
-import { foundIn, secretsOf, seedOf, storedBytes, withState } from '../support/secret-search.js';
+import { foundIn, secretsOf, seedOf, bytesAt, withState } from '../support/secret-search.js';
 import { policyFor, vaultAt } from '../support/vault.js';
 import { run, useSecrets } from '../support/wrapped-ledger.js';
 
@@ -51,7 +51,7 @@ describe.each(['sqlite', 'postgres'])('wrapping a ledger on %s', (backend) => {
   /** Searching for all of the made-up sessions' keys takes seconds, so only some are searched for. */
   const sample = () =>
     Object.fromEntries(Object.entries(secrets).filter(([name], i) => !/^session/.test(name) || i % 50 === 2));
-  const inClear = async () => foundIn(await storedBytes(place), sample());
+  const inClear = async () => foundIn(await bytesAt(place), sample());
 
   test('before it, the search finds every secret, and no ledger starts under LEDGER_KMS', async () => {
     expect(await inClear()).toEqual(Object.keys(sample()));
@@ -146,10 +146,10 @@ test("the first release's folder is wrapped, free pages included", async () => {
   old.close();
   const secrets = Object.fromEntries(rows.map(({ session, secret }) => [session, secret]));
   secrets.key = seedOf(readFileSync(join(place.LEDGER_DATA_DIR, 'signing-key.pem')));
-  expect(foundIn(await storedBytes(place), secrets).length).toBeGreaterThan(1);
+  expect(foundIn(await bytesAt(place), secrets).length).toBeGreaterThan(1);
 
   await wrap({ ...place, ...key.env });
-  expect(foundIn(await storedBytes(place), secrets)).toEqual([]);
+  expect(foundIn(await bytesAt(place), secrets)).toEqual([]);
   const ledger = await run({ ...place, ...key.env });
   const { checkpoint } = JSON.parse(readFileSync(join(ROOT, 'test/frozen/0.1/ledger.json'), 'utf8'));
   expect((await ledger.client.checkpoint()).note).toBe(checkpoint);
@@ -163,7 +163,7 @@ test('copies are wrapped too: an old backup, and the state that a move to Postgr
   const moved = { ...(await newPlace('postgres')), ...place };
   await migrateStore(loadConfig(place), loadConfig(moved));
   await wrap({ ...moved, ...key.env });
-  expect(foundIn(await storedBytes(moved), secrets)).toEqual([]);
+  expect(foundIn(await bytesAt(moved), secrets)).toEqual([]);
 
   const target = { ...(await newPlace('sqlite')), ...key.env };
   const restoring = () => restore(loadConfig(target), folder, { newOrigin: 'successor.example/log' });
@@ -172,7 +172,7 @@ test('copies are wrapped too: an old backup, and the state that a move to Postgr
   expect((await cli(['secrets', 'wrap', '--backup', folder], { env: { ...moved, ...key.env } })).code).toBe(
     0,
   );
-  expect(foundIn(await storedBytes({ LEDGER_DATA_DIR: folder }), secrets)).toEqual([]);
+  expect(foundIn(await bytesAt({ LEDGER_DATA_DIR: folder }), secrets)).toEqual([]);
   await restoring();
   await expectUsable(await run(target));
 });
@@ -187,13 +187,13 @@ describe('killed at any step', () => {
   /** A ledger starts afterwards only on what is wholly one way or the other, and a second run finishes the work. */
   async function expectRecovery(place, secrets) {
     const env = { ...place, ...key.env };
-    const left = foundIn(await storedBytes(place), secrets);
+    const left = foundIn(await bytesAt(place), secrets);
     const opens = (settings) => secretsOf(settings).catch(({ code }) => code);
     expect([secrets, 'BAD_SETTING']).toContainEqual(await opens(place));
     expect(left.length > 0 ? ['BAD_SETTING'] : [secrets, 'BAD_SETTING']).toContainEqual(await opens(env));
     await wrap(env);
     expect(await secretsOf(env)).toEqual(secrets);
-    expect(foundIn(await storedBytes(place), secrets)).toEqual([]);
+    expect(foundIn(await bytesAt(place), secrets)).toEqual([]);
   }
 
   function copyOfFolder({ LEDGER_DATA_DIR: folder }) {

@@ -1,12 +1,9 @@
 import { createPrivateKey } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { loadConfig } from '#ledger';
 import { openState } from '#storage';
 import { openSecrets, readAdminToken } from '../../apps/ledger/src/config/secrets.js';
 import { loadSigningKeys } from '../../apps/ledger/src/config/signing-keys.js';
-import { required } from './postgres.js';
-import { launch, tempDir } from './processes.js';
+import { storedBytes } from './stored-bytes.js';
 
 export async function withState(env, use) {
   const state = await openState(loadConfig(env));
@@ -39,20 +36,8 @@ export async function secretsOf(env) {
 export const seedOf = (key) =>
   Buffer.from((key.export ? key : createPrivateKey(key)).export({ format: 'jwk' }).d, 'base64url');
 
-/** Every byte of the data folder, write-ahead logs and free pages included, and a dump of the database if there is one. */
-export async function storedBytes({ LEDGER_DATA_DIR: folder, LEDGER_EVENT_STORE_URL: url }) {
-  // Closing a SQLite file would drop this process's locks on it, so another process makes the copy.
-  const copy = join(tempDir(), 'copy');
-  expect((await launch('cp', ['-R', folder, copy]).done).code).toBe(0);
-  const dump = url
-    ? await launch(join(required('TEST_POSTGRES_BIN'), 'pg_dump'), [url]).done
-    : { code: 0, stdout: '' };
-  expect(dump.code).toBe(0);
-  return Buffer.concat([
-    ...readdirSync(copy).map((name) => readFileSync(join(copy, name))),
-    Buffer.from(dump.stdout),
-  ]);
-}
+/** Everything that a ledger with these settings has stored. */
+export const bytesAt = (env) => storedBytes(env.LEDGER_DATA_DIR, env.LEDGER_EVENT_STORE_URL);
 
 /** A secret as raw bytes, in hex, and in both base64 alphabets at each of the three alignments; and each of those in hex. */
 function encodingsOf(secret) {
