@@ -86,7 +86,7 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
     await fsck(loadConfig(place));
     expect(foundIn(await bytesAt({ LEDGER_DATA_DIR: folder }), await secretsOf(env))).toEqual([]);
 
-    const checkpoints = [{ source: 'the test', note: (await ledger.client.checkpoint()).note }];
+    const checkpoints = [{ holder: 'the test', note: (await ledger.client.checkpoint()).note }];
     for (const options of [{ checkpoints }, { newOrigin: 'successor.example/log' }]) {
       const target = await newPlace(backend);
       await expect(restore(loadConfig(target), folder, options)).rejects.toThrow('LEDGER_KMS: not set');

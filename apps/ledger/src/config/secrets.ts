@@ -1,8 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { KeyFileError, privateKeyIn } from '#key-file';
-import { keyPair, type KeyPair } from '#key-pair';
 import type { State } from '#storage';
 import { badSetting, type Config } from './config.js';
 import {
@@ -16,7 +14,7 @@ import {
   type StateCipher,
 } from './kms/index.js';
 import { createFile, DRAFT_SUFFIX, filesIn, readIfPresent } from './secret-files.js';
-import { isSigningKeyFile, signingKeyPath } from './signing-keys.js';
+import { isSigningKeyFile } from './signing-keys.js';
 
 const ADMIN_TOKEN_FILE = 'admin-token';
 
@@ -32,8 +30,6 @@ export interface SecretFile {
 export const newToken = (): string => `hlt_${randomBytes(32).toString('base64url')}`;
 
 export const adminTokenFile = (config: Config): string => join(config.dataDir, ADMIN_TOKEN_FILE);
-
-export { signingKeyPath };
 
 /** The admin token, which is made if there is none. */
 export async function loadAdminToken(config: Config): Promise<string> {
@@ -59,30 +55,6 @@ export async function readAdminToken(config: Config): Promise<string> {
   return token;
 }
 
-/** A key is made only for a log that has not begun: any other key than its own is of no use to one that has. */
-export function loadSigningKey(config: Config, logExists: boolean): KeyPair {
-  const file = signingKeyPath(config);
-  if (config.signingKeyFile === undefined && logExists && !existsSync(file)) {
-    throw badSetting(
-      'signingKeyFile',
-      `not set, and ${file} is missing; this log needs the key that it began with`,
-    );
-  }
-  const generate = () => keyPair().privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
-  const pem = config.signingKeyFile ?? (createFile(file, generate()), readFileSync(file, 'utf8'));
-  try {
-    return keyPair(privateKeyIn(pem, config.signingKeyPassphrase));
-  } catch (error) {
-    if (!(error instanceof KeyFileError)) throw error;
-    const which = config.signingKeyFile === undefined ? `not set, and ${file} is` : 'the file is';
-    const cure = error.code === 'PASSPHRASE_NEEDED' ? ' in LEDGER_SIGNING_KEY_PASSPHRASE' : '';
-    throw badSetting(
-      'signingKeyFile',
-      `${which} not an Ed25519 private key in PEM form that can be used: ${error.message}${cure}`,
-    );
-  }
-}
-
 const isSecretFile = (name: string): boolean => name === ADMIN_TOKEN_FILE || isSigningKeyFile(name);
 
 /** The data folder's signing keys and admin token, as they are stored. */
@@ -101,11 +73,7 @@ export const secretDrafts = ({ dataDir }: Config): string[] =>
  * Gives the cipher for the state's secrets, once it is sure that the folder and the state are both stored as
  * `LEDGER_KMS` says. `cure` is the command that would wrap them.
  */
-export function openSecrets(
-  state: State,
-  config: Config,
-  cure = 'hacp-ledger secrets wrap',
-): Promise<StateCipher> {
+export function openSecrets(state: State, config: Config, cure?: string): Promise<StateCipher> {
   for (const { file, content } of secretFiles(config)) {
     if (config.kms && !isWrapped(content)) throw inClear(file, cure);
     if (!config.kms && isWrapped(content)) throw needsKms(file, content);

@@ -6,7 +6,7 @@ import { KeyFileError, privateKeysIn } from '#key-file';
 import { keyPair, type KeyPair } from '#key-pair';
 import { badSetting, type Config } from './config.js';
 import { runKeyCommand } from './key-command.js';
-import { unwrap, wrap } from './kms/index.js';
+import { inClear, isWrapped, unwrap, wrap } from './kms/index.js';
 import { createFile, filesIn, readIfPresent, removeFile } from './secret-files.js';
 
 export const signingKeyPath = (config: Config): string => join(config.dataDir, 'signing-key.pem');
@@ -93,6 +93,7 @@ async function keysInFolder(config: Config): Promise<{ file: string; keys: KeyPa
   const found = [];
   for (const file of filesIn(config.dataDir, isSigningKeyFile)) {
     const content = readIfPresent(file);
+    if (content && config.kms && !isWrapped(content)) throw inClear(file);
     if (content) found.push({ file, keys: await keysIn(config, content, file) });
   }
   return found;

@@ -5,7 +5,7 @@ import type { LedgerRecord, Predecessor } from '#rules';
 import { openState, Stores } from '#storage';
 import { verifierKey, type Checkpoint } from '#tlog';
 import type { Config } from '../config/config.js';
-import { copySecrets } from '../config/secrets.js';
+import { copySecrets, openSecrets } from '../config/secrets.js';
 import { loadSigningKeys, storeSigningKey } from '../config/signing-keys.js';
 import { originUnder } from '../core/first-entry.js';
 import type { OpenOptions } from '../core/open.js';
@@ -57,6 +57,11 @@ export async function restore(
   if (await holdsLog(config)) throw inUse();
   const { origin, ...outcome } = await using(Stores.open({ dataDir: folder }), async (stores) => {
     const source = await checkBackup(folder, stores, options);
+    await openSecrets(
+      stores.state,
+      { ...config, dataDir: folder },
+      `hacp-ledger secrets wrap --backup ${folder}`,
+    );
     const sightings = options.newOrigin === undefined ? await compare(source, config, options) : [];
     const origin =
       options.newOrigin ??

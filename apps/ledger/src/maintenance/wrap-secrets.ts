@@ -125,7 +125,15 @@ async function stateStep(state: State, target: Config, sources: Config[]): Promi
     ? await withFirst(sources, (source) => unwrapDataKey(source, row.wrapped))
     : newDataKey();
   const [inClear, wrapping] = [new StateCipher(), new StateCipher(dataKey)];
-  if (!target.kms) return { apply: () => row && convertState(state, { from: wrapping, to: inClear }) };
+  if (!target.kms) {
+    return {
+      async apply() {
+        if (!row) return;
+        await convertState(state, { from: wrapping, to: inClear });
+        await scrubState(state);
+      },
+    };
+  }
 
   const wrapped = await wrapDataKey(target, dataKey);
   return {

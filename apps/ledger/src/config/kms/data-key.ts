@@ -29,7 +29,7 @@ export async function unwrapDataKey(config: Config, wrapped: string): Promise<Bu
 }
 
 /** Unwraps the state's data key, and gives a new state one. It refuses a state that is not stored as `LEDGER_KMS` says. */
-export async function openStateCipher(state: State, config: Config, cure: string): Promise<StateCipher> {
+export async function openStateCipher(state: State, config: Config, cure?: string): Promise<StateCipher> {
   let row = await readDataKey(state);
   if (!config.kms) {
     if (row) throw needsKms(WHERE, row.wrapped);
@@ -45,5 +45,5 @@ export async function openStateCipher(state: State, config: Config, cure: string
   return new StateCipher(await unwrapDataKey(config, row.wrapped));
 }
 
-export const inClear = (where: string, cure: string): Error =>
+export const inClear = (where: string, cure = 'hacp-ledger secrets wrap'): Error =>
   badSetting('kms', `${where} still holds a secret in clear: run ${cure}`);
