@@ -9,10 +9,8 @@ import type { Mapped } from './mapping.js';
  * const { granted } = await checkMapping('sign-in.yaml', { sub: 'alice', groups: ['auditors'] });
  */
 export async function checkMapping(file: string, claims?: Claims): Promise<Mapping & { granted?: Mapped }> {
-  const [{ loadMapping }, { applyMapping }] = await Promise.all([
-    import('./mapping-file.js'),
-    import('./mapping.js'),
-  ]);
+  const { loadMapping } = await import('./mapping-file.js');
+  const { applyMapping } = await import('./mapping.js');
   const mapping = loadMapping(file);
   return { ...mapping, granted: claims && applyMapping(mapping, claims) };
 }

@@ -8,13 +8,14 @@ const PLACEHOLDER = /\{([^{}]+)\}/;
 /** A claim is a whole segment, so that no two sets of claims give one id. It is never a URL's host or port. */
 const OWN_SEGMENT = /(?<=[^/][:/])(?<!:\/\/[^/]*)\{[^{}]+\}(?=[:/]|$)/g;
 
-/** No separator, escape, wildcard, space or dot segment: nothing by which one id could stand for another, or lie above it. */
-const SAFE_VALUE = /^(?!\.+$)[\p{L}\p{N}_.@+=|'~-]{1,255}$/u;
+/** No separator, escape, wildcard, unseen character or dot segment: nothing by which one id could stand for another, or lie above it. */
+const SAFE_VALUE = /^(?!\.+$|.*\p{DI})[\p{L}\p{N}_.@+=|'~-]{1,255}$/u;
 
 /** An identity in which each `{claim}` stands for that claim's value, such as `did:web:acme.example:people:{sub}`. */
 export const IdTemplate = z
-  .string()
+  .string('expected an identity, which needs quotes if it has a {claim}')
   .regex(/^[^\s\p{C},]+$/u, { error: 'expected one identity, such as did:web:acme.example', abort: true })
+  .refine((text) => text !== 'all', 'write all without brackets')
   .refine((text) => !text.includes('*'), 'an identity has no wildcard')
   .refine(
     (text) => !/[{}]/.test(text.replace(OWN_SEGMENT, '')),

@@ -53,7 +53,11 @@ const Rule = z
 const MappingFile = z.strictObject({
   /** Who a person is in the log. Blocks look for it. */
   identity: IdTemplate.optional(),
-  rules: z.array(Rule),
+  rules: z.array(Rule).superRefine((rules, context) => {
+    const next = rules.findIndex(({ when }) => Object.keys(when).length === 0) + 1;
+    const message = 'it can never apply, since the rule before it matches anyone, and the first match wins';
+    if (next > 0 && next < rules.length) context.addIssue({ code: 'custom', path: [next], message });
+  }),
 });
 export type Mapping = z.infer<typeof MappingFile>;
 

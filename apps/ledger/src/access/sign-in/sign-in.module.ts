@@ -20,10 +20,8 @@ async function openSignIn(
 ): Promise<OptionalSignIn> {
   const info = signInInfoOf(config);
   if (!info) return null;
-  const [{ SignIn }, { loadMapping }] = await Promise.all([
-    import('./sign-in.js'),
-    import('./mapping-file.js'),
-  ]);
+  const { SignIn } = await import('./sign-in.js');
+  const { loadMapping } = await import('./mapping-file.js');
   const mapping = config.oidcMapping === undefined ? { rules: [] } : loadMapping(config.oidcMapping);
   return new SignIn(info, mapping, await Pseudonyms.open(state, cipher), blocks, logger);
 }
