@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander';
 import { describeLedger, LedgerClient } from '#client';
-import { JSON_OPTION, wrongCall, type OutputOptions } from './output.js';
+import { JSON_OPTION, type OutputOptions } from './output.js';
 import { rotationStoreOf } from './rotation-file.js';
+import { tokenOptions } from './sign-in/token-options.js';
 
 export { collect } from './option-rules.js';
 
@@ -19,7 +20,7 @@ export const clientCommand = (parent: Command, nameAndArguments: string): Comman
   parent
     .command(nameAndArguments)
     .addOption(urlOption())
-    .addOption(new Option('--token <token>', 'a bearer token').env('LEDGER_TOKEN'))
+    .addOption(new Option('--token <token>', 'a bearer token, in place of the sign-in').env('LEDGER_TOKEN'))
     .addOption(
       new Option(
         '--key <verifier-key>',
@@ -29,7 +30,7 @@ export const clientCommand = (parent: Command, nameAndArguments: string): Comman
     .option(...JSON_OPTION);
 
 export async function connect({ url, token, key }: ConnectOptions): Promise<LedgerClient> {
-  if (!token) throw wrongCall('give a token, with --token or LEDGER_TOKEN');
+  const access = await tokenOptions({ url, token });
   const verifierKey = key || (await describeLedger({ url })).verifierKey;
-  return new LedgerClient({ url, token, verifierKey, rotations: rotationStoreOf(), timeoutMs: 120_000 });
+  return new LedgerClient({ url, ...access, verifierKey, rotations: rotationStoreOf(), timeoutMs: 120_000 });
 }

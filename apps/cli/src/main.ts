@@ -16,6 +16,7 @@ import { inbox } from './commands/inbox.js';
 import { info } from './commands/info.js';
 import { keygen } from './commands/keygen.js';
 import { keys } from './commands/keys.js';
+import { login } from './commands/login.js';
 import { mcp } from './commands/mcp.js';
 import { migrateStore } from './commands/migrate-store.js';
 import { monitor } from './commands/monitor.js';
@@ -29,6 +30,7 @@ import { rotateKey } from './commands/rotate-key.js';
 import { search } from './commands/search.js';
 import { secrets } from './commands/secrets.js';
 import { serve } from './commands/serve.js';
+import { signIn } from './commands/sign-in.js';
 import { sign } from './commands/sign.js';
 import { status } from './commands/status.js';
 import { submit } from './commands/submit.js';
@@ -68,6 +70,8 @@ for (const register of [
   keygen,
   keys,
   tokens,
+  login,
+  signIn,
   sign,
   submit,
   revoke,

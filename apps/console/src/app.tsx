@@ -14,6 +14,7 @@ import { SignIn } from './pages/sign-in.js';
 import { VerifyPage } from './pages/verify.js';
 import { hrefOfName, useRoute } from './route.js';
 import { clientOf, savedSession, saveSession, type Session } from './session.js';
+import { endAtProvider } from './single-sign-on.js';
 
 const MENU = { '': 'Overview', findings: 'Findings', search: 'Search', verify: 'Verify a bundle' };
 
@@ -30,7 +31,8 @@ const PAGES = new Map<string, ComponentType<PageProps>>([
 export function App() {
   const { page, params, visit } = useRoute();
   const [session, setSession] = useState(savedSession);
-  const ledger = useMemo(() => session && clientOf(session), [session]);
+  const [ended, setEnded] = useState<Error>();
+  const ledger = useMemo(() => session && clientOf(session, (why) => change(undefined, why)), [session]);
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     document.title = `${PAGES.has(page) || page === 'verify' ? capitalized(page || 'overview') : 'No such page'} · HACP Ledger`;
@@ -38,7 +40,9 @@ export function App() {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [visit]);
-  const change = (next?: Session) => {
+  const change = (next?: Session, why?: Error) => {
+    if (session?.provider) endAtProvider(session.provider);
+    setEnded(why);
     saveSession(next);
     setSession(next);
   };
@@ -46,7 +50,7 @@ export function App() {
   function content() {
     if (page === 'verify')
       return <VerifyPage pinnedKey={session?.isPinned ? session.verifierKey : undefined} />;
-    if (!session || !ledger) return <SignIn onDone={change} />;
+    if (!session || !ledger) return <SignIn onDone={change} ended={ended} />;
     const Page = PAGES.get(page);
     if (!Page) return <Refused error={new Error(`the console has no page ${quote(page)}`)} />;
     return (

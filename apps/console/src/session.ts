@@ -1,20 +1,35 @@
 import { LedgerClient } from '#client';
+import { LEDGER_URL } from './ledger-url.js';
 import { browserRotations } from './rotation-store.js';
+import { tokenSourceOf, type ProviderSession } from './single-sign-on.js';
 
 export interface Session {
-  token: string;
+  /** A session has either this or `provider`. */
+  token?: string;
+  provider?: ProviderSession;
   verifierKey: string;
   isPinned: boolean;
   /** Present if the token reads only what concerns these parties. */
   parties?: string[];
 }
 
-export const LEDGER_URL = new URL('.', location.href).href;
+export { LEDGER_URL };
 
 export const ROTATIONS = browserRotations(LEDGER_URL);
 
-export const clientOf = ({ token, verifierKey }: Session): LedgerClient =>
-  new LedgerClient({ url: LEDGER_URL, token, verifierKey, rotations: ROTATIONS, retries: 1 });
+/** `onEnded` is called if a single sign-on can no longer be renewed. */
+export function clientOf(session: Session, onEnded?: (why: Error) => void): LedgerClient {
+  const { token, provider, verifierKey } = session;
+  const getToken = provider && tokenSourceOf(provider, { onRefresh: () => saveSession(session), onEnded });
+  return new LedgerClient({
+    url: LEDGER_URL,
+    token,
+    getToken,
+    verifierKey,
+    rotations: ROTATIONS,
+    retries: 1,
+  });
+}
 
 /** The token lasts as long as the tab, and is never in a URL. */
 export const savedSession = (): Session | undefined =>

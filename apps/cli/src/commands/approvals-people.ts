@@ -15,6 +15,7 @@ import { counted } from '#plural';
 import type { KeyState } from '#rules';
 import { connect, type ConnectOptions } from '../connect.js';
 import { print, table, warn, wrongCall } from '../output.js';
+import { tokenOptions } from '../sign-in/token-options.js';
 
 const FORGET_TIMEOUT_MS = 30 * 60_000;
 
@@ -150,13 +151,11 @@ const standingOf = ({ compromisedSince, retiredAt }: KeyState): string =>
 const devicesOf = (person: string, options: Options): Promise<Devices> =>
   call(options, Devices, 'v1/devices', { query: { person } });
 
-async function call<T>(
-  { approvals: url, token }: Options,
-  schema: z.ZodType<T>,
-  path: string,
-  request: Call,
-): Promise<T> {
-  if (!token) throw wrongCall('give a token, with --token or LEDGER_TOKEN');
-  const answer = await new Transport({ url, token }, APPROVALS_SERVER).json(path, request);
+async function call<T>(options: Options, schema: z.ZodType<T>, path: string, request: Call): Promise<T> {
+  const url = options.approvals;
+  const answer = await new Transport({ url, ...(await tokenOptions(options, url)) }, APPROVALS_SERVER).json(
+    path,
+    request,
+  );
   return checkAs(schema, answer, 'UNEXPECTED_ANSWER');
 }
