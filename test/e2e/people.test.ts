@@ -6,7 +6,7 @@ import { LedgerClient, LedgerError } from '#client';
 import { checkInvite } from '#inbox';
 import { vouchFor } from '#rules';
 import { openStore } from '../../apps/approvals/src/store/database.js';
-import { startService } from '../support/approvals.js';
+import { sampleProposal, startService } from '../support/approvals.js';
 import {
   act,
   AUDIENCE,
@@ -487,4 +487,15 @@ describe('my agents', () => {
       Array(5).fill(true),
     );
   });
+});
+
+test('someone who is offboarded can answer nothing, and their invite is void', async () => {
+  const [person, invited] = [newPerson(), newPerson()];
+  const [phone, secret] = [await enrolled(person, { email: 'p@acme.example' }), await invite(invited)];
+  const { approvals } = await service.agent();
+  const { id } = await approvals.propose(sampleProposal({ id: person }));
+  for (const party of [person, invited]) await ledger.client.offboard({ party, reason: 'Left.' });
+  await refused(phone.inbox.item(id), 'KEY_RETIRED');
+  await refused(deviceOf(invited).enrol(secret), 'FORBIDDEN');
+  expect((await post({ person, email: null })).status).toBe(201);
 });

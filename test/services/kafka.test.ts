@@ -165,6 +165,26 @@ test('an outcome from the topic gives back once, and a reservation there is a de
   );
 });
 
+test('a mirror on Kafka reports its position', async () => {
+  const { url, verifierKey, client } = ledger;
+  const source = kafkaFeed({ brokers, topic: topics.feed });
+  const mirror = new RevocationMirror({
+    url,
+    token: await ledger.token(['feed']),
+    verifierKey,
+    source,
+  }).start();
+  atEnd(() => mirror.stop());
+  await mirror.ready();
+  const own = await story();
+  await ledger.load(own, await revoke(own.root, own.alice));
+  expect(await client.receivers.waitForAll({ timeoutMs: 60_000 })).toMatchObject({
+    all: true,
+    have: [{ count: mirror.count }],
+  });
+  await mirror.stop();
+});
+
 test('with the broker and the ledger each restarted midway, each Receipt is logged once and the feed has no gap', async () => {
   const mirror = new RevocationMirror({
     verifierKey: ledger.verifierKey,

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import type { Delivery, LedgerClient, ReceiverInfo } from '#client';
 import { counted } from '#plural';
 import { secondsIn } from './duration.js';
+import { explainMissingRoute } from './older-ledger.js';
 import { EXIT, print, say, table, warn, type OutputOptions } from './output.js';
 
 export interface WaitOptions extends OutputOptions {
@@ -48,7 +49,9 @@ export async function waitForReceivers(
   ledger: LedgerClient,
   { timeout = 30 }: WaitOptions,
 ): Promise<Delivery> {
-  const delivery = await ledger.receivers.waitForAll({ timeoutMs: timeout * 1000 });
+  const delivery = await ledger.receivers
+    .waitForAll({ timeoutMs: timeout * 1000 })
+    .catch(explainMissingRoute('--wait'));
   if (!delivery.all) process.exitCode = EXIT.notClear;
   return delivery;
 }

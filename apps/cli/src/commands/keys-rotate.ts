@@ -1,7 +1,7 @@
 import { closeSync, existsSync, fsyncSync, linkSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import { isOutage, quote, Refusal } from '#hacp';
+import { isOutage, quote } from '#hacp';
 import { MAX_OVERLAP_SECONDS } from '#rules';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { secondsIn } from '../duration.js';
@@ -13,6 +13,7 @@ import {
   type Identity,
   type KeyFileOptions,
 } from '../key-file.js';
+import { explainMissingRoute } from '../older-ledger.js';
 import { print, warn, wrongCall } from '../output.js';
 import { newKeyFiles } from './keygen.js';
 
@@ -38,7 +39,7 @@ export function keysRotate(group: Command): void {
       const [privateFile, publicFile] = [`${options.out}.key.json`, `${options.out}.pub.json`];
       const next = await successorIn(privateFile, current, options);
       if (!existsSync(publicFile))
-        writeFileSync(publicFile, `${JSON.stringify(publicPartOf(next), null, 2)}\n`, { flag: 'wx' });
+        writeWhole(publicFile, `${JSON.stringify(publicPartOf(next), null, 2)}\n`, 0o644);
 
       const logged = await ledger
         .rotatePartyKey(current, next, { overlapSeconds })
@@ -47,7 +48,7 @@ export function keysRotate(group: Command): void {
             warn(
               `hacp-ledger: the rotation may be logged. Keep ${privateFile}, and run the same command again`,
             );
-          throw error;
+          return explainMissingRoute('keys rotate')(error);
         });
       print(
         options,
@@ -63,6 +64,8 @@ async function successorIn(file: string, current: Identity, { out, newKeyId }: O
   const { controller } = current;
   const id = newKeyId === undefined ? undefined : qualified(newKeyId, controller);
   if (existsSync(file)) warn(`hacp-ledger: using the key that is already in ${file}`);
+  else if (existsSync(`${out}.pub.json`))
+    throw wrongCall(`${out}.pub.json exists, and a key is never overwritten: give another --out`);
   else writeWhole(file, newKeyFiles(controller, out, id ?? datedId(controller)).files[file] as string);
 
   const next = await loadIdentity({ keyFile: file });
@@ -79,16 +82,13 @@ const datedId = (controller: string): string =>
   `${controller}#${new Date().toISOString().slice(0, 10)}-${crypto.randomUUID().slice(0, 8)}`;
 
 /** After a kill or a power cut, the file is whole or absent. A link, unlike a rename, never replaces a file. */
-function writeWhole(file: string, text: string): void {
+function writeWhole(file: string, text: string, mode = 0o600): void {
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, text, { flag: 'wx', mode: 0o600, flush: true });
+    writeFileSync(draft, text, { flag: 'wx', mode, flush: true });
     linkSync(draft, file);
   } catch (error) {
-    throw new Refusal(
-      'WRONG_CALL',
-      `cannot write ${file} (${(error as NodeJS.ErrnoException).code}). Nothing was sent`,
-    );
+    throw wrongCall(`cannot write ${file} (${(error as NodeJS.ErrnoException).code}). Nothing was sent`);
   } finally {
     rmSync(draft, { force: true });
   }

@@ -4,6 +4,7 @@ import { counted } from '#plural';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { printAndWait, withWait, type WaitOptions } from '../delivery.js';
 import { Terminal } from '../inbox/terminal.js';
+import { explainMissingRoute } from '../older-ledger.js';
 import { print, warn, wrongCall } from '../output.js';
 import { warnIfUnseen } from './revoke.js';
 
@@ -27,10 +28,12 @@ export function offboard(program: Command): void {
     .option('--yes', 'at a terminal, do not ask first')
     .action(async (party: string, options: Options) => {
       const ledger = await connect(options);
-      const request = { party, reason: options.reason, compromise: options.compromise };
+      const { reason, compromise } = options;
+      const send = (dryRun?: true) =>
+        ledger.offboard({ party, reason, compromise, dryRun }).catch(explainMissingRoute('offboard'));
       const terminal = options.yes ? undefined : Terminal.open(process.stderr);
       if (options.dryRun || terminal) {
-        const plan = await ledger.offboard({ ...request, dryRun: true });
+        const plan = await send(true);
         const chains = await liveChains(ledger, party);
         const lines = linesOf(plan, options, PLANNED, chains);
         await warnIfUnknown(ledger, plan);
@@ -41,7 +44,7 @@ export function offboard(program: Command): void {
         )
           throw wrongCall('nothing was changed');
       }
-      const done = await ledger.offboard(request);
+      const done = await send();
       await printAndWait(ledger, options, done, ...linesOf(done, options, DONE));
       if (!terminal) await warnIfUnknown(ledger, done);
     });

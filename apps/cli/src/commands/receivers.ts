@@ -9,6 +9,7 @@ import {
   withWait,
   type WaitOptions,
 } from '../delivery.js';
+import { explainMissingRoute } from '../older-ledger.js';
 import { collect } from '../option-rules.js';
 import { print, warn } from '../output.js';
 
@@ -33,7 +34,7 @@ export function receivers(program: Command): void {
         const delivery = await waitForReceivers(ledger, options);
         return print(options, delivery, ...deliveryLines(delivery));
       }
-      const list = await ledger.receivers.list();
+      const list = await ledger.receivers.list().catch(explainMissingRoute('receivers'));
       const feed = `The feed has ${counted(list.count, 'item')}`;
       print(
         options,

@@ -2,10 +2,10 @@ import { Inject } from '@nestjs/common';
 import { Command, CommandBus, CommandHandler, type ICommandHandler } from '@nestjs/cqrs';
 import type { Logger } from 'pino';
 import type { Offboarding, OffboardingRequest, TokenInfo } from '#api';
-import { cascadeOf, type KeyState } from '#rules';
+import type { KeyState } from '#rules';
 import { LOGGER } from '#service';
 import { Blocks, SIGN_IN, Tokens, type OptionalSignIn } from '../../access/index.js';
-import { Ledger } from '../../core/index.js';
+import { Ledger, type KeyHistory } from '../../core/index.js';
 import { Administer } from './administer.command.js';
 import { Offboarded } from './offboarded.js';
 
@@ -55,12 +55,15 @@ export class OffboardHandler implements ICommandHandler<Offboard> {
     const tokens = (await this.tokens.list()).filter(({ parties }) => parties?.includes(party));
     const isOwn = ({ parties = [] }: TokenInfo) => parties.every((each) => each === party);
     return this.ledger.read(async ({ snapshot: { facts } }) => {
-      const ids = [...(await facts.keysBy('controller', [party])).keys()];
-      const around = [...(await facts.keysAround(ids)).values()].map(({ state }) => state);
-      const own = around.filter(({ controller }) => controller === party);
+      const own = statesOf(await facts.keysBy('controller', [party]));
+      const sameKeys = statesOf(
+        await facts.keysBy(
+          'material',
+          own.map(({ publicKeyJwk }) => publicKeyJwk.x),
+        ),
+      );
       const stands = ({ compromisedSince, retiredAt }: KeyState) =>
         !compromisedSince && (compromise === true || !retiredAt || Date.parse(retiredAt) > this.ledger.now());
-      const shared = new Set(own.flatMap((key) => cascadeOf(key, around).aliases));
       const attesting = own.filter((key) => !key.personal && !key.compromisedSince);
       return {
         party,
@@ -68,7 +71,7 @@ export class OffboardHandler implements ICommandHandler<Offboard> {
         keys: own.filter(stands).map(({ verificationMethod }) => verificationMethod),
         tokens: tokens.filter(isOwn),
         sharedTokens: tokens.filter((token) => !isOwn(token)),
-        sharedKeys: [...shared]
+        sharedKeys: sameKeys
           .filter((key) => key.controller !== party && stands(key))
           .map(({ verificationMethod }) => verificationMethod),
         signIn: this.signIn ? (this.signIn.mapping.identity === undefined ? 'party' : 'person') : undefined,
@@ -99,3 +102,5 @@ export class OffboardHandler implements ICommandHandler<Offboard> {
     return new Date(this.ledger.now()).toISOString();
   }
 }
+
+const statesOf = (keys: Map<string, KeyHistory>): KeyState[] => [...keys.values()].map(({ state }) => state);
