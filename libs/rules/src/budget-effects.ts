@@ -14,7 +14,7 @@ import {
   type FactName,
   type Reserved,
 } from './budget-facts.js';
-import { addTally, chargeOf, refundOfCharge, settles, subtractTally } from './budget.js';
+import { addTally, chargeOf, lowerTally, refundOfCharge, settles, subtractTally } from './budget.js';
 import { isOverlongId } from './id-limit.js';
 
 // What each extension record does to the budget facts. The sequencer and the projection of stored events both call these.
@@ -70,7 +70,9 @@ export function applyOutcome(facts: BudgetFacts, outcome: ActionOutcome, index: 
   const reserved = mayRefund(outcome) ? openReservationOf(facts, outcome) : undefined;
   for (const [link, charge] of reserved?.charges ?? []) {
     const refund = refundOfCharge(tallyFromText(charge), reserved?.asked, outcome);
-    facts.set(factName.used(link), tallyText(subtractTally(facts.usedUnder(link), refund)), index);
+    // Under a Decision that is partly erased, the sum may be gone before the reservation is.
+    const used = facts.usedUnder(link);
+    facts.set(factName.used(link), tallyText(subtractTally(used, lowerTally(used, refund))), index);
   }
   facts.set(name, { index, settled: settles(outcome) }, index);
 }

@@ -30,7 +30,11 @@ export type CutoffsAt = (target: string, revokers?: () => string[]) => readonly 
  * judge(walkChain(id, find), (target) => cutoffs.of(target), { now: Date.now() }).status;
  */
 export function judge(chain: Chain, cutoffsAt: CutoffsAt, moment: Moment): Judgement {
-  const cutoffs = cutoffsOf(chain, cutoffsAt);
+  return judgeBy(chain, cutoffsOf(chain, cutoffsAt), moment);
+}
+
+/** `judge`, for a chain whose cutoffs are known already, earliest first. */
+export function judgeBy(chain: Chain, cutoffs: readonly Cutoff[], moment: Moment): Judgement {
   const inForce = cutoffs.find((cutoff) => applies(cutoff, moment));
   if (inForce) return { status: 'REVOKED', cutoff: inForce };
   return { status: isWhole(chain) ? 'NOT_REVOKED' : 'UNKNOWN', cutoff: cutoffs[0] };
@@ -38,16 +42,20 @@ export function judge(chain: Chain, cutoffsAt: CutoffsAt, moment: Moment): Judge
 
 /** The cutoffs that bind a chain, earliest first. A revocation binds only if its issuer had the authority. */
 export function cutoffsOf(chain: Chain, cutoffsAt: CutoffsAt): Cutoff[] {
-  return [...objectsByTarget(chain)]
-    .flatMap(([aimedAt, id]) =>
-      id === undefined ? cutoffsAt(aimedAt) : cutoffsAt(aimedAt, () => unique(revokersOf(id, chain))),
-    )
-    .filter(
-      (cutoff) =>
-        cutoff.cause !== 'revocation' || revokersOf(cutoff.objectRef, chain).includes(cutoff.issuer),
-    )
-    .sort((a, b) => inForceFrom(a) - inForceFrom(b) || a.index - b.index);
+  return earliestFirst(
+    [...objectsByTarget(chain)]
+      .flatMap(([aimedAt, id]) =>
+        id === undefined ? cutoffsAt(aimedAt) : cutoffsAt(aimedAt, () => unique(revokersOf(id, chain))),
+      )
+      .filter(
+        (cutoff) =>
+          cutoff.cause !== 'revocation' || revokersOf(cutoff.objectRef, chain).includes(cutoff.issuer),
+      ),
+  );
 }
+
+export const earliestFirst = (cutoffs: Cutoff[]): Cutoff[] =>
+  cutoffs.sort((a, b) => inForceFrom(a) - inForceFrom(b) || a.index - b.index);
 
 /** The objects, keys and parties whose revocation or compromise would end this chain. */
 export function targetsOf(chain: Chain): string[] {

@@ -1,11 +1,9 @@
-import { sql, type Kysely } from 'kysely';
+import type { Kysely } from 'kysely';
+import { execute, hasTable, type ScrubSteps } from './scrub-steps.js';
 import { run } from './statements.js';
 
 // Copies a SQLite table to fresh pages while it is in use, as online schema changes do: triggers keep the copy up to
 // date, and one short transaction swaps the two. VACUUM would do the same, but keeps every writer out until it ends.
-
-/** Await this between steps. It may throw, to stop the work. */
-export type Pause = () => Promise<void>;
 
 const COPY = 'scrub_copy';
 /** What is left of a table that has been replaced. It is emptied in steps, since `drop table` would be one long one. */
@@ -13,8 +11,6 @@ export const DISCARDED = 'scrub_discarded';
 const TRIGGERS = ['insert', 'update', 'delete'] as const;
 /** Two indexes cannot share a name, and none can be renamed. So a copy's indexes gain this suffix, or lose it. */
 const SUFFIX = '_scrubbed';
-const STEP_MS = 4;
-const MAX_STEP_ROWS = 4096;
 
 interface Shape {
   /** The columns that order the table, and those that a copy must take along, as SQL. */
@@ -25,32 +21,32 @@ interface Shape {
 }
 
 /** Leaves the table with the same rows and index names, in none of the pages that it had. */
-export async function rewriteTable<T>(db: Kysely<T>, table: string, pause: Pause): Promise<void> {
-  do await copyAndSwap(db, table, pause);
-  while ((await shapeOf(db, table)).indexes.some(({ name }) => name.endsWith(SUFFIX)));
+export async function rewriteTable<T>(steps: ScrubSteps<T>, table: string): Promise<void> {
+  do await copyAndSwap(steps, table);
+  while ((await steps.once((tx) => shapeOf(tx, table))).indexes.some(({ name }) => name.endsWith(SUFFIX)));
 }
 
 /** Removes what an interrupted rewrite has left. Its copy is not finished instead, since it may hold rows that were deleted since. */
-export async function discardLeftovers<T>(db: Kysely<T>, pause: Pause): Promise<void> {
-  await dropDiscarded(db, pause);
-  if (!(await exists(db, COPY))) return;
-  await db.transaction().execute(async (tx) => {
+export async function discardLeftovers<T>(steps: ScrubSteps<T>): Promise<void> {
+  await dropDiscarded(steps);
+  if (!(await steps.once((tx) => hasTable(tx, COPY)))) return;
+  await steps.once(async (tx) => {
     await dropTriggers(tx);
     await execute(tx, `alter table ${COPY} rename to ${DISCARDED}`);
   });
-  await dropDiscarded(db, pause);
+  await dropDiscarded(steps);
 }
 
-async function copyAndSwap<T>(db: Kysely<T>, table: string, pause: Pause): Promise<void> {
-  const shape = await shapeOf(db, table);
+async function copyAndSwap<T>(steps: ScrubSteps<T>, table: string): Promise<void> {
+  const shape = await steps.once((tx) => shapeOf(tx, table));
   const [key, columns] = [shape.key.join(), shape.columns.join()];
   const lastCopied = `(select ${key} from ${COPY} order by ${shape.key.map((name) => `${name} desc`).join()} limit 1)`;
-  await db.transaction().execute(async (tx) => {
+  await steps.once(async (tx) => {
     for (const statement of copyDefinitions(table, shape, lastCopied)) await execute(tx, statement);
   });
 
   // A crash in here leaves the table as it was, and a copy that the triggers keep true.
-  await inSteps(db, pause, async (tx, limit) => {
+  await steps.repeat(async (tx, limit) => {
     const isBegun = (await execute(tx, `select 1 from ${COPY} limit 1`)).rows.length > 0;
     const rest = `from "${table}" ${isBegun ? `where (${key}) > ${lastCopied}` : ''} order by ${key}`;
     const copied = await execute(
@@ -63,7 +59,7 @@ async function copyAndSwap<T>(db: Kysely<T>, table: string, pause: Pause): Promi
     await execute(tx, `alter table ${COPY} rename to "${table}"`);
     return false;
   });
-  await dropDiscarded(db, pause);
+  await dropDiscarded(steps);
 }
 
 /** The triggers pass on only changes to rows that have been copied, so that the copy is filled in order. */
@@ -84,32 +80,16 @@ function copyDefinitions(table: string, shape: Shape, lastCopied: string): strin
   ];
 }
 
-async function dropDiscarded<T>(db: Kysely<T>, pause: Pause): Promise<void> {
-  if (!(await exists(db, DISCARDED))) return;
-  const key = (await shapeOf(db, DISCARDED)).key.join();
-  await inSteps(db, pause, async (tx, limit) => {
+async function dropDiscarded<T>(steps: ScrubSteps<T>): Promise<void> {
+  if (!(await steps.once((tx) => hasTable(tx, DISCARDED)))) return;
+  const key = (await steps.once((tx) => shapeOf(tx, DISCARDED))).key.join();
+  await steps.repeat(async (tx, limit) => {
     const first = `select ${key} from ${DISCARDED} order by ${key} limit ${limit}`;
     const deleted = await execute(tx, `delete from ${DISCARDED} where (${key}) in (${first})`);
     if (Number(deleted.numAffectedRows) === limit) return true;
     await execute(tx, `drop table ${DISCARDED}`);
     return false;
   });
-}
-
-/** Runs a transaction for as long as it gives true, with as many rows as take a few milliseconds. */
-export async function inSteps<T>(
-  db: Kysely<T>,
-  pause: Pause,
-  step: (tx: Kysely<T>, rows: number) => Promise<boolean>,
-): Promise<void> {
-  for (let rows = 16, more = true; more; await pause()) {
-    more = await db.transaction().execute(async (tx) => {
-      const began = performance.now();
-      const goesOn = await step(tx, rows);
-      rows = performance.now() - began < STEP_MS ? Math.min(MAX_STEP_ROWS, 2 * rows) : Math.ceil(rows / 2);
-      return goesOn;
-    });
-  }
 }
 
 async function shapeOf<T>(db: Kysely<T>, table: string): Promise<Shape> {
@@ -141,9 +121,3 @@ async function shapeOf<T>(db: Kysely<T>, table: string): Promise<Shape> {
 async function dropTriggers<T>(tx: Kysely<T>): Promise<void> {
   for (const on of TRIGGERS) await execute(tx, `drop trigger scrub_${on}`);
 }
-
-const exists = async <T>(db: Kysely<T>, table: string): Promise<boolean> =>
-  (await run(db, 'select 1 from sqlite_schema where name = $1', table)).rows.length > 0;
-
-/** Unlike `run`, it takes none of the few names that prepared statements on Postgres can have. */
-export const execute = <T, Row = unknown>(db: Kysely<T>, text: string) => sql.raw<Row>(text).execute(db);

@@ -100,3 +100,26 @@ test('no write is lost between its steps, wherever it is interrupted, and the sc
   expect(holdsSecret()).toBe(false);
   await db.destroy();
 });
+
+test('two connections scrub while a third writes, and one that stalls loses its turn and begins again', async () => {
+  const writer = await filled(300);
+  const [first, second] = [await open(), await open()];
+  let [written, steps] = [0, 0];
+  const write = async () => {
+    const name = nameOf(1000 + written++);
+    for (const table of NAMES) await run(writer, insertInto(table), name, 'added');
+  };
+  let other: Promise<void> | undefined;
+  await scrubTables(first, 'read models', NAMES, async () => {
+    await write();
+    if (++steps === 1) other = scrubTables(second, 'read models', NAMES, write);
+    if (steps !== 2) return;
+    await run(writer, 'update scrub_lease set renewed = 0');
+    await other;
+  });
+  for (const table of NAMES)
+    expect((await run(writer, `select count(*) as n from ${table}`)).rows).toEqual([{ n: 100 + written }]);
+  expect((await run(writer, "select name from sqlite_schema where name like '%scrub%'")).rows).toEqual([]);
+  expect(holdsSecret()).toBe(false);
+  for (const db of [first, second, writer]) await db.destroy();
+});

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sql, type Kysely } from 'kysely';
 import { StorageError, type Dependency } from './error.js';
 import { isSqlite } from './index-join.js';
-import { DISCARDED, discardLeftovers, execute, inSteps, rewriteTable, type Pause } from './rewrite-table.js';
+import { DISCARDED, discardLeftovers, rewriteTable } from './rewrite-table.js';
+import { execute, LEASE, ScrubSteps, type Pause } from './scrub-steps.js';
 
 /** The `user_version` of a file of the ledger's in which no page was ever freed without `secure_delete`. */
 export const ALWAYS_SECURE = 1;
@@ -22,7 +23,7 @@ export async function scrubDatabase<T>(db: Kysely<T>, role: Dependency): Promise
 /**
  * Leaves no trace in a SQLite file of the rows that were deleted from these tables. `secure_delete` is not enough, since
  * a row that moves to another page can leave a copy in the unused part of the old one. It works in short steps, and
- * after a crash it can be called again. The tables must have no foreign keys. On Postgres it does nothing.
+ * after a crash it can be called again. Callers that share a file take turns. The tables must have no foreign keys. On Postgres it does nothing.
  */
 export async function scrubTables<T>(
   db: Kysely<T>,
@@ -31,26 +32,27 @@ export async function scrubTables<T>(
   pause: Pause = () => sleep(0),
 ): Promise<void> {
   if (!isSqlite(db)) return;
-  const isSecure = isBulk(role) && (await pragma(db, 'user_version')) === ALWAYS_SECURE;
-  await discardLeftovers(db, pause);
-  if (!isSecure) await zeroFreePages(db, pause);
-  // A page that an earlier release freed may have gone to any table, with its old bytes.
-  for (const table of isBulk(role) && !isSecure ? await allTables(db) : tables)
-    await rewriteTable(db, table, pause);
-  if (isBulk(role)) await execute(db, `pragma user_version = ${ALWAYS_SECURE}`);
+  await ScrubSteps.run(db, pause, async (steps) => {
+    const isSecure = isBulk(role) && (await pragma(db, 'user_version')) === ALWAYS_SECURE;
+    await discardLeftovers(steps);
+    if (!isSecure) await zeroFreePages(steps);
+    // A page that an earlier release freed may have gone to any table, with its old bytes.
+    for (const table of isBulk(role) && !isSecure ? await steps.once(allTables) : tables)
+      await rewriteTable(steps, table);
+    if (isBulk(role)) await steps.once((tx) => execute(tx, `pragma user_version = ${ALWAYS_SECURE}`));
+  });
   await truncateLogSoon(db, role, pause);
 }
 
 /** SQLite has no command for it, so a table takes all of them and gives them back. */
-async function zeroFreePages<T>(db: Kysely<T>, pause: Pause): Promise<void> {
-  if ((await pragma(db, 'freelist_count')) === 0) return;
-  await execute(db, `create table ${DISCARDED} (filler blob)`);
-  await inSteps(db, pause, async (tx, pages) => {
+async function zeroFreePages<T>(steps: ScrubSteps<T>): Promise<void> {
+  await steps.once((tx) => execute(tx, `create table ${DISCARDED} (filler blob)`));
+  await steps.repeat(async (tx, pages) => {
     for (let i = Math.min(pages, await pragma(tx, 'freelist_count')); i > 0; i--)
       await execute(tx, `insert into ${DISCARDED} values (zeroblob(4000))`);
     return (await pragma(tx, 'freelist_count')) > 0;
   });
-  await discardLeftovers(db, pause);
+  await discardLeftovers(steps);
 }
 
 /** Waiting for another reader would hold up this thread, so it gives up at once and tries again. */
@@ -81,6 +83,6 @@ async function pragma<T>(db: Kysely<T>, name: string): Promise<number> {
 }
 
 async function allTables<T>(db: Kysely<T>): Promise<string[]> {
-  const text = "select name from sqlite_schema where type = 'table' and name not like 'sqlite%'";
+  const text = `select name from sqlite_schema where type = 'table' and name not like 'sqlite%' and name <> '${LEASE}'`;
   return (await execute<T, { name: string }>(db, text)).rows.map(({ name }) => name);
 }

@@ -35,6 +35,12 @@ export interface EventStore {
    */
   append(size: number, events: readonly Uint8Array[]): Promise<'appended' | 'conflict'>;
 
+  /** Replaces events with shorter ones, all or none. A store may pad them with spaces. Absent if it cannot be changed. */
+  overwrite?(events: readonly { index: number; data: Uint8Array }[]): Promise<void>;
+
+  /** Removes from its files every older copy of what was overwritten. It awaits `pause` between short steps. */
+  scrub?(pause?: () => Promise<void>): Promise<void>;
+
   close(): Promise<void>;
 }
 

@@ -57,7 +57,7 @@ export const erasedEntriesOf = ({ decisions }: Erasure): ErasedEntry[] =>
 export const idErased = (id: string): Refusal =>
   new Refusal('ERASED', `${quote(id)} is erased, with everything under it`);
 
-/** By itself it is never admitted. With what the ledger has found out about its chains, `decideErasure` judges it. */
+/** By itself it is never admitted. The ledger makes it, from what it has found out about the chains. */
 export const erasureKind: KindDefinition<Erasure> = {
   parse: (value) => checkAs(Erasure, value, 'MALFORMED_RECORD'),
   limited: () => ({}),

@@ -25,6 +25,10 @@ export interface LogState {
   changes: Groups<string, LoggedChange>;
   /** The digests of the Co-Op sessions that are erased. */
   erasedSessions: Set<string>;
+  /** The Decisions and Mandates that are erased, or whose erasure has begun. */
+  erasedIds: Set<string>;
+  /** For an erasure: what has been logged under its chains since they were chosen, in words. */
+  changeUnderErasure?: string;
   /** The ids that are over the limit, and that the log holds already. */
   overlongNames: Set<string>;
   budgets: BudgetFacts;
@@ -42,6 +46,7 @@ export const emptyLogState = (): LogState => ({
   keyIndexes: new Map(),
   changes: new Groups(),
   erasedSessions: new Set(),
+  erasedIds: new Set(),
   overlongNames: new Set(),
   budgets: new BudgetFacts(true),
   cutoffs: new Groups(),

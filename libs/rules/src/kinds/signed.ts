@@ -57,6 +57,10 @@ function cachedLinkOf(record: Decision | Mandate): Link {
 export const linkKind = {
   link: cachedLinkOf,
   chainRef: (record) => record.id,
+  endsWith: (record) =>
+    record.type === 'decision'
+      ? [record.id]
+      : [record.id, record.decisionRef, record.parentMandateRef ?? record.id],
   /** Copies that differ only in members outside the signature are the same record. */
   repeatOf(record, log) {
     const holder = log.links.get(record.id);

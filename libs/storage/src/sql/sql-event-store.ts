@@ -1,5 +1,5 @@
 import { sql, type Kysely } from 'kysely';
-import { insertAll, run, selectIn, StorageError, type Migrations } from '#sql';
+import { insertAll, run, scrubTables, selectIn, StorageError, type Migrations } from '#sql';
 import { range, type EventStore, type Head } from '../event-store.js';
 
 interface EventRow {
@@ -62,6 +62,19 @@ export class SqlEventStore implements EventStore {
       );
       return 'appended';
     });
+  }
+
+  /** Each row keeps its length. SQLite then writes over it where it lies, and moves no other row, which could leave a copy. */
+  overwrite(events: readonly { index: number; data: Uint8Array }[]): Promise<void> {
+    const text = `update events set data = cast($1 || printf('%*s', max(0, length(data) - $2), '') as blob) where revision = $3`;
+    return this.db.transaction().execute(async (tx) => {
+      for (const { index, data } of events) await run(tx, text, data, data.length, index);
+    });
+  }
+
+  /** Rows are only appended and never move, so a file that has always had `secure_delete` needs no rewriting. */
+  scrub(pause?: () => Promise<void>): Promise<void> {
+    return scrubTables(this.db, 'event store', [], pause);
   }
 
   close(): Promise<void> {

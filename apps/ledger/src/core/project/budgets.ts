@@ -1,5 +1,12 @@
 import { LRUCache } from 'lru-cache';
-import { digestOfBytes, totalsIn, type ActionEnvelope, type Decision, type Mandate } from '#hacp';
+import {
+  digestOfBytes,
+  isExtensionType,
+  totalsIn,
+  type ActionEnvelope,
+  type Decision,
+  type Mandate,
+} from '#hacp';
 import {
   applyReservation,
   type BudgetFacts,
@@ -13,6 +20,7 @@ import {
 import { isExtension, linksOf, walkChain } from '#rules';
 import { slices } from '#sql';
 import { corrupt, readModelsDamaged } from '../format/damage.js';
+import { indexOfEvent, isErased, withBody, type ErasedEvent } from '../format/erased.js';
 import type { StoredEvent } from '../format/event.js';
 import { budgetRowsOf, type BudgetRow } from '../read-model/budget-rows.js';
 import type { Sources } from '../read-model/log-view.js';
@@ -32,21 +40,22 @@ export class BudgetProjection {
   constructor(private readonly sources: Sources) {}
 
   /** `events` are whole batches, and the read models hold all that comes before them. */
-  async rowsOf(events: readonly StoredEvent[]): Promise<BudgetRow[]> {
-    if (!events.some(({ entry }) => isExtension(entry))) return [];
+  async rowsOf(events: readonly (StoredEvent | ErasedEvent)[]): Promise<BudgetRow[]> {
+    if (!events.some(({ leaf }) => isExtensionType(leaf.kind))) return [];
     const run = new StoredRun(events, this.sources);
     const reserving = await this.reservingIn(run);
     const log = { ...emptyLogState(), budgets: await factsFor(run, reserving) };
 
     const rows: BudgetRow[] = [];
     let lastExtension: number | undefined;
-    for (const { entry, header } of events) {
-      const reserved = reserving.get(entry.index);
-      if (entry.kind === 'reservation' && reserved)
+    for (const event of events) {
+      const entry = isErased(event) ? undefined : event.entry;
+      const reserved = entry && reserving.get(entry.index);
+      if (entry?.kind === 'reservation' && reserved)
         applyReservation(log.budgets, entry.record, entry.index, reserved);
-      else if (isExtension(entry)) definitionOf(entry).evolve?.(log, entry.record, entry.index);
-      if (isExtension(entry)) lastExtension = entry.index;
-      if (!header.seal) continue;
+      else if (entry && isExtension(entry)) definitionOf(entry).evolve?.(log, entry.record, entry.index);
+      if (isExtensionType(event.leaf.kind)) lastExtension = indexOfEvent(event);
+      if (!event.header.seal) continue;
       rows.push(...budgetRowsOf(log.budgets, lastExtension));
       lastExtension = undefined;
     }
@@ -72,7 +81,7 @@ export class BudgetProjection {
 
   private async count(run: StoredRun, index: number): Promise<CountedLink> {
     const [event] = await run.read([index]);
-    const { constraints } = event?.entry.record as Decision | Mandate;
+    const { constraints } = (event && withBody(event).entry.record) as Decision | Mandate;
     const link = {
       index,
       constraints: Object.fromEntries(totalsIn(constraints).map((name) => [name, constraints[name]])),
@@ -91,7 +100,7 @@ async function envelopesIn(run: StoredRun): Promise<Map<number, ActionEnvelope>>
   for (const some of slices(reservations, 64)) {
     const events = await run.read(some.map(({ at }) => at));
     for (const [i, { index, record }] of some.entries()) {
-      const event = events[i];
+      const event = events[i] && withBody(events[i]);
       if (event?.entry.kind !== 'action-envelope' || digestOfBytes(event.recordJson) !== record.actionDigest)
         throw corrupt(index, 'is a reservation that does not lead to its envelope');
       envelopes.set(index, event.entry.record);

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { isValidlyDelegated, type Decision, type Mandate } from '#hacp';
 import { isWhole, linksOf } from '#rules';
+import { isErased } from '../format/erased.js';
 import type { LogView } from '../read-model/log-view.js';
 import type { IndexedLink } from '../read-model/row-types.js';
 
@@ -37,7 +38,10 @@ export class Delegations {
         stepBegan = performance.now();
       }
       const indexes = linksOf(chain).map(({ index }) => index);
-      const [decision, ...records] = (await this.read(indexes)) as [Decision, ...Mandate[]];
+      const read = await this.read(indexes);
+      // A link that was erased a moment ago grants nothing.
+      if (read.includes(undefined)) continue;
+      const [decision, ...records] = read as [Decision, ...Mandate[]];
       const mandate = records.at(-1);
       if (mandate && isValidlyDelegated(decision, records)) yield { link, mandate, indexes };
     }
@@ -46,7 +50,9 @@ export class Delegations {
   private async read(indexes: readonly number[]): Promise<(Decision | Mandate | undefined)[]> {
     const found = new Map(indexes.map((index) => [index, this.records.get(index)]));
     const absent = indexes.filter((index) => !found.get(index));
-    for (const { entry, recordJson } of absent.length > 0 ? await this.log.events(absent) : []) {
+    for (const event of absent.length > 0 ? await this.log.eventsOrErased(absent) : []) {
+      if (isErased(event)) continue;
+      const { entry, recordJson } = event;
       found.set(entry.index, entry.record as Decision | Mandate);
       this.records.set(entry.index, entry.record as Decision | Mandate, { size: recordJson.length });
     }

@@ -14,8 +14,10 @@ import {
 } from '#rules';
 import type { LookupKey, MentionRole } from '#storage';
 import type { Hash } from '#tlog';
+import { isErased, type ExcusedEvent } from '../format/erased.js';
 import type { StoredEvent } from '../format/event.js';
 import type { CoreRows } from '../read-model/core-tables.js';
+import { erasedEntryRow, erasedIdRows } from '../read-model/erased-rows.js';
 import { lookupKey, OPERATOR, supersessionOf } from '../read-model/lookup-key.js';
 
 /** As much of an event as its rows are made from. The sequencer knows `recordDigest`, which saves hashing again. */
@@ -27,12 +29,13 @@ const ROWS_AT_ONCE = 20_000;
 
 /** The core rows of some events, a bounded number at a time: one logged record may list tens of thousands of ids. */
 export function* rowsOf(
-  events: Iterable<readonly [ProjectedEvent, Hash[]]>,
+  events: Iterable<readonly [ProjectedEvent | ExcusedEvent, Hash[]]>,
   budgetRows: CoreRows['budget_facts'] = [],
 ): Generator<CoreRows> {
   let rows = new RowBuilder(budgetRows);
   for (const [event, completedNodes] of events) {
-    rows.add(event, completedNodes);
+    if (isErased(event)) rows.addErased(event, completedNodes);
+    else rows.add(event, completedNodes);
     if (rows.mentions.length + rows.status_facts.length < ROWS_AT_ONCE) continue;
     yield rows;
     rows = new RowBuilder();
@@ -47,6 +50,8 @@ class RowBuilder implements CoreRows {
   readonly mentions: CoreRows['mentions'] = [];
   readonly keys: CoreRows['keys'] = [];
   readonly status_facts: CoreRows['status_facts'] = [];
+  readonly erased_ids: CoreRows['erased_ids'] = [];
+  readonly erasures: CoreRows['erasures'] = [];
   /** Parties and Mandates recur within a batch, so their keys are hashed once. */
   private readonly recurring = new Map<string, LookupKey>();
 
@@ -72,7 +77,12 @@ class RowBuilder implements CoreRows {
       claimed_at: Date.parse(claimedTimeOf(entry)),
       recorded_at: Date.parse(entry.recordedAt),
       hashes: concat(...completedNodes),
+      erasure: null,
     });
+    if (entry.kind === 'erasure') {
+      this.erasures.push(entry);
+      this.erased_ids.push(...erasedIdRows(entry));
+    }
     if (definition.link) this.addLink(definition.link(entry.record), idx);
     if (key) {
       const [controller, material] = [this.keyOrNull(key.controller), this.keyOrNull(key.material)];
@@ -92,6 +102,11 @@ class RowBuilder implements CoreRows {
     if (header.feed) this.addFeedItem(header.feed);
     if (header.coop) this.mention(idx, 'coop', leaf.digest);
     for (const interaction of header.coop?.interactions ?? []) this.mention(idx, 'interaction', interaction);
+  }
+
+  addErased({ named, erasure, leaf, header }: ExcusedEvent, completedNodes: Hash[]): void {
+    this.entries.push(erasedEntryRow(named, erasure, Date.parse(leaf.recordedAt), concat(...completedNodes)));
+    if (header.feed) this.addFeedItem(header.feed);
   }
 
   private addLink(link: Link, idx: number): void {

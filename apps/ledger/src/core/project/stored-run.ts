@@ -1,5 +1,6 @@
 import { definitionOf } from '#kinds';
 import { unique } from '#rules';
+import { indexOfEvent, isErased, type ErasedEvent } from '../format/erased.js';
 import type { StoredEvent } from '../format/event.js';
 import { LogView, type Sources } from '../read-model/log-view.js';
 import type { IndexedLink } from '../read-model/row-types.js';
@@ -7,19 +8,22 @@ import type { IndexedLink } from '../read-model/row-types.js';
 /** Batches that are about to be projected, on top of the log before them. */
 export class StoredRun {
   readonly before: LogView;
+  /** Those that have their bodies. */
+  readonly events: readonly StoredEvent[];
 
   constructor(
-    readonly events: readonly StoredEvent[],
+    private readonly all: readonly (StoredEvent | ErasedEvent)[],
     sources: Sources,
   ) {
-    this.before = new LogView(events[0]?.entry.index ?? 0, sources);
+    this.before = new LogView(all[0] ? indexOfEvent(all[0]) : 0, sources);
+    this.events = all.flatMap((event) => (isErased(event) ? [] : event));
   }
 
-  async read(indexes: readonly number[]): Promise<(StoredEvent | undefined)[]> {
+  async read(indexes: readonly number[]): Promise<(StoredEvent | ErasedEvent | undefined)[]> {
     const start = this.before.size;
     const earlier = indexes.filter((index) => index < start);
-    const stored = (earlier.length > 0 ? await this.before.events(earlier) : []).values();
-    return indexes.map((index) => (index < start ? stored.next().value : this.events[index - start]));
+    const stored = (earlier.length > 0 ? await this.before.eventsOrErased(earlier) : []).values();
+    return indexes.map((index) => (index < start ? stored.next().value : this.all[index - start]));
   }
 
   /** Finds these objects and everything above them, in the run or before it. */

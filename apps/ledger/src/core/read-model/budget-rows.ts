@@ -9,7 +9,7 @@ import { keyFromText, keyText, lookupKey, lookupText } from './lookup-key.js';
 export type BudgetRow = ReadModelTables['budget_facts'];
 
 /** The name of a row that each batch with an extension record writes, at the index of its last one. */
-const MARKER = lookupText('last extension record');
+export const BUDGET_MARKER = lookupKey('last extension record');
 const NAMES_AT_ONCE = 2048;
 
 /** The rows for what a batch has changed. A sum that many of its reservations add to is written once. */
@@ -22,7 +22,7 @@ export const budgetRowsOf = (facts: BudgetFacts, lastExtension?: number): Budget
           name: lookupKey(name),
           fact: JSON.stringify(value),
         })),
-        { idx: lastExtension, name: keyFromText(MARKER), fact: '' },
+        { idx: lastExtension, name: BUDGET_MARKER, fact: '' },
       ];
 
 /** Loads the values that these names had after `size` entries, which must be the end of a batch. */
@@ -75,7 +75,7 @@ async function readLatest(
     ? `(values ${parameters.map((_, i) => `($${i + 5})`).join()})`
     : 'unnest($5::bytea[]) as wanted (column1)';
   const text = `${CHECK} union all select column1, ${latest('fact', 'column1', '$4')}, null, null, null from ${wanted}`;
-  const { rows } = await run<LatestRow>(db, text, keyFromText(MARKER), size, size, size, ...parameters);
+  const { rows } = await run<LatestRow>(db, text, BUDGET_MARKER, size, size, size, ...parameters);
 
   const check = rows.find(({ name }) => name === null);
   if (!check || check.projected < size) throw readModelsReplaced();

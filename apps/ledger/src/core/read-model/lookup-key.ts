@@ -20,3 +20,7 @@ export const OPERATOR = '';
 
 /** The `target` of the status fact that says that a Decision is superseded. */
 export const supersessionOf = (decisionId: string): string => `supersession ${decisionId}`;
+
+/** The lookup key of the text that has this digest. Both hash the text's JSON form. */
+export const keyOfDigest = (digest: string): LookupKey =>
+  Buffer.from(digest.slice('sha256:'.length), 'base64url').subarray(0, KEY_BYTES);

@@ -39,7 +39,7 @@ export function pairsIn(sqlite: boolean, { start, end }: IndexRange): Sql {
     from (select * from entries where idx >= ${start} and idx < ${end} and ${isLater}) ${sql.raw(later)}
     ${lookUpJoin(sqlite, 'terms', 't', sql`t.field = ${sql.lit(FIELDS[field])} and t.term = ${sql.ref(term)} and t.idx < ${sql.ref(`${later}.idx`)}`)}
     ${lookUpJoin(sqlite, 'entries', earlier, sql`${sql.ref(`${earlier}.idx`)} = t.idx`)}
-    where envelope.kind = 'action-envelope'`;
+    where envelope.kind = 'action-envelope' and envelope.erasure is null and other.erasure is null`;
   return sql`${half('other', sql`action is not null`, 'envelope', 'digest', 'other.action')}
     union all ${half('envelope', sql`kind = 'action-envelope'`, 'other', 'action', 'envelope.digest')}`;
 }

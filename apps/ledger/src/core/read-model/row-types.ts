@@ -12,7 +12,7 @@ import type { ReadModelTables } from '#storage';
 
 export type IndexedLink = Link & { index: number };
 
-/** A recorded link never changes, so one cache serves every snapshot. */
+/** A recorded link never changes, so one cache serves every snapshot until the next erasure. */
 export type LinkCache = LRUCache<string, IndexedLink>;
 export const linkCache = (): LinkCache => new LRUCache({ maxSize: 16 * 1024 * 1024 });
 
@@ -29,7 +29,7 @@ export interface FactRow {
 }
 
 export const ENTRY_COLUMNS =
-  'idx, kind, digest, signer, ref, action, verdict, action_type, claimed_at, recorded_at';
+  'idx, kind, digest, signer, ref, action, verdict, action_type, claimed_at, recorded_at, erasure';
 export type EntryRow = Pick<
   ReadModelTables['entries'],
   | 'idx'
@@ -42,6 +42,7 @@ export type EntryRow = Pick<
   | 'action_type'
   | 'claimed_at'
   | 'recorded_at'
+  | 'erasure'
 >;
 
 export const linkOfRow = ({ idx, fact }: FactRow): IndexedLink =>

@@ -21,6 +21,8 @@ export interface Scan {
   cursor?: number;
   order?: 'asc' | 'desc';
   rowsPerQuery?: number;
+  /** Keep erased entries too. Their rows answer only for kind, id and recorded time, so use no other filter. */
+  withErased?: boolean;
   /** Ends the scan, with the signal's reason, before its next query. */
   signal?: AbortSignal;
 }
@@ -38,9 +40,10 @@ export class SearchIndex {
 
   /** The entries that pass every filter, in order, a query's worth at a time. */
   async *scan(
-    filters: readonly Filter[],
-    { cursor, order = 'asc', rowsPerQuery = 512, signal }: Scan = {},
+    given: readonly Filter[],
+    { cursor, order = 'asc', rowsPerQuery = 512, withErased, signal }: Scan = {},
   ): AsyncGenerator<EntryRow[]> {
+    const filters = withErased ? given : [...given, { condition: sql`erasure is null` }];
     const up = order === 'asc';
     let [low, high] = up ? [(cursor ?? -1) + 1, this.size] : [0, Math.min(this.size, cursor ?? this.size)];
     for (let width = FIRST_WINDOW, wasEmpty = true; low < high;) {
@@ -58,14 +61,18 @@ export class SearchIndex {
     }
   }
 
-  /** The entries that have one of these terms in a field, in no order. */
-  lookUp(field: 'id' | 'digest' | 'action', terms: readonly LookupKey[]): Promise<EntryRow[]> {
+  /** The entries that have one of these terms in a field, in no order. An erased one keeps its `id` and `digest`. */
+  lookUp(
+    field: 'id' | 'digest' | 'action',
+    terms: readonly LookupKey[],
+    { withErased = false } = {},
+  ): Promise<EntryRow[]> {
     // A subquery with `offset 0` is never merged into the join, so Postgres cannot reorder it.
     const entry = this.sqlite
       ? 'entries on idx = k'
       : 'lateral (select * from entries where idx = k offset 0) found';
     const text = (list: string) =>
-      `select ${ENTRY_COLUMNS} from (select idx as k from terms where idx < $1 and field = ${FIELDS[field]} and term in ${list}) wanted cross join ${entry}`;
+      `select ${ENTRY_COLUMNS} from (select idx as k from terms where idx < $1 and field = ${FIELDS[field]} and term in ${list}) wanted cross join ${entry} ${withErased && field !== 'action' ? '' : 'where erasure is null'}`;
     return selectIn(this.db, text, terms, [this.size]);
   }
 

@@ -1,5 +1,5 @@
 import { Refusal } from '#hacp';
-import { decideReservation, definitionOf, type LogState, type ReservationClaim } from '#kinds';
+import { decideReservation, definitionOf, idErased, type LogState, type ReservationClaim } from '#kinds';
 import { cutoffOf, excessesOf, targetOf, type Content, type Standing } from '#rules';
 import type { Submission } from '../format/submission.js';
 
@@ -18,6 +18,8 @@ type Candidate = Pick<Submission, 'content' | 'recordDigest' | 'request'>;
 export function decide({ content, recordDigest, request }: Candidate, log: LogState): Admission | Refusal {
   const { record } = content;
   const definition = definitionOf(content);
+  const erased = erasedRefusal(definition.endsWith?.(record), log);
+  if (erased) return erased;
   // A repeat is a success whatever has happened to its key or to the limits since, so this comes before any refusal.
   const repeatOf = log.digests.get(recordDigest) ?? definition.repeatOf?.(record, log);
   const isChecked = repeatOf === undefined || definition.refusesRepeats;
@@ -40,7 +42,7 @@ export function decideClaim(
   envelope: Candidate,
   log: LogState,
 ): { repeatOf?: number } | Refusal {
-  const grant = decideReservation(claim, log);
+  const grant = erasedRefusal(idsUnder(claim), log) ?? decideReservation(claim, log);
   if (grant instanceof Refusal || grant.repeatOf !== undefined) return grant;
   const admission = limitRefusal(content, log) ?? decide(envelope, log);
   return admission instanceof Refusal ? admission : grant;
@@ -54,6 +56,14 @@ export function evolve(log: LogState, { content, recordDigest }: Candidate, inde
   const cutoff =
     definition.cutoff && cutoffOf({ ...content, index, recordedAt: new Date(log.now).toISOString() });
   if (cutoff) log.cutoffs.add(targetOf(cutoff), cutoff);
+}
+
+/** The ids whose erasure ends a claim. Its chain may come from a cache, but its Decision is closed before any link goes. */
+export const idsUnder = ({ authority }: ReservationClaim): string[] => [authority.decision.id];
+
+function erasedRefusal(ids: readonly string[] | undefined, log: LogState): Refusal | undefined {
+  const id = ids?.find((each) => log.erasedIds.has(each));
+  return id === undefined ? undefined : idErased(id);
 }
 
 const limitRefusal = (content: Content, log: LogState): Refusal | undefined =>

@@ -14,6 +14,7 @@ import { checkpointOf, readCheckpoints } from '../read-model/progress.js';
 import { partsOf } from '../read-model/range.js';
 import { keysOfRows, linkOfRow } from '../read-model/row-types.js';
 import type { Snapshot } from '../snapshot.js';
+import { idsUnder } from './decide.js';
 import { BudgetLoader } from './load-budgets.js';
 import { RecentDigests } from './recent-digests.js';
 
@@ -46,6 +47,11 @@ export class StateLoader {
       needs.budgetFacts.length > 0
         ? await this.budgets.load(snapshot, submissions, needs.budgetFacts, log)
         : undefined;
+
+    if (snapshot.erasures.last > 0)
+      log.erasedIds = new Set((await snapshot.erasures.ofIds(submissions.flatMap(endingIdsOf))).keys());
+    const erases = batch[0]?.erases;
+    if (erases) log.changeUnderErasure = await erases.watch.change(this.db, snapshot);
 
     // This comes last, so that its checkpoints also show that the read models were whole during the reads above.
     const digests = submissions.map(({ recordDigest }) => lookupText(recordDigest));
@@ -88,6 +94,11 @@ export class StateLoader {
     await loadForPersonalKeys(snapshot, submissions, log);
     return log;
   }
+}
+
+function endingIdsOf(submission: Submission): string[] {
+  const [claim, { content }] = [claimOf(submission), submission];
+  return claim ? idsUnder(claim) : (definitionOf(content).endsWith?.(content.record) ?? []);
 }
 
 type AllNeeds = Required<Needs> & { overlongNames: string[] };

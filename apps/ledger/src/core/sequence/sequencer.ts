@@ -121,8 +121,7 @@ export class Sequencer {
     for (const queue of [this.urgent, this.ordinary]) {
       const start = this.current.length;
       for (const waiting of queue) {
-        // Such a record gets a batch to itself, which leaves room for the entries that it implies.
-        room -= mayImplyMore(waiting.submission) ? Infinity : weightOf(waiting.submission);
+        room -= goesAlone(waiting.submission) ? Infinity : weightOf(waiting.submission);
         if (this.current.length === MAX_BATCH || (room < 0 && this.current.length > 0)) break;
         this.current.push(waiting);
       }
@@ -244,6 +243,10 @@ export class Sequencer {
 }
 
 const mayImplyMore = ({ content }: Submission): boolean => definitionOf(content).implied !== undefined;
+
+/** One leaves room for the entries that it implies. An erasure is decided against the stored log, and not against a batch. */
+const goesAlone = (submission: Submission): boolean =>
+  mayImplyMore(submission) || submission.erases !== undefined;
 
 const betweenStages = ({ length }: readonly Submission[]): Promise<void> | undefined =>
   length >= STEP ? nextIteration() : undefined;

@@ -1,7 +1,7 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { notFound } from '#api';
 import type { Decision, Mandate } from '#hacp';
-import { factName } from '#kinds';
+import { factName, idErased } from '#kinds';
 import { decisionIdOf, linksOf, owners, usageOf, type Chain, type Usage } from '#rules';
 import type { Caller } from '#service';
 import { partiesReading } from '../../access/index.js';
@@ -27,7 +27,11 @@ export class GetUsageHandler implements IQueryHandler<GetUsage> {
       const chain = (await snapshot.facts.chains([id]))(id);
       const link = linksOf(chain).find((each) => each.id === id);
       const parties = await partiesReading(snapshot, reader, id);
-      if (!link || (parties && !(await maySeeUsage(snapshot, parties, link, chain))))
+      // Its sums go before its links do, so they are no longer true once its Decision is closed.
+      const isErased =
+        (await snapshot.erasures.ofIds([id, ...chain.decisions.map((each) => each.id)])).size > 0;
+      if (isErased && !parties) throw idErased(id);
+      if (isErased || !link || (parties && !(await maySeeUsage(snapshot, parties, link, chain))))
         throw notFound('the Mandate or Decision');
 
       const [event] = await snapshot.events([link.index]);

@@ -59,6 +59,8 @@ async function findReviewed(snapshot: Snapshot, actionDigest: string): Promise<R
   const find = async (id: string) => (await snapshot.facts.links([id])).get(id);
   const mandate = await find(envelope.mandateRef);
   const decision = mandate?.kind === 'mandate' ? await find(mandate.decisionRef) : undefined;
+  // Reviews go before their envelope does, and those that are left could show an approval without its refusal.
+  if (decision && (await snapshot.erasures.ofIds([decision.id])).size > 0) return undefined;
   return mandate && decision?.kind === 'decision' ? { envelope, mandate, decision } : undefined;
 }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { Decision, Mandate } from '#hacp';
-import { ActionDenied, canAuthorize, recordedChainOf, type RecordedChain } from '#kinds';
+import { ActionDenied, canAuthorize, idErased, recordedChainOf, type RecordedChain } from '#kinds';
 import { linksOf, type Chain } from '#rules';
 import { Ledger } from '../../core/index.js';
 
@@ -44,6 +44,8 @@ export class RecordedChains {
   private async read(mandateId: string): Promise<SizedChain> {
     const { chain, events } = await this.ledger.read(async ({ snapshot }) => {
       const chain = (await snapshot.facts.chains([mandateId]))(mandateId);
+      const [erased] = (await snapshot.erasures.ofIds(chain.missing)).keys();
+      if (erased !== undefined) throw idErased(erased);
       return {
         chain,
         events: canAuthorize(chain) && (await snapshot.events(linksOf(chain).map(({ index }) => index))),

@@ -1,11 +1,10 @@
 import type { StatusOptions } from '#api';
 import { digestOf } from '#hacp';
+import { judgeBy } from '#kinds';
 import {
   chainDigestOf,
-  cutoffsOf,
   decisiveCutoffs,
   isOverlongId,
-  judge,
   LIMITS,
   maySupersede,
   unique,
@@ -35,7 +34,7 @@ export class ChainStatuses {
 
   /** Each question with its answer, in the order asked. */
   async of<Q extends Question>(view: ConfirmedView, questions: readonly Q[]): Promise<[Q, ChainStatus][]> {
-    const { facts } = view.snapshot;
+    const { facts, erasures } = view.snapshot;
     const ids = unique(questions.map(({ id }) => id));
     const cached = await this.cache.lookUp(view.snapshot, ids);
     const others = ids.filter((id) => !cached.digests.has(id));
@@ -43,6 +42,7 @@ export class ChainStatuses {
     const chains = new Map(others.map((id) => [id, chainOf(id)]));
     const scopes = new Map([...chains].map(([id, chain]) => [id, statusScopeOf(chain)]));
     const { cutoffsAt, supersessionClaims } = await facts.statusFacts([...scopes.values()]);
+    const cutoffsOf = await erasures.cutoffsOfChains(chains, cutoffsAt);
     const superseders = await supersedersOf(facts, chains, supersessionClaims);
     await view.assertIntact();
     cached.confirm();
@@ -54,12 +54,13 @@ export class ChainStatuses {
         return [question, { status: 'NOT_REVOKED', cutoffs: [], chainDigest: cleanDigest }];
 
       const [chain, scope] = [chains.get(id) ?? chainOf(id), scopes.get(id)];
-      const { status, cutoff } = judge(
+      const all = cutoffsOf(id);
+      const { status, cutoff } = judgeBy(
         chain,
-        cutoffsAt,
+        all,
         at === undefined ? { now: view.now } : { at: Date.parse(at) },
       );
-      const cutoffs = cutoff ? decisiveCutoffs(cutoffsOf(chain, cutoffsAt)) : [];
+      const cutoffs = decisiveCutoffs(all);
       const [supersededBy, chainDigest] = [superseders.get(id), chainDigestOf(chain)];
       if (scope && status === 'NOT_REVOKED' && !cutoff && !supersededBy)
         this.cache.add(id, { chain, chainDigest, scope }, view.snapshot);

@@ -13,6 +13,8 @@ interface CleanChain {
   wholeAt: number;
   /** It is known to be clean in the first this many entries. */
   cleanAt: number;
+  /** The last erasure of the log that it was read from. A later one may have taken it. */
+  erasure: number;
 }
 
 export interface CacheLookUp {
@@ -23,7 +25,7 @@ export interface CacheLookUp {
 }
 
 /**
- * Complete chains that nothing revokes or supersedes. A recorded chain never changes, so only a later status fact can
+ * Complete chains that nothing revokes or supersedes. A recorded chain never changes, so only a later status fact or erasure can
  * change its status. While the log has gained none, an answer needs no query.
  */
 export class CleanChainCache {
@@ -37,7 +39,7 @@ export class CleanChainCache {
   add(
     id: string,
     { chain, chainDigest, scope }: { chain: Chain<IndexedLink>; chainDigest: string; scope: StatusScope },
-    { size }: Snapshot,
+    { size, erasures }: Snapshot,
   ): void {
     const wholeAt = Math.max(...linksOf(chain).map(({ index }) => index));
     this.chains.set(id, {
@@ -46,15 +48,16 @@ export class CleanChainCache {
       issuers: scope.issuers.join(''),
       wholeAt,
       cleanAt: size,
+      erasure: erasures.last,
     });
   }
 
-  async lookUp({ facts, size }: Snapshot, ids: readonly string[]): Promise<CacheLookUp> {
+  async lookUp({ facts, size, erasures }: Snapshot, ids: readonly string[]): Promise<CacheLookUp> {
     const digests = new Map<string, string>();
     const older: [string, CleanChain][] = [];
     for (const id of ids) {
       const chain = this.chains.get(id);
-      if (!chain || chain.wholeAt >= size) continue;
+      if (!chain || chain.wholeAt >= size || chain.erasure !== erasures.last) continue;
       if (chain.cleanAt >= size) digests.set(id, chain.chainDigest);
       else older.push([id, chain]);
     }

@@ -23,7 +23,7 @@ export class GetTileHandler implements IQueryHandler<GetTile> {
 
     const leaves: Uint8Array[] = [];
     for (const some of slices(nodes, 32)) {
-      for (const { leafBytes } of await snapshot.events(some.map(({ last }) => last)))
+      for (const { leafBytes } of await snapshot.eventsOrErased(some.map(({ last }) => last)))
         leaves.push(Uint8Array.from(leafBytes));
     }
     return encodeEntryBundle(leaves);

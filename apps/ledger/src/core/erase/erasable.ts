@@ -1,0 +1,175 @@
+import { quote, Refusal, type Mandate } from '#hacp';
+import { cutoffsToKeep, endOfDecision, isRootOf, type ErasableKind, type RootMandate } from '#kinds';
+import { groupBy, inForceFrom, isScheduled, type Cutoff, type DecisionLink } from '#rules';
+import { yieldToRequests } from '#scheduling';
+import { slices } from '#sql';
+import { keyText } from '../read-model/lookup-key.js';
+import { statusScopeOf } from '../read-model/status-facts.js';
+import type { RowUnder } from '../read-model/under-decisions.js';
+import type { ConfirmedView, Snapshot } from '../snapshot.js';
+import { rowsUnder } from './rows-under.js';
+import { Watch } from './watch.js';
+
+/** What is left to erase under one Decision. */
+export interface Erasable {
+  /** The index of the Decision's entry. */
+  decision: number;
+  /** In the order in which they go. Receipts, envelopes, outcomes and reviews may be left out, and then stay. */
+  entries: { index: number; kind: ErasableKind }[];
+  /** The first erasure that names it, if one does. */
+  closedBy?: number;
+  /** Since when the ledger has known it to be ended. Absent if it is live, or closed. */
+  endedAt?: number;
+  /** Why it cannot be erased. */
+  refusal?: Refusal;
+  /** For `Ledger.erase` alone. */
+  basis: Basis;
+}
+
+/** What was found out about a Decision, and what must not change before it is erased. */
+export interface Basis {
+  watch: Watch;
+  entries: Erasable['entries'];
+  isLive: boolean;
+  /** The cutoffs to keep, by the index of each Decision and Mandate that has any. */
+  cutoffs: ReadonlyMap<number, number[]>;
+}
+
+/** A Decision or Mandate that is to go. */
+interface Judged {
+  /** How many Mandates its chain has. */
+  depth: number;
+  cutoffs: Cutoff[];
+  decision?: DecisionLink;
+  isRoot: boolean;
+}
+
+const LINKS_AT_ONCE = 64;
+
+/** What `Ledger.erase` would take of the Decisions at these indexes. It changes no record. Give it a few hundred at most. */
+export async function erasableUnder(view: ConfirmedView, decisions: readonly number[]): Promise<Erasable[]> {
+  const { snapshot } = view;
+  const { ids, rows, closedBy } = await snapshot.search().then(() => rowsUnder(snapshot, decisions));
+  const watch = new Watch(snapshot, decisions, ids);
+  const links = await judgeLinks(snapshot, rows, watch);
+  const cutoffs = new Map<number, number[]>();
+  for (const [index, link] of links)
+    if (link.cutoffs.length > 0)
+      cutoffs.set(
+        index,
+        link.cutoffs.map((cutoff) => cutoff.index),
+      );
+
+  const byDecision = groupBy(rows, ({ decision }) => decision);
+  const erasables: Erasable[] = [];
+  for (const decision of decisions) {
+    const own = byDecision.of(decision);
+    const entries = bottomUp(own, links).map(({ idx, kind }) => ({ index: idx, kind: kind as ErasableKind }));
+    const isOpen = !closedBy.has(decision);
+    const endedAt = isOpen ? await endOf(view, decision, own, links) : undefined;
+    const isLive = isOpen && endedAt === undefined;
+    erasables.push({
+      decision,
+      entries,
+      closedBy: closedBy.get(decision),
+      endedAt,
+      refusal: isLive ? chainLive(links.get(decision)?.decision?.id ?? `entry ${decision}`) : undefined,
+      basis: { watch, entries, isLive, cutoffs },
+    });
+  }
+  await view.assertIntact();
+  return erasables;
+}
+
+const chainLive = (name: string): Refusal =>
+  new Refusal(
+    'CHAIN_LIVE',
+    `${quote(name)} is live: only a Decision that is revoked, or has Mandates that have all ended, can be erased`,
+  );
+
+async function judgeLinks(
+  { facts, erasures }: Snapshot,
+  rows: RowUnder[],
+  watch: Watch,
+): Promise<Map<number, Judged>> {
+  const judged = new Map<number, Judged>();
+  const indexes = rows.filter(({ kind }) => kind === 'decision' || kind === 'mandate').map(({ idx }) => idx);
+  for (const some of slices(indexes, LINKS_AT_ONCE)) {
+    const links = await facts.linksBy('idx', some);
+    const chainOf = await facts.chains(links.map(({ id }) => id));
+    const chains = links.map((link) => ({ link, chain: chainOf(link.id) }));
+    const scopes = chains.map(({ chain }) => statusScopeOf(chain));
+    const { cutoffsAt } = await facts.statusFacts(scopes);
+    const cutoffsOf = await erasures.cutoffsOfChains(
+      new Map(chains.map(({ link, chain }) => [link.id, chain])),
+      cutoffsAt,
+    );
+    watch.add(
+      scopes,
+      chains.flatMap(({ chain }) => chain.missing),
+    );
+    for (const { link, chain } of chains) {
+      const [decision] = chain.decisions;
+      judged.set(link.index, {
+        depth: chain.mandates.length,
+        cutoffs: cutoffsToKeep(cutoffsOf(link.id)),
+        decision: link.kind === 'decision' ? link : undefined,
+        isRoot: decision !== undefined && isRootOf(decision, link),
+      });
+    }
+    await yieldToRequests();
+  }
+  return judged;
+}
+
+async function endOf(
+  view: ConfirmedView,
+  decision: number,
+  rows: readonly RowUnder[],
+  links: Map<number, Judged>,
+): Promise<number | undefined> {
+  const cutoffsAt = (index: number) => links.get(index)?.cutoffs ?? [];
+  const roots: RootMandate[] = [];
+  for (const some of slices(
+    rows.filter(({ idx }) => links.get(idx)?.isRoot),
+    LINKS_AT_ONCE,
+  )) {
+    for (const { entry } of await view.snapshot.events(some.map(({ idx }) => idx))) {
+      const { notAfter } = entry.record as Mandate;
+      roots.push({ notAfter, recordedAt: entry.recordedAt, cutoffs: cutoffsAt(entry.index) });
+    }
+    await yieldToRequests();
+  }
+  // To call a chain ended by a scheduled revocation is to report that in force.
+  const due = [cutoffsAt(decision), ...roots.map(({ cutoffs }) => cutoffs)]
+    .flat()
+    .filter(isScheduled)
+    .map(inForceFrom);
+  await view.raiseHighWaterMark(
+    due.reduce((last, time) => (time <= view.now ? Math.max(last, time) : last), 0),
+  );
+  return endOfDecision(cutoffsAt(decision), roots, view.now);
+}
+
+/**
+ * Nothing goes before an entry that is found or judged through it. So wherever an erasure is cut short, what is left
+ * is still found under its Decision, and keeps its status. Each action stands together, with its envelope last.
+ */
+function bottomUp(rows: readonly RowUnder[], links: Map<number, Judged>): RowUnder[] {
+  const followers = groupBy(rows, ({ action }) => (action ? keyText(action) : ''));
+  const envelopes = new Set<string>();
+  const actions = rows
+    .filter(({ kind }) => kind === 'action-envelope')
+    .sort((a, b) => a.idx - b.idx)
+    .flatMap((envelope) => {
+      envelopes.add(keyText(envelope.digest));
+      return [...followers.of(keyText(envelope.digest)).toReversed(), envelope];
+    });
+  const depthOf = ({ idx }: RowUnder) => links.get(idx)?.depth ?? 0;
+  return [
+    ...rows.filter(({ action }) => action && !envelopes.has(keyText(action))),
+    ...actions,
+    ...rows.filter(({ kind }) => kind === 'revocation'),
+    ...rows.filter(({ idx }) => links.has(idx)).sort((a, b) => depthOf(b) - depthOf(a)),
+  ];
+}

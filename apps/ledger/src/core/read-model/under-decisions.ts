@@ -1,0 +1,149 @@
+import { isAction } from '#rules';
+import { run, selectIn, slices } from '#sql';
+import type { LookupKey, ReadModels } from '#storage';
+import { FIELDS, type Field } from './fields.js';
+import { keyFromText, keyText } from './lookup-key.js';
+import type { EntryRow } from './row-types.js';
+
+/** An entry that is not erased, and the index of the Decision that it is under. */
+export type RowUnder = Pick<EntryRow, 'idx' | 'kind' | 'digest' | 'action'> & { decision: number };
+
+/** The index of a Decision, by a lookup key in the form that `keyText` gives. */
+export type Owners = Map<string, number>;
+
+const KEYS_AT_ONCE = 256;
+const ROWS_AT_ONCE = 1024;
+
+/** Finds all that is under some Decisions, in the first `size` entries. The search projection must hold those. */
+export class UnderDecisions {
+  constructor(
+    private readonly db: ReadModels,
+    private readonly size: number,
+    private readonly pause: () => Promise<void>,
+  ) {}
+
+  /**
+   * The ids of the Decisions, and of every Mandate whose chain leads to one of them, erased or not. A Mandate may lead
+   * to several and is listed under one, so those Decisions are `entangled`, and must be asked about one by one.
+   */
+  async ids(decisions: readonly number[]): Promise<{ ids: Owners; entangled: Set<number> }> {
+    const ids: Owners = new Map();
+    const entangled = new Set<number>();
+    const own = await selectIn<{ idx: number; id: LookupKey }>(
+      this.db,
+      (list) => `select idx, id from entries where kind || '' = 'decision' and idx in ${list}`,
+      decisions,
+    );
+    for (const { idx, id } of own) ids.set(keyText(id), idx);
+    const children = async (column: 'decision' | 'parent', parents: string[]): Promise<string[]> => {
+      const added: string[] = [];
+      for await (const rows of this.paged<{ id: LookupKey }>('links', column, 'id', parents.map(keyFromText)))
+        for (const { id, k } of rows) {
+          const [known, above = 0] = [ids.get(keyText(id)), ids.get(keyText(k as LookupKey))];
+          if (known !== undefined && known !== above) entangled.add(known).add(above);
+          if (known !== undefined) continue;
+          ids.set(keyText(id), above);
+          added.push(keyText(id));
+        }
+      return added;
+    };
+    await children('decision', [...ids.keys()]);
+    for (let level = [...ids.keys()]; level.length > 0;) level = await children('parent', level);
+    for await (const rows of this.paged<{ id: LookupKey }>(
+      'erased_ids',
+      'decision',
+      'id',
+      decisions,
+      'entry',
+    ))
+      for (const { id, k } of rows) ids.set(keyText(id), k as number);
+    return { ids, entangled };
+  }
+
+  /**
+   * The entries that are, or name, one of these ids. A Receipt or an extension record goes with its envelope, wherever
+   * that is logged. `erasedEnvelopes` has the digests of those that are gone.
+   */
+  async entries(ids: Owners, erasedEnvelopes: Owners): Promise<RowUnder[]> {
+    const naming = await this.withTerms('ref', ids);
+    const envelopes = new Map(erasedEnvelopes);
+    for (const { kind, digest, decision } of naming)
+      if (kind === 'action-envelope') envelopes.set(keyText(digest), decision);
+    const following = (await this.withTerms('action', envelopes)).filter(({ kind }) => isAction(kind));
+
+    const actionOf = ({ action }: RowUnder) => (action ? keyText(action) : '');
+    const others = naming.filter((row) => !envelopes.has(actionOf(row)));
+    const loose = new Map(others.filter(({ action }) => action).map((row) => [actionOf(row), row.decision]));
+    const elsewhere = new Set(
+      (await this.withTerms('digest', loose))
+        .filter(({ kind }) => kind === 'action-envelope')
+        .map(({ digest }) => keyText(digest)),
+    );
+    return [...following, ...others.filter((row) => !elsewhere.has(actionOf(row)))];
+  }
+
+  private async withTerms(field: Field, owners: Owners): Promise<RowUnder[]> {
+    const found: RowUnder[] = [];
+    const terms = [...owners.keys()].map(keyFromText);
+    for await (const rows of this.paged('terms', `field = ${FIELDS[field]} and term`, 'idx', terms)) {
+      const decisions = new Map(
+        rows.map(({ position, k }) => [position, owners.get(keyText(k as LookupKey))]),
+      );
+      const text = (list: string) =>
+        `select idx, kind, digest, action from entries where erasure is null and idx in ${list}`;
+      for (const row of await selectIn<RowUnder>(this.db, text, [...decisions.keys()]))
+        found.push({ ...row, decision: decisions.get(row.idx) ?? 0 });
+    }
+    return found;
+  }
+
+  /** The rows in which a column has one of some values, as `k`. One value may have any number, so no query reads many. */
+  private async *paged<Row = object>(
+    table: string,
+    where: string,
+    select: string,
+    values: readonly (LookupKey | number)[],
+    order = 'idx',
+  ): AsyncGenerator<(Row & { k: LookupKey | number; position: number })[]> {
+    type Found = Row & { k: LookupKey | number; position: number };
+    const column = where.slice(where.lastIndexOf(' ') + 1);
+    const query = `select ${select}, ${column} as k, ${order} as position from ${table} where +idx < $1 and ${where}`;
+    for (const pending = [...slices(values, KEYS_AT_ONCE)]; pending.length > 0; await this.pause()) {
+      const some = pending.pop() ?? [];
+      const text = (list: string) => `${query} in ${list} limit ${ROWS_AT_ONCE}`;
+      const rows = await selectIn<Found>(this.db, text, some, [this.size]);
+      if (rows.length < ROWS_AT_ONCE) yield rows;
+      else if (some.length > 1) pending.push(...slices(some, Math.ceil(some.length / 4)));
+      else {
+        const page = `${query} = $2 and ${order} > $3 order by ${order} limit ${ROWS_AT_ONCE}`;
+        for (let after: number | undefined = -1; after !== undefined; await this.pause()) {
+          const { rows: next }: { rows: Found[] } = await run<Found>(
+            this.db,
+            page,
+            this.size,
+            some[0],
+            after,
+          );
+          yield next;
+          after = next[ROWS_AT_ONCE - 1]?.position;
+        }
+      }
+    }
+  }
+}
+
+/** What the entries from `start` on have added that could bear on an erasure. */
+export async function readChangesSince(db: ReadModels, start: number) {
+  const since = async <Row>(select: string, condition = '') =>
+    (await run<Row>(db, `select ${select} where idx >= $1 ${condition}`, start)).rows;
+  return {
+    links: await since<Record<'id' | 'decision' | 'parent', LookupKey | null>>(
+      'id, decision, parent from links',
+    ),
+    cutoffs: await since<{ target: LookupKey; issuer: LookupKey }>(
+      'target, issuer from status_facts',
+      "and fact <> ''",
+    ),
+    budgetFacts: await since<{ name: LookupKey }>('name from budget_facts'),
+  };
+}
