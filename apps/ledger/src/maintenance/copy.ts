@@ -3,29 +3,42 @@ import { equalBytes } from '#bytes';
 import { Refusal } from '#hacp';
 import { insertAll } from '#sql';
 import { readFrom, STATE_TABLES, type EventStore, type State, type StateTables } from '#storage';
+import { claimsAmong, withoutBody } from '../core/format/erased.js';
 import type { OpenOptions } from '../core/open.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
+import { forgetCompletion, type ErasureOf } from './erased-bodies.js';
 
 const PAGE = 2048;
 
-/** Copies the events that the target lacks, up to `size` or else the source's head. */
+/**
+ * Copies the events that the target lacks, up to `size` or else the source's head, without the bodies that are erased.
+ * Gives the index of the last erasure that the copy needs to account for them, or 0.
+ */
 export async function copyEvents(
   source: EventStore,
   target: EventStore,
-  { onProgress, size: wanted }: OpenOptions & { size?: number },
-): Promise<void> {
+  { onProgress, size: wanted, erasureOf }: OpenOptions & { size?: number; erasureOf?: ErasureOf },
+): Promise<number> {
   const { size: copied, last } = await target.head();
   const { size: available } = await source.head();
   const [expected] = last && copied <= available ? await source.read([copied - 1]) : [];
-  if (last && !(expected && equalBytes(expected, last)))
+  // Either may have lost its body. Everything else about the two must be the same.
+  const outline = (event: Uint8Array) => withoutBody(event, copied - 1, 1);
+  if (last && !(expected && equalBytes(outline(expected), outline(last))))
     throw new Refusal('TARGET_IN_USE', "the target's event store holds another log");
 
+  let lastErasure = 0;
   for (let next = copied, size = wanted ?? available; next < size;) {
-    const events = await readFrom(source, next, size);
+    const events = (await readFrom(source, next, size)).map((event, i) => {
+      const erasure = erasureOf?.(next + i);
+      return erasure === undefined ? event : withoutBody(event, next + i, erasure);
+    });
+    lastErasure = Math.max(lastErasure, ...claimsAmong(events, next).values());
     await appendAll(target, next, events);
     next += events.length;
     onProgress?.(next, size);
   }
+  return lastErasure;
 }
 
 /** Appends in as many parts as the store needs. Nothing else may be writing to it. */
@@ -70,6 +83,7 @@ export function copyState(
         after = sql`${sql.ref(key)} > ${rows.at(-1)?.[key]}`;
       }
     }
+    await forgetCompletion(tx);
     await amend?.(tx);
     const history = new CheckpointStore(tx);
     await history.unfence();

@@ -5,8 +5,9 @@ import { readBookmark, type ReadModelTables, type State } from '#storage';
 import { overwriteBodies } from '../format/erased.js';
 import type { Ledger } from '../ledger.js';
 import type { Subscription } from '../project/subscription.js';
-import { sweepSearch } from '../read-model/erased-rows.js';
 import type { Sources } from '../read-model/log-view.js';
+import { sweepSearch, type StaleTerms } from '../read-model/sweep-search.js';
+import { staleTermsOf } from './stale-terms.js';
 
 /** The name of the subscription, and so of its cursor in the state. */
 export const COMPLETION = 'erasure-completion';
@@ -42,11 +43,14 @@ const TABLES_WITH_TEXT: (keyof ReadModelTables)[] = [
   'budgets',
 ];
 
+export const readCompletion = async (state: State): Promise<Cursor> =>
+  (await readBookmark<Cursor>(state, COMPLETION)) ?? START;
+
 export async function erasureProgress(
   ledger: Pick<Ledger, 'readSigned'>,
   state: State,
 ): Promise<ErasureProgress> {
-  const { before, needsMigration } = (await readBookmark<Cursor>(state, COMPLETION)) ?? START;
+  const { before, needsMigration } = await readCompletion(state);
   const { erasures } = await ledger.readSigned();
   return { before, needsMigration, pending: (await erasures.indexes(before)).length };
 }
@@ -79,7 +83,10 @@ export function completion(
         if (indexes.length > 0) continue;
 
         await snapshot.search();
-        await sweepSearch(writable, pause);
+        const stale: StaleTerms[] = [];
+        for (const index of await snapshot.erasures.indexes(cursor.before))
+          stale.push(...(await staleTermsOf(snapshot, await snapshot.erasure(index), pause)));
+        await sweepSearch(writable, stale, pause);
         await events.scrub?.(pause);
         await others?.(snapshot.size, signal);
         await scrubTables(writable, 'read models', TABLES_WITH_TEXT, pause);

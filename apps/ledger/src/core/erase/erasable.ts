@@ -1,20 +1,20 @@
 import { quote, Refusal, type Mandate } from '#hacp';
 import { cutoffsToKeep, endOfDecision, isRootOf, type ErasableKind, type RootMandate } from '#kinds';
-import { groupBy, inForceFrom, isScheduled, type Cutoff, type DecisionLink } from '#rules';
+import { groupBy, inForceFrom, isScheduled, unique, type Cutoff, type DecisionLink } from '#rules';
 import { yieldToRequests } from '#scheduling';
 import { slices } from '#sql';
 import { keyText } from '../read-model/lookup-key.js';
 import { statusScopeOf } from '../read-model/status-facts.js';
 import type { RowUnder } from '../read-model/under-decisions.js';
 import type { ConfirmedView, Snapshot } from '../snapshot.js';
-import { rowsUnder } from './rows-under.js';
+import { linksUnder, rowsUnder } from './rows-under.js';
 import { Watch } from './watch.js';
 
 /** What is left to erase under one Decision. */
 export interface Erasable {
   /** The index of the Decision's entry. */
   decision: number;
-  /** In the order in which they go. Receipts, envelopes, outcomes and reviews may be left out, and then stay. */
+  /** In the order in which they go, and none if it is live. Receipts, envelopes, outcomes and reviews may be left out, and then stay. */
   entries: { index: number; kind: ErasableKind }[];
   /** The first erasure that names it, if one does. */
   closedBy?: number;
@@ -49,9 +49,14 @@ const LINKS_AT_ONCE = 64;
 /** What `Ledger.erase` would take of the Decisions at these indexes. It changes no record. Give it a few hundred at most. */
 export async function erasableUnder(view: ConfirmedView, decisions: readonly number[]): Promise<Erasable[]> {
   const { snapshot } = view;
-  const { ids, rows, closedBy } = await snapshot.search().then(() => rowsUnder(snapshot, decisions));
-  const watch = new Watch(snapshot, decisions, ids);
-  const links = await judgeLinks(snapshot, rows, watch);
+  const groups = await linksUnder(snapshot, decisions);
+  const linkRows = groups.flatMap((group) => group.links);
+  const watch = new Watch(
+    snapshot,
+    decisions,
+    groups.flatMap(({ ids }) => [...ids.keys()]),
+  );
+  const links = await judgeLinks(snapshot, unique(linkRows.map(({ idx }) => idx)), watch);
   const cutoffs = new Map<number, number[]>();
   for (const [index, link] of links)
     if (link.cutoffs.length > 0)
@@ -60,23 +65,33 @@ export async function erasableUnder(view: ConfirmedView, decisions: readonly num
         link.cutoffs.map((cutoff) => cutoff.index),
       );
 
-  const byDecision = groupBy(rows, ({ decision }) => decision);
-  const erasables: Erasable[] = [];
+  const closings = groupBy(await snapshot.erasures.closingsOf(decisions), ({ decision }) => decision);
+  const linksOf = groupBy(linkRows, ({ decision }) => decision);
+  const ends = new Map<number, number | undefined>();
   for (const decision of decisions) {
-    const own = byDecision.of(decision);
-    const entries = bottomUp(own, links).map(({ idx, kind }) => ({ index: idx, kind: kind as ErasableKind }));
-    const isOpen = !closedBy.has(decision);
-    const endedAt = isOpen ? await endOf(view, decision, own, links) : undefined;
-    const isLive = isOpen && endedAt === undefined;
-    erasables.push({
+    const endedAt = closings.has(decision)
+      ? undefined
+      : await endOf(view, decision, linksOf.of(decision), links);
+    if (closings.has(decision) || endedAt !== undefined) ends.set(decision, endedAt);
+  }
+
+  if (ends.size > 0) await snapshot.search();
+  const rowsOf = groupBy(await rowsUnder(snapshot, groups, new Set(ends.keys())), ({ decision }) => decision);
+  const erasables = decisions.map((decision): Erasable => {
+    const entries = bottomUp(rowsOf.of(decision), links).map(({ idx, kind }) => ({
+      index: idx,
+      kind: kind as ErasableKind,
+    }));
+    const isLive = !ends.has(decision);
+    return {
       decision,
       entries,
-      closedBy: closedBy.get(decision),
-      endedAt,
+      closedBy: closings.of(decision)[0]?.idx,
+      endedAt: ends.get(decision),
       refusal: isLive ? chainLive(links.get(decision)?.decision?.id ?? `entry ${decision}`) : undefined,
       basis: { watch, entries, isLive, cutoffs },
-    });
-  }
+    };
+  });
   await view.assertIntact();
   return erasables;
 }
@@ -89,11 +104,10 @@ const chainLive = (name: string): Refusal =>
 
 async function judgeLinks(
   { facts, erasures }: Snapshot,
-  rows: RowUnder[],
+  indexes: number[],
   watch: Watch,
 ): Promise<Map<number, Judged>> {
   const judged = new Map<number, Judged>();
-  const indexes = rows.filter(({ kind }) => kind === 'decision' || kind === 'mandate').map(({ idx }) => idx);
   for (const some of slices(indexes, LINKS_AT_ONCE)) {
     const links = await facts.linksBy('idx', some);
     const chainOf = await facts.chains(links.map(({ id }) => id));
@@ -125,7 +139,7 @@ async function judgeLinks(
 async function endOf(
   view: ConfirmedView,
   decision: number,
-  rows: readonly RowUnder[],
+  rows: readonly { idx: number }[],
   links: Map<number, Judged>,
 ): Promise<number | undefined> {
   const cutoffsAt = (index: number) => links.get(index)?.cutoffs ?? [];

@@ -1,6 +1,5 @@
 import { digestOf, Refusal } from '#hacp';
 import { erasedEntriesOf, type ErasedEntry, type Erasure } from '#kinds';
-import { groupBy } from '#rules';
 import { slices } from '#sql';
 import type { EventStore } from '#storage';
 import { leafHash } from '#tlog';
@@ -68,32 +67,32 @@ export function withoutBody(data: Uint8Array, index: number, erasure: number): U
 /** The record of the `erasure` entry at an index, if that is one. Checking its leaf against the tree is up to the caller. */
 export async function readErasure(store: EventStore, index: number): Promise<Erasure | undefined> {
   const [data = new Uint8Array()] = await store.read([index]);
-  const { entry } = decodeEvent(data, index);
-  return entry.kind === 'erasure' ? entry.record : undefined;
+  const event = decodeEventOrErased(data, index);
+  return !isErased(event) && event.entry.kind === 'erasure' ? event.entry.record : undefined;
 }
 
-/** What the erasures say of those of these events that have no body, by index. They come later in the log, so it reads ahead. */
-export async function readExcuses(
-  store: EventStore,
-  start: number,
-  events: readonly Uint8Array[],
-): Promise<Map<number, ErasedEntry>> {
-  const claims: { index: number; erasure: number }[] = [];
+/** For those of these events that have no body: the erasure that each one's header names, by its index. */
+export function claimsAmong(events: readonly Uint8Array[], start: number): Map<number, number> {
+  const claims = new Map<number, number>();
   for (const [i, data] of events.entries()) {
     const erasure = hasNoBody(data) ? decodeHeader(data, start + i).erasure : undefined;
-    if (erasure !== undefined) claims.push({ index: start + i, erasure });
+    if (erasure !== undefined) claims.set(start + i, erasure);
   }
+  return claims;
+}
+
+/** What the erasures say of the entries that they are claimed to name, by index. A false claim is left out. */
+export async function readExcuses(
+  store: EventStore,
+  claims: ReadonlyMap<number, number>,
+): Promise<Map<number, ErasedEntry>> {
   const excuses = new Map<number, ErasedEntry>();
-  if (claims.length === 0) return excuses;
+  if (claims.size === 0) return excuses;
   const { size } = await store.head();
-  const byErasure = groupBy(claims, ({ erasure }) => erasure);
-  for (const erasure of new Set(claims.map((claim) => claim.erasure))) {
+  for (const erasure of new Set(claims.values())) {
     const record = erasure < size ? await readErasure(store, erasure) : undefined;
-    const named = new Map((record ? erasedEntriesOf(record) : []).map((entry) => [entry.index, entry]));
-    for (const { index } of byErasure.of(erasure)) {
-      const entry = named.get(index);
-      if (entry && index < erasure) excuses.set(index, entry);
-    }
+    for (const entry of record ? erasedEntriesOf(record) : [])
+      if (entry.index < erasure && claims.get(entry.index) === erasure) excuses.set(entry.index, entry);
   }
   return excuses;
 }
@@ -107,13 +106,13 @@ export function excused(event: ErasedEvent, named: ErasedEntry | undefined): Exc
   return { ...event, named };
 }
 
-/** The indexes of the `erasure` entries from `from` on and before `size`, in log order. Each one's batch leads to the one before. */
-export async function erasuresIn(store: EventStore, from: number, size: number): Promise<number[]> {
+/** The indexes of the `erasure` entries before `size`, in log order. Each one's batch leads to the one before. */
+export async function erasuresIn(store: EventStore, size: number): Promise<number[]> {
   const indexes: number[] = [];
   for (let end = size; end > 0;) {
     const [last = new Uint8Array()] = await store.read([end - 1]);
     const index = decodeHeader(last, end - 1).seal?.erasure;
-    if (index === undefined || index < from) break;
+    if (index === undefined) break;
     if (index >= end) throw corrupt(end - 1, 'names a later erasure as the last');
     indexes.push((end = index));
   }

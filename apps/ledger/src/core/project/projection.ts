@@ -26,8 +26,16 @@ export interface Projection {
   name: string;
   /** Must be idempotent: after a crash, or on two replicas at once, a run may be projected again. */
   project(run: Run): Promise<void>;
-  /** For `fsck`: the first of its tables that differs from a fresh projection, in the first `size` entries. */
-  differingTable(stored: ReadModels, fresh: ReadModels, size: number): Promise<string | undefined>;
+  /**
+   * For `fsck`: the first of its tables that differs from a fresh projection, in the first `size` entries. An erasure
+   * may have left the rows of the `unsettled` ones either way.
+   */
+  differingTable(
+    stored: ReadModels,
+    fresh: ReadModels,
+    size: number,
+    unsettled?: ReadonlySet<number>,
+  ): Promise<string | undefined>;
 }
 
 /** The most entries that wait for a run while the log is busy. A run also begins when it is quiet, or after a delay. */

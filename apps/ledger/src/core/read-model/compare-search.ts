@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { toBase64 } from '#bytes';
 import { placeholders, run } from '#sql';
 import type { ReadModels, ReadModelTables } from '#storage';
+import { KEPT_FIELDS } from './sweep-search.js';
 import { SELECT_PERIODS } from './term-writer.js';
 
 const PAGE = 4096;
@@ -24,9 +25,10 @@ export async function differingSearchTable(
   stored: ReadModels,
   fresh: ReadModels,
   size: number,
+  unsettled?: ReadonlySet<number>,
 ): Promise<string | undefined> {
   for (const table of Object.keys(TABLES) as (keyof typeof TABLES)[])
-    if (await differsIn(table, stored, fresh, size)) return table;
+    if (await differsIn(table, stored, fresh, size, unsettled)) return table;
   return (await coversPeriods(stored, fresh, size)) ? undefined : 'periods';
 }
 
@@ -36,10 +38,23 @@ export const differsIn = async (
   stored: ReadModels,
   fresh: ReadModels,
   size: number,
+  unsettled?: ReadonlySet<number>,
 ): Promise<boolean> =>
-  (await digestOfTable(stored, table, size)) !== (await digestOfTable(fresh, table, size));
+  (await digestOfTable(stored, table, size, unsettled)) !==
+  (await digestOfTable(fresh, table, size, unsettled));
 
-async function digestOfTable(db: ReadModels, table: keyof typeof ALL_TABLES, size: number): Promise<string> {
+/** The rows that stay whatever is erased are always compared. */
+const isUnsettled = (row: Row, unsettled?: ReadonlySet<number>): boolean =>
+  unsettled?.has(Number(row.receipt ?? row.idx)) === true &&
+  !KEPT_FIELDS.includes(row.field as number) &&
+  row.fact !== '';
+
+async function digestOfTable(
+  db: ReadModels,
+  table: keyof typeof ALL_TABLES,
+  size: number,
+  unsettled?: ReadonlySet<number>,
+): Promise<string> {
   const { key, since } = ALL_TABLES[table];
   const hash = createHash('sha256');
   for (let last: Row | undefined; ;) {
@@ -50,7 +65,8 @@ async function digestOfTable(db: ReadModels, table: keyof typeof ALL_TABLES, siz
       `select * from ${table} ${after} order by ${key.join()} limit ${PAGE}`,
       ...values,
     );
-    for (const row of rows) if (Number(since(row)) < size) hash.update(textOfRow(row));
+    for (const row of rows)
+      if (Number(since(row)) < size && !isUnsettled(row, unsettled)) hash.update(textOfRow(row));
     if (rows.length < PAGE) return hash.digest('hex');
     last = rows.at(-1);
   }

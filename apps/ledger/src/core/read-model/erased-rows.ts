@@ -1,12 +1,11 @@
 import { equalBytes } from '#bytes';
 import { digestOfBytes } from '#hacp';
 import { erasedEntriesOf, type ErasedEntry, type Erasure } from '#kinds';
-import { isSqlite, run, selectIn } from '#sql';
+import { run, selectIn } from '#sql';
 import type { ReadModels, ReadModelTables } from '#storage';
 import { corrupt } from '../format/damage.js';
 import { notErased } from '../format/erased.js';
 import { BUDGET_MARKER } from './budget-rows.js';
-import { FIELDS } from './fields.js';
 import { keyOfDigest, lookupKey } from './lookup-key.js';
 import type { IndexRange } from './range.js';
 
@@ -105,39 +104,4 @@ export async function checkExcuses(
   );
   for (const { idx, erasure } of (await run<EntryRow>(db, text, start, end)).rows)
     if (!named.has(`${idx} ${erasure}`)) throw notErased(idx);
-}
-
-/** The fields that an erased entry's own row still gives. */
-export const KEPT_FIELDS: readonly number[] = [FIELDS.digest, FIELDS.id, FIELDS.kind];
-
-/**
- * Takes the erased entries out of the search projection. No index leads from an entry to its terms, since every write
- * would pay for one. So it reads through all of them, a little at a time.
- */
-export async function sweepSearch(db: ReadModels, pause: () => Promise<void>): Promise<void> {
-  const step = isSqlite(db) ? 1024 : 16_384;
-  const isErased = (column: string) =>
-    `(select erasure from entries where entries.idx = ${column}) is not null`;
-  await sweep('terms', ['term', 'field', 'idx'], [Buffer.alloc(0), 0, 0], {
-    condition: `field not in (${KEPT_FIELDS.join()}) and ${isErased('terms.idx')}`,
-  });
-  await sweep('aliases', ['receipt'], [0], { condition: isErased('aliases.receipt') });
-
-  async function sweep(
-    table: string,
-    columns: string[],
-    first: unknown[],
-    { condition }: { condition: string },
-  ) {
-    const key = columns.join();
-    const from = (after: number) => `(${columns.map((_, i) => `$${after + i + 1}`).join()})`;
-    for (let start: unknown[] | undefined = first; start; await pause()) {
-      const next = `select ${key} from ${table} where (${key}) >= ${from(0)} order by ${key} limit 1 offset ${step}`;
-      const [row]: Record<string, unknown>[] = (await run<Record<string, unknown>>(db, next, ...start)).rows;
-      const end: unknown[] | undefined = row && columns.map((column) => row[column]);
-      const range = `(${key}) >= ${from(0)} ${end ? `and (${key}) < ${from(columns.length)}` : ''}`;
-      await run(db, `delete from ${table} where ${range} and ${condition}`, ...start, ...(end ?? []));
-      start = end;
-    }
-  }
 }

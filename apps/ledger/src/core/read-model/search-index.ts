@@ -21,7 +21,7 @@ export interface Scan {
   cursor?: number;
   order?: 'asc' | 'desc';
   rowsPerQuery?: number;
-  /** Keep erased entries too. Their rows answer only for kind, id and recorded time, so use no other filter. */
+  /** Keep erased entries too. Their rows answer only for `kind` and `id`, so use no other filter. */
   withErased?: boolean;
   /** Ends the scan, with the signal's reason, before its next query. */
   signal?: AbortSignal;

@@ -91,7 +91,7 @@ async function copySorted({ db, pause }: Writing): Promise<void> {
 
 /** The rows of `periods` for the entries from `$1` and before `$2`. */
 export const SELECT_PERIODS = `select idx / ${PERIOD_BLOCK} as block, min(recorded_at) as min_recorded, max(recorded_at) as max_recorded,
-  min(claimed_at) as min_claimed, max(claimed_at) as max_claimed from entries where idx >= $1 and idx < $2 group by 1`;
+  min(claimed_at) as min_claimed, max(claimed_at) as max_claimed from entries where idx >= $1 and idx < $2 and erasure is null group by 1`;
 
 /** Widens each block's range of times to take in the new entries. */
 export async function writePeriods(writing: Writing): Promise<void> {

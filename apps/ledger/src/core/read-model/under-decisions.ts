@@ -1,4 +1,3 @@
-import { isAction } from '#rules';
 import { run, selectIn, slices } from '#sql';
 import type { LookupKey, ReadModels } from '#storage';
 import { FIELDS, type Field } from './fields.js';
@@ -11,6 +10,15 @@ export type RowUnder = Pick<EntryRow, 'idx' | 'kind' | 'digest' | 'action'> & { 
 /** The index of a Decision, by a lookup key in the form that `keyText` gives. */
 export type Owners = Map<string, number>;
 
+export interface LinksUnder {
+  /** The ids of some Decisions, and of every Mandate whose chain leads to one of them, erased or not. */
+  ids: Owners;
+  /** Those that are not erased. */
+  links: { idx: number; decision: number }[];
+  /** The Decisions that share a Mandate. It is listed under one, so they must be asked about one by one. */
+  entangled: Set<number>;
+}
+
 const KEYS_AT_ONCE = 256;
 const ROWS_AT_ONCE = 1024;
 
@@ -22,27 +30,28 @@ export class UnderDecisions {
     private readonly pause: () => Promise<void>,
   ) {}
 
-  /**
-   * The ids of the Decisions, and of every Mandate whose chain leads to one of them, erased or not. A Mandate may lead
-   * to several and is listed under one, so those Decisions are `entangled`, and must be asked about one by one.
-   */
-  async ids(decisions: readonly number[]): Promise<{ ids: Owners; entangled: Set<number> }> {
+  async links(decisions: readonly number[]): Promise<LinksUnder> {
+    const links: LinksUnder['links'] = [];
     const ids: Owners = new Map();
     const entangled = new Set<number>();
-    const own = await selectIn<{ idx: number; id: LookupKey }>(
+    const own = await selectIn<{ idx: number; id: LookupKey; erasure: number | null }>(
       this.db,
-      (list) => `select idx, id from entries where kind || '' = 'decision' and idx in ${list}`,
+      (list) => `select idx, id, erasure from entries where kind || '' = 'decision' and idx in ${list}`,
       decisions,
     );
-    for (const { idx, id } of own) ids.set(keyText(id), idx);
+    for (const { idx, id, erasure } of own) {
+      ids.set(keyText(id), idx);
+      if (erasure === null) links.push({ idx, decision: idx });
+    }
     const children = async (column: 'decision' | 'parent', parents: string[]): Promise<string[]> => {
       const added: string[] = [];
       for await (const rows of this.paged<{ id: LookupKey }>('links', column, 'id', parents.map(keyFromText)))
-        for (const { id, k } of rows) {
+        for (const { id, k, position } of rows) {
           const [known, above = 0] = [ids.get(keyText(id)), ids.get(keyText(k as LookupKey))];
           if (known !== undefined && known !== above) entangled.add(known).add(above);
           if (known !== undefined) continue;
           ids.set(keyText(id), above);
+          links.push({ idx: position, decision: above });
           added.push(keyText(id));
         }
       return added;
@@ -57,7 +66,7 @@ export class UnderDecisions {
       'entry',
     ))
       for (const { id, k } of rows) ids.set(keyText(id), k as number);
-    return { ids, entangled };
+    return { ids, links, entangled };
   }
 
   /**
@@ -69,7 +78,7 @@ export class UnderDecisions {
     const envelopes = new Map(erasedEnvelopes);
     for (const { kind, digest, decision } of naming)
       if (kind === 'action-envelope') envelopes.set(keyText(digest), decision);
-    const following = (await this.withTerms('action', envelopes)).filter(({ kind }) => isAction(kind));
+    const following = await this.withTerms('action', envelopes);
 
     const actionOf = ({ action }: RowUnder) => (action ? keyText(action) : '');
     const others = naming.filter((row) => !envelopes.has(actionOf(row)));
@@ -82,7 +91,8 @@ export class UnderDecisions {
     return [...following, ...others.filter((row) => !elsewhere.has(actionOf(row)))];
   }
 
-  private async withTerms(field: Field, owners: Owners): Promise<RowUnder[]> {
+  /** The entries that are not erased and have one of some terms in a field. */
+  async withTerms(field: Field, owners: Owners): Promise<RowUnder[]> {
     const found: RowUnder[] = [];
     const terms = [...owners.keys()].map(keyFromText);
     for await (const rows of this.paged('terms', `field = ${FIELDS[field]} and term`, 'idx', terms)) {
