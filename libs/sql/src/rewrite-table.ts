@@ -18,9 +18,10 @@ interface Shape {
   columns: string[];
   definition: string;
   indexes: { name: string; sql: string }[];
+  triggers: { name: string; sql: string }[];
 }
 
-/** Leaves the table with the same rows and index names, in none of the pages that it had. */
+/** Leaves the table with the same rows, indexes and triggers, in none of the pages that it had. */
 export async function rewriteTable<T>(steps: ScrubSteps<T>, table: string): Promise<void> {
   do await copyAndSwap(steps, table);
   while ((await steps.once((tx) => shapeOf(tx, table))).indexes.some(({ name }) => name.endsWith(SUFFIX)));
@@ -55,8 +56,13 @@ async function copyAndSwap<T>(steps: ScrubSteps<T>, table: string): Promise<void
     );
     if (Number(copied.numAffectedRows) === limit) return true;
     await dropTriggers(tx);
+    for (const { name } of shape.triggers) await execute(tx, `drop trigger "${name}"`);
+    // Otherwise the triggers of other tables that name this one would follow it to its new name.
+    await execute(tx, 'pragma legacy_alter_table = on');
     await execute(tx, `alter table "${table}" rename to ${DISCARDED}`);
     await execute(tx, `alter table ${COPY} rename to "${table}"`);
+    await execute(tx, 'pragma legacy_alter_table = off');
+    for (const trigger of shape.triggers) await execute(tx, trigger.sql);
     return false;
   });
   await dropDiscarded(steps);
@@ -115,6 +121,7 @@ async function shapeOf<T>(db: Kysely<T>, table: string): Promise<Shape> {
     columns: isOrderedByPrimary ? namesOf(rows) : ['rowid', ...namesOf(rows)],
     definition,
     indexes: objects.filter(({ type }) => type === 'index'),
+    triggers: objects.filter(({ type }) => type === 'trigger'),
   };
 }
 

@@ -15,6 +15,8 @@ const NAMES = Object.keys(TABLES);
 const SCHEMA = Object.entries(TABLES).flatMap(([table, columns]) => [
   `create table if not exists ${table} ${columns}`,
   `create index if not exists ${table}_note on ${table} (note) where name > '8'`,
+  `create trigger if not exists ${table}_guard before insert on ${table} when exists (select 1 from heap where rowid < 0)
+    begin select raise(abort, 'closed'); end`,
 ]);
 
 const nameOf = (i: number) => hash('sha256', String(i)).slice(0, 12);
