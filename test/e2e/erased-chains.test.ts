@@ -17,6 +17,13 @@ import { tracesIn } from '../support/stored-bytes.js';
 
 const refusedWith = (promise, code) => expect(promise).rejects.toMatchObject({ code });
 
+const ahead = (ms) =>
+  new Clock({
+    wall: () => Date.now() + ms,
+    steady: () => performance.now(),
+    sinceBoot: () => performance.now(),
+  });
+
 /** A story whose Mandates have expired. */
 async function expiredStory() {
   const cast = await story();
@@ -76,7 +83,7 @@ test('a revoked chain stays REVOKED by every cause and any other is UNKNOWN, on 
   expect(await other.judge(links)).toEqual(expected);
   await other.close();
   await log.complete();
-  const later = new Clock(() => Date.now() + 2 * HOUR);
+  const later = ahead(2 * HOUR);
   await fsck(log.config);
   const fresh = await rebuilt(place, log);
   expect(await fresh.judge(links)).toEqual(expected);
@@ -161,7 +168,7 @@ describe('on one log', () => {
     const ownPlace = await newPlace();
     const slow = await openLog(ownPlace);
     const { decision, child, sub, airline } = await logged(slow);
-    const fast = await openLog(ownPlace, { clock: new Clock(() => Date.now() + 25 * HOUR) });
+    const fast = await openLog(ownPlace, { clock: ahead(25 * HOUR) });
     const chosen = await fast.erasable(decision);
     await slow.reserve(await act(child, sub), airline);
     await refusedWith(all(fast.steps(chosen)), 'ERASURE_OUTDATED');
