@@ -150,7 +150,7 @@ describe('on one log', () => {
     const envelope = await act(child, sub);
     await log.given(envelope);
     const chosen = await log.erasable(decision);
-    const [raced] = await log.given(await receipt(envelope, airline), await revoke(root, airline));
+    const [raced] = await log.given(await receipt(envelope, airline), await revoke(root, second.airline));
     await log.ledger.read(({ snapshot }) => snapshot.search());
     await all(log.steps(chosen));
     await log.complete();

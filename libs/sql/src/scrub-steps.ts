@@ -58,12 +58,16 @@ export class ScrubSteps<T> {
   /** Runs a step for as long as it gives true, with as many rows as take a few milliseconds. */
   async repeat(step: (tx: Kysely<T>, rows: number) => Promise<boolean>): Promise<void> {
     for (let rows = 16, more = true; more; await this.pause()) {
+      let took = 0;
       more = await this.once(async (tx) => {
         const began = performance.now();
         const goesOn = await step(tx, rows);
-        rows = performance.now() - began < STEP_MS ? Math.min(MAX_STEP_ROWS, 2 * rows) : Math.ceil(rows / 2);
+        took = performance.now() - began;
+        rows = took < STEP_MS ? Math.min(MAX_STEP_ROWS, 2 * rows) : Math.ceil(rows / 2);
         return goesOn;
       });
+      // Another process polls for the write lock, and would seldom find it free.
+      if (more) await sleep(took);
     }
   }
 

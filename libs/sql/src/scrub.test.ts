@@ -111,14 +111,19 @@ test('two connections scrub while a third writes, and one that stalls loses its 
     const name = nameOf(1000 + written++);
     for (const table of NAMES) await run(writer, insertInto(table), name, 'added');
   };
-  let other: Promise<void> | undefined;
-  await scrubTables(first, 'read models', NAMES, async () => {
+  // One thread can wait for only one connection, so the first stalls in a pause while the second runs.
+  let turnsWaited = 0;
+  const waitThenTakeOver = async () => {
     await write();
-    if (++steps === 1) other = scrubTables(second, 'read models', NAMES, write);
-    if (steps !== 2) return;
-    await run(writer, 'update scrub_lease set renewed = 0');
-    await other;
+    if (++turnsWaited > 2) return;
+    expect((await run(writer, 'select count(*) as n from scrub_copy')).rows).toEqual([{ n: 16 }]);
+    if (turnsWaited === 2) await run(writer, 'update scrub_lease set renewed = 0');
+  };
+  await scrubTables(first, 'read models', ['heap'], async () => {
+    await write();
+    if (++steps === 1) await scrubTables(second, 'read models', NAMES, waitThenTakeOver);
   });
+  expect(steps).toBeGreaterThan(2);
   for (const table of NAMES)
     expect((await run(writer, `select count(*) as n from ${table}`)).rows).toEqual([{ n: 100 + written }]);
   expect((await run(writer, "select name from sqlite_schema where name like '%scrub%'")).rows).toEqual([]);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql, type Kysely } from 'kysely';
 import type { Migrations } from '#sql';
+import { erasureMigration } from './erasure-migration.js';
 
 /**
  * Stands for an id, a party or a digest in an index. Ids can be any length and hold any character, U+0000 and lone
@@ -29,7 +30,7 @@ export interface ReadModelTables extends CoreTables, SearchTables, FindingTables
   projections: { name: string; size: number };
 }
 
-/** Written before a record is acknowledged. Apart from `progress`, rows are only ever added. */
+/** Written before a record is acknowledged. Apart from `progress`, only an erasure changes or removes rows. */
 interface CoreTables {
   /** One row: how far the core projection has got, with the right edges of the log's tree and the feed's. */
   progress: {
@@ -40,6 +41,8 @@ interface CoreTables {
     feed_edge: Uint8Array;
     /** The index of the last `ledger-key` entry, or 0. */
     ledger_key: number;
+    /** The index of the last `erasure` entry, or 0. */
+    erasure: number;
   };
   entries: {
     idx: number;
@@ -59,6 +62,8 @@ interface CoreTables {
     recorded_at: number;
     /** The tree nodes that this leaf completed, by level. */
     hashes: Uint8Array;
+    /** The entry that erased it. Its row then keeps only `kind`, `id`, `digest`, `recorded_at` and `hashes`. */
+    erasure: number | null;
   };
   links: { idx: number; id: LookupKey; decision: LookupKey; parent: LookupKey | null; fact: string };
   mentions: { idx: number; name: LookupKey; role: MentionRole };
@@ -74,6 +79,11 @@ interface CoreTables {
   status_facts: { idx: number; target: LookupKey; issuer: LookupKey; seq: number | null; fact: string };
   /** Sums, reservations, outcomes and reviews. A name's value, as JSON, is that of its last row. */
   budget_facts: { idx: number; name: LookupKey; fact: string };
+  /**
+   * A row for each Decision that the erasure at `idx` names, with no `cutoffs`, and one for each Decision and Mandate
+   * that it erases, with the indexes of its cutoffs as JSON. `entry` and `decision` are indexes.
+   */
+  erased_ids: { idx: number; id: LookupKey; entry: number; decision: number; cutoffs: string | null };
 }
 
 /** Written in bulk, after the acknowledgement. */
@@ -223,4 +233,5 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
   '010-ledger-key': ({ count }) => [
     sql`alter table progress add column ledger_key ${count} not null default 0`,
   ],
+  '011-erasures': erasureMigration,
 };

@@ -8,6 +8,7 @@ import { withoutBody } from '../../../apps/ledger/src/core/format/erased.js';
 import { decodeEvent, decodeHeader, withHeader } from '../../../apps/ledger/src/core/format/event.js';
 import { submissionOf } from '../../../apps/ledger/src/core/index.js';
 import { Batch } from '../../../apps/ledger/src/core/sequence/batch.js';
+import { SqlEventStore } from '../../../libs/storage/src/sql/sql-event-store.js';
 import { act, receipt, revoke, story } from '../../support/cast.js';
 import { openLog } from '../../support/core-log.js';
 import { newStream } from '../../support/esdb-server.js';
@@ -165,11 +166,15 @@ test.each(['before', 'during'])(
   async (when) => {
     const made = await twoChains();
     const folder = join(tempDir(), 'backup');
-    let erasing;
-    const erase = () => (erasing ??= made.log.erase(made.gone.decision));
+    const erase = () => made.log.erase(made.gone.decision);
+    const { readRun } = SqlEventStore.prototype;
     if (when === 'before') await erase();
-    await backup(made.log.config, folder, { onProgress: erase });
-    await erasing;
+    else
+      SqlEventStore.prototype.readRun = function (...args) {
+        SqlEventStore.prototype.readRun = readRun;
+        return readRun.apply(this, args).finally(erase);
+      };
+    await backup(made.log.config, folder);
     expect(await traces(made.place.LEDGER_DATA_DIR)).toEqual([SECRET]);
     expect(await traces(folder)).toEqual([]);
 

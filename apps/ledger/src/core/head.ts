@@ -39,7 +39,7 @@ export class HeadTracker {
     private readonly runners: ReadonlyMap<string, ProjectionRunner>,
     readonly clock: Clock,
   ) {
-    this.core = new CoreProjection(sources);
+    this.core = new CoreProjection(sources, async () => (await this.checkpoints.last()).size);
     this.checkpoints = new CheckpointStore(state);
   }
 

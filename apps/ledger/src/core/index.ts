@@ -31,3 +31,10 @@ export type { FindingIndex, FindingsProgress } from './read-model/finding-index.
 export { comparePlaces, placeAfter, type FindingRow, type Place } from './read-model/finding-rows.js';
 export type { FindingCommit, FindingWriter, FindingWrites } from './read-model/finding-writer.js';
 export type { LogView } from './read-model/log-view.js';
+export type { CompletionOptions, ErasureProgress } from './erase/completion.js';
+export { erasableUnder, type Erasable } from './erase/erasable.js';
+export type { ErasureRequest } from './erase/erase.js';
+export { entryErased, indexOfEvent, isErased, withBody, type ErasedEvent } from './format/erased.js';
+export type { LoggedErasure } from './read-model/erased-rows.js';
+export type { ErasedId, ErasureIndex } from './read-model/erasure-index.js';
+export { keyOfDigest } from './read-model/lookup-key.js';

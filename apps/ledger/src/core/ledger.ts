@@ -1,10 +1,18 @@
 import type { Refusal } from '#hacp';
 import type { LedgerRecord } from '#rules';
 import type { State, StateTables } from '#storage';
+import {
+  completion,
+  erasureProgress,
+  type CompletionOptions,
+  type ErasureProgress,
+} from './erase/completion.js';
+import { erase, type ErasureRequest } from './erase/erase.js';
 import { areReadModelsReplaced } from './format/damage.js';
 import type { Submission } from './format/submission.js';
 import type { Confirmation, HeadTracker } from './head.js';
 import { runSubscription, type Subscription } from './project/subscription.js';
+import type { LoggedErasure } from './read-model/erased-rows.js';
 import type { Sources } from './read-model/log-view.js';
 import { readCheckpoints } from './read-model/progress.js';
 import type { Appended, Sequencer } from './sequence/sequencer.js';
@@ -102,6 +110,23 @@ export class Ledger {
       Math.max(MIN_LEASE_MS, (this.record.freshnessWindowSeconds * 1000) / 3),
     );
     return runSubscription(this.#parts.state, subscription, termMs, signal);
+  }
+
+  /** Logs the erasure of what `erasableUnder` found, and gives each entry once it is acknowledged. It throws a refusal. */
+  erase(request: ErasureRequest): AsyncGenerator<LoggedErasure> {
+    return erase(this, request);
+  }
+
+  /** The subscription that removes erased bodies from the stores. */
+  completeErasures(signal: AbortSignal, options: CompletionOptions = {}): Promise<void> {
+    return this.subscribe(
+      completion(() => this.readSigned(), this.#parts.sources, options),
+      signal,
+    );
+  }
+
+  async erasureProgress(): Promise<ErasureProgress> {
+    return erasureProgress(await this.readSigned(), this.#parts.state);
   }
 
   private viewOf({ snapshot, asOf, highWaterMark }: Confirmation): ConfirmedView {

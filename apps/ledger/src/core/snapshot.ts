@@ -1,6 +1,7 @@
 import { toBase64 } from '#bytes';
 import { StoredTree, type Checkpoint, type Hash, type ReadNodes } from '#tlog';
 import { readModelsReplaced } from './format/damage.js';
+import { withBody, type ErasedEvent } from './format/erased.js';
 import type { BatchRoots, StoredEvent } from './format/event.js';
 import type { ProjectionRunner } from './project/projection.js';
 import { ActionIndex } from './read-model/action-index.js';
@@ -32,7 +33,7 @@ export class Snapshot extends LogView {
     sources: Sources,
     private readonly runners: ReadonlyMap<string, ProjectionRunner>,
   ) {
-    super(checkpoint.size, sources);
+    super(checkpoint.size, sources, progress.trees.erasure);
     this.roots = progress.trees.roots();
     this.feedCount = progress.trees.feed.size;
   }
@@ -60,9 +61,11 @@ export class Snapshot extends LogView {
   }
 
   /** Throws unless read models with these checkpoints hold every row that this snapshot may have looked for. */
-  assertIntactAt({ generation, core, others }: Checkpoints): void {
+  assertIntactAt({ generation, core, erasure, others }: Checkpoints): void {
     const hasGoneBack = [...others].some(([name, size]) => this.caughtUp.has(name) && size < this.size);
-    if (generation !== this.progress.generation || core < this.size || hasGoneBack)
+    // A log with no erasure is read without looking for what stands in for erased rows.
+    const isFirstErasure = erasure > 0 && this.erasures.last === 0;
+    if (generation !== this.progress.generation || core < this.size || hasGoneBack || isFirstErasure)
       throw readModelsReplaced();
   }
 
@@ -80,8 +83,15 @@ export class Snapshot extends LogView {
     }
   }
 
+  /** It throws `ERASED` if one is erased. */
   async provenEvents(indexes: readonly number[]): Promise<ProvenEvent[]> {
-    const events = await this.events(indexes);
+    return (await this.provenOrErased(indexes)).map(withBody);
+  }
+
+  async provenOrErased(
+    indexes: readonly number[],
+  ): Promise<(ProvenEvent | (ErasedEvent & { inclusion: string[] }))[]> {
+    const events = await this.eventsOrErased(indexes);
     const proofs = await this.inclusionProofs(indexes);
     return events.map((event, i) => Object.assign(event, { inclusion: proofs[i] ?? [] }));
   }

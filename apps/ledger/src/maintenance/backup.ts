@@ -7,6 +7,7 @@ import type { OpenOptions } from '../core/open.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 import { readKeyChain } from '../core/sign/key-chain.js';
 import { copyEvents, copyState } from './copy.js';
+import { erasedIn, eraseInCopy } from './erased-bodies.js';
 import { checkStores } from './fsck.js';
 import { requireLog, using } from './stores.js';
 
@@ -35,11 +36,17 @@ export async function backup(config: Config, folder: string, options: OpenOption
     return using(Stores.open({ dataDir: folder }), async (copy) => {
       const history = new CheckpointStore(copy.state);
       await history.fence(UNFINISHED);
-      await copyEvents(source.events, copy.events, options);
+      await copyEvents(source.events, copy.events, { ...options, erasureOf: await erasedIn(source) });
       // The state is taken after the events, for their Co-Op keys. The events then catch up with its last checkpoint.
-      await copyState(source.state, copy.state, { fence: UNFINISHED });
-      const size = Math.min((await history.inspect()).size, (await source.events.head()).size);
-      await copyEvents(source.events, copy.events, { size });
+      // If one of those has lost its body to a still later erasure, the copy must reach that too.
+      for (let size = 0, lastErasure = 0; size === 0 || lastErasure >= size;) {
+        await copyState(source.state, copy.state, { fence: UNFINISHED });
+        const reached = Math.min((await history.inspect()).size, (await source.events.head()).size);
+        if (reached === size) break;
+        size = reached;
+        lastErasure = await copyEvents(source.events, copy.events, { size });
+      }
+      await eraseInCopy(copy);
       copySecrets(config, folder);
       // The key files were copied last. They are those that the copy needs only if the keys have not changed since.
       const keys = await readKeyChain(copy.events);

@@ -3,6 +3,7 @@ import { equalBytes, toBase64 } from '#bytes';
 import { Stores } from '#storage';
 import type { Config } from '../config/config.js';
 import { readModelsDamaged, rolledBack } from '../core/format/damage.js';
+import { indexOfEvent } from '../core/format/erased.js';
 import { readBatches, replay, type PlacedEvent } from '../core/format/replay.js';
 import { Trees } from '../core/format/trees.js';
 import type { OpenOptions } from '../core/open.js';
@@ -12,6 +13,7 @@ import { CORE_TABLES, readCoreRows, type CoreRows } from '../core/read-model/cor
 import { readProgress } from '../core/read-model/progress.js';
 import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 import { readKeyChain } from '../core/sign/key-chain.js';
+import { asErased } from './check-erasures.js';
 import { checkProjections } from './check-projections.js';
 import { requireLog, using } from './stores.js';
 
@@ -32,7 +34,20 @@ export async function fsck(config: Config, options: OpenOptions = {}): Promise<S
   return using(Stores.open(config), (stores) => checkStores(stores, options));
 }
 
-export async function checkStores(stores: Stores, { onProgress }: OpenOptions): Promise<StoreCheck> {
+/** An erasure on a running ledger changes rows while they are being compared, so the check then begins again. */
+export async function checkStores(stores: Stores, options: OpenOptions): Promise<StoreCheck> {
+  const lastErasure = async () => (await readProgress(stores.readModels)).trees.erasure;
+  for (;;) {
+    const before = await lastErasure();
+    try {
+      return await checkOnce(stores, options);
+    } catch (error) {
+      if ((await lastErasure()) === before) throw error;
+    }
+  }
+}
+
+async function checkOnce(stores: Stores, { onProgress }: OpenOptions): Promise<StoreCheck> {
   const history = new CheckpointStore(stores.state);
   const signed = await history.inspect();
   const projected = (await readProgress(stores.readModels)).trees.log.size;
@@ -45,17 +60,19 @@ export async function checkStores(stores: Stores, { onProgress }: OpenOptions): 
   let checkpoints = 0;
   while (trees.log.size < size) {
     const start = trees.log.size;
-    const events = await readBatches(stores.events, start, size);
-    const roots = new Map((await history.page(start, events.length)).map((row) => [row.size, row.root]));
+    const batches = await readBatches(stores.events, start, size, async () => (await history.inspect()).size);
+    const roots = new Map(
+      (await history.page(start, batches.events.length)).map((row) => [row.size, row.root]),
+    );
     const placed: PlacedEvent[] = [];
-    replay(trees, events, (event, nodes) => {
-      if (event.entry.index < projected) placed.push([event, nodes]);
+    replay(trees, batches, (event, nodes) => {
+      if (indexOfEvent(event) < projected) placed.push([event, nodes]);
       const root = roots.get(trees.log.size);
       if (root && !equalBytes(root, trees.log.root()))
         throw new Unavailable('LOG_DIVERGED', `another root was signed at size ${trees.log.size}`);
       if (root) checkpoints++;
     });
-    for (const rows of rowsOf(placed)) await compareRows(stores, rows);
+    for (const rows of rowsOf(await asErased(stores, placed))) await compareRows(stores, rows);
     onProgress?.(trees.log.size, size);
   }
   if (trees.ledgerKey > 0) await readKeyChain(stores.events, size);

@@ -10,6 +10,7 @@ import {
   type ReadNodes,
   type VerifierKey,
 } from '#tlog';
+import { indexOfEvent } from '../core/format/erased.js';
 import { readBatches, replay } from '../core/format/replay.js';
 import { Trees } from '../core/format/trees.js';
 import { addCheckpoint, type WitnessAddress } from '../features/transparency/index.js';
@@ -69,8 +70,8 @@ export class Comparison {
     const completed = new Map(wanted.map(({ last }) => [last, [] as Hash[]]));
     const end = Math.max(-1, ...completed.keys()) + 1;
     for (const trees = new Trees(); trees.log.size < end;) {
-      replay(trees, await readBatches(this.events, trees.log.size, this.size), ({ entry }, nodes) =>
-        completed.get(entry.index)?.push(...nodes),
+      replay(trees, await readBatches(this.events, trees.log.size, this.size), (event, nodes) =>
+        completed.get(indexOfEvent(event))?.push(...nodes),
       );
     }
     return wanted.map(({ level, last }) => completed.get(last)?.[level] ?? new Uint8Array());

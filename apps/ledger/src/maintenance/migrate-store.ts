@@ -18,6 +18,7 @@ import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 import { ledgerSignerOf } from '../core/sign/identity.js';
 import { readKeyChain } from '../core/sign/key-chain.js';
 import { copyEvents, copyState } from './copy.js';
+import { erasedIn, eraseInCopy, forgetCompletion } from './erased-bodies.js';
 import { catchUp } from './rebuild.js';
 import { requireLog, using } from './stores.js';
 
@@ -58,10 +59,14 @@ async function move(source: Stores, target: Stores, reason: string, options: Ope
   }
 
   // Most of the copying is done while the source still serves.
-  await copyEvents(source.events, target.events, options);
+  const copy = async () =>
+    copyEvents(source.events, target.events, { ...options, erasureOf: await erasedIn(source) });
+  await copy();
   if ((await from.fence(reason)) !== reason)
     throw new Refusal('LOG_MOVED', 'another migration got there first');
-  await copyEvents(source.events, target.events, options);
+  await copy();
+  await eraseInCopy({ events: target.events, state: source.state });
+  if (sharesState) await forgetCompletion(target.state);
   // With a shared state, the old event store stops by itself, as soon as it is behind the last checkpoint.
   await (sharesState ? from.unfence() : copyState(source.state, target.state));
 }

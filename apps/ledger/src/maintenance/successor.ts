@@ -19,17 +19,18 @@ export async function writeSuccessor(
 ): Promise<void> {
   const [old, trees] = [new Trees(), new Trees()];
   const first = firstBatch(record, Date.now());
-  replay(old, await source.read([0]), () => undefined);
-  replay(trees, first, () => undefined);
+  replay(old, { events: await source.read([0]) }, () => undefined);
+  replay(trees, { events: first }, () => undefined);
   await appendAll(target, 0, first);
 
   while (old.log.size < size) {
     const start = old.log.size;
-    const events = await readBatches(source, start, size);
-    const resealed = [...events];
-    replay(old, events, ({ header, leaf, leafHash, entry: { index } }) => {
+    const batches = await readBatches(source, start, size);
+    const resealed = [...batches.events];
+    replay(old, batches, ({ header, leaf, leafHash }) => {
+      const index = trees.log.size;
       trees.append(leafHash, header.feed, leaf.kind);
-      const event = events[index - start];
+      const event = resealed[index - start];
       if (event && header.seal)
         resealed[index - start] = withHeader(event, { ...header, seal: trees.roots() });
     });

@@ -18,6 +18,8 @@ export interface KindDefinition<R> {
   limited(record: R): LimitedMembers;
   /** What must be loaded from the log before the functions below are called. */
   needs(record: R): Needs;
+  /** The Decisions and Mandates whose erasure keeps the record out for good, even as a repeat. */
+  endsWith?(record: R): string[];
   /** The index of an entry that says the same in other bytes. An identical record is a repeat for every kind. */
   repeatOf?(record: R, log: LogState): number | undefined;
   /** Why the log cannot take the record. */

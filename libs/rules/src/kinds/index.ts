@@ -20,3 +20,5 @@ export { countingAmong, reviewFactsOf, reviewsAmong } from '../logged-reviews.js
 export { canAuthorize, recordedChainOf, type RecordedChain } from '../recorded-chain.js';
 export { ActionDenied, ChainRevoked } from '../reservation-refusals.js';
 export { decideReservation, reservationNeeds, type ReservationClaim } from '../reservation.js';
+export { cutoffsToKeep, endOfDecision, isRootOf, type RootMandate } from '../erasable.js';
+export { earliestFirst, judgeBy } from '../status.js';

@@ -3,10 +3,10 @@ import { BackgroundWork } from '#scheduling';
 import { scrubTables } from '#sql';
 import { readBookmark, type ReadModelTables, type State } from '#storage';
 import { overwriteBodies } from '../format/erased.js';
-import type { Ledger } from '../ledger.js';
 import type { Subscription } from '../project/subscription.js';
 import type { Sources } from '../read-model/log-view.js';
 import { sweepSearch, type StaleTerms } from '../read-model/sweep-search.js';
+import type { Snapshot } from '../snapshot.js';
 import { staleTermsOf } from './stale-terms.js';
 
 /** The name of the subscription, and so of its cursor in the state. */
@@ -46,18 +46,14 @@ const TABLES_WITH_TEXT: (keyof ReadModelTables)[] = [
 export const readCompletion = async (state: State): Promise<Cursor> =>
   (await readBookmark<Cursor>(state, COMPLETION)) ?? START;
 
-export async function erasureProgress(
-  ledger: Pick<Ledger, 'readSigned'>,
-  state: State,
-): Promise<ErasureProgress> {
+export async function erasureProgress({ erasures }: Snapshot, state: State): Promise<ErasureProgress> {
   const { before, needsMigration } = await readCompletion(state);
-  const { erasures } = await ledger.readSigned();
   return { before, needsMigration, pending: (await erasures.indexes(before)).length };
 }
 
 /** Removes from the stores what erasures have named. Every step can be done again. */
 export function completion(
-  ledger: Pick<Ledger, 'readSigned'>,
+  readSigned: () => Promise<Snapshot>,
   { events, writable }: Sources,
   { others }: CompletionOptions,
 ): Subscription<Cursor> {
@@ -67,7 +63,7 @@ export function completion(
     async *follow(cursor, signal) {
       const { pause } = new BackgroundWork(signal);
       for (; ; await sleep(POLL_MS, undefined, { signal })) {
-        const snapshot = await ledger.readSigned();
+        const snapshot = await readSigned();
         if (snapshot.erasures.last === 0 || snapshot.erasures.last < cursor.before) continue;
 
         const indexes = await snapshot.erasures.indexes(cursor.overwritten);

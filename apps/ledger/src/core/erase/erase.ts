@@ -5,10 +5,10 @@ import { yieldToRequests } from '#scheduling';
 import { slices } from '#sql';
 import { isErased } from '../format/erased.js';
 import type { StoredEvent } from '../format/event.js';
-import { submissionOf } from '../format/submission.js';
-import type { Ledger } from '../ledger.js';
+import { submissionOf, type Submission } from '../format/submission.js';
 import type { LoggedErasure } from '../read-model/erased-rows.js';
 import { erasureOutdated } from '../sequence/place-erasure.js';
+import type { Appended } from '../sequence/sequencer.js';
 import type { Snapshot } from '../snapshot.js';
 import type { Erasable } from './erasable.js';
 
@@ -27,7 +27,7 @@ const EVENTS_AT_ONCE = 32;
 
 /** Logs as many `erasure` entries as the chains take, and gives each once it is acknowledged. */
 export async function* erase(
-  ledger: Pick<Ledger, 'append' | 'readSigned'>,
+  ledger: { append(submission: Submission): Promise<Appended | Refusal>; readSigned(): Promise<Snapshot> },
   { reason, submitter, chains }: ErasureRequest,
 ): AsyncGenerator<LoggedErasure> {
   const bases = chains.map(({ erasable }) => erasable.basis);
@@ -38,10 +38,10 @@ export async function* erase(
   if (refusal) throw refusal;
   if (!watch) return;
 
-  const isLive = bases.some((basis) => basis.isLive);
+  const erases = { isLive: bases.some((basis) => basis.isLive), changeBefore: watch.changeBefore };
   for await (const decisions of partsOf(await ledger.readSigned(), chains)) {
     const record: Erasure = { reason, decisions };
-    const submission = { ...submissionOf({ kind: 'erasure', record }, submitter), erases: { watch, isLive } };
+    const submission = { ...submissionOf({ kind: 'erasure', record }, submitter), erases };
     // A crash before the last part leaves a Decision that is closed. `erasableUnder` finds what is left of it.
     const appended = await ledger.append(submission);
     if (appended instanceof Refusal) throw appended;

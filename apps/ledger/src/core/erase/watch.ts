@@ -33,9 +33,9 @@ export class Watch {
     }
   }
 
-  /** What has been logged since, in words, if it makes the erasure unsafe. */
-  async change(db: ReadModels, { erasures }: Snapshot): Promise<string | undefined> {
-    if (erasures.last !== this.lastErasure) return 'another erasure';
+  /** What has been logged since, in words, if it makes the erasure unsafe. `lastErasure` is that of the log as it is now. */
+  readonly changeBefore = async (lastErasure: number, db: ReadModels): Promise<string | undefined> => {
+    if (lastErasure !== this.lastErasure) return 'another erasure';
     const { links, cutoffs, budgetFacts } = await readChangesSince(db, this.size);
     const isIn = (set: Set<string>, key: LookupKey | null) => key !== null && set.has(keyText(key));
     if (links.some(({ id, decision, parent }) => [id, decision, parent].some((key) => isIn(this.ids, key))))
@@ -43,7 +43,7 @@ export class Watch {
     if (cutoffs.some(({ target, issuer }) => isIn(this.targets, target) && isIn(this.issuers, issuer)))
       return 'a revocation';
     return budgetFacts.some(({ name }) => isIn(this.sums, name)) ? 'a reservation or an outcome' : undefined;
-  }
+  };
 
   /** Moves on past an erasure that the sequencer admitted under this watch. */
   passed(erasure: number): void {

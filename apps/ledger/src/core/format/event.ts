@@ -13,6 +13,8 @@ const BatchRoots = z.strictObject({
   feedRoot: z.string(),
   /** The index of the last `ledger-key` entry. A release that knows no rotation cannot read it, and so stops signing. */
   ledgerKey: z.int().min(1).optional(),
+  /** The index of the last `erasure` entry. It stops a release that knows no erasure in the same way. */
+  erasure: z.int().min(1).optional(),
 });
 
 /** The roots of both trees after a batch. The batch's last event stores them, unsigned, as the header's `seal`. */
@@ -40,6 +42,8 @@ const Header = z.strictObject({
   coop: CoopHeader.optional(),
   /** For a reservation: the index of its envelope, unless that is the entry just before. */
   envelope: z.int().min(0).optional(),
+  /** For an event whose body is gone: the index of the entry that erased it. */
+  erasure: z.int().min(1).optional(),
   feed: FeedItem.optional(),
   seal: BatchRoots.optional(),
 });

@@ -4,6 +4,7 @@ import { bodyJson } from '#evidence';
 import { canonicalJson, digestOfBytes } from '#hacp';
 import type { RecordedChain, RequestOptions, ReservationClaim } from '#kinds';
 import { LIMITS, parseContent, type Content } from '#rules';
+import type { ReadModels } from '#storage';
 import type { CoopHeader } from './event.js';
 
 /** A record made ready for the log. Everything here is independent of the log, so workers can compute it. */
@@ -20,6 +21,11 @@ export interface Submission extends Prepared {
   request?: RequestOptions;
   /** For a step of a rotation: the index of the last `ledger-key` entry in the log that it was checked against, or 0. */
   afterStep?: number;
+  /** For an erasure: whether any of its chains was live, and how to find what has been logged under them since. */
+  erases?: {
+    isLive: boolean;
+    changeBefore(lastErasure: number, db: ReadModels): Promise<string | undefined>;
+  };
   /** For a Co-Op entry: what is stored in place of `bodyJson`. */
   encrypted?: { header: CoopHeader; ciphertext: Uint8Array };
   /** For a reservation: its envelope, which is logged with it, and that envelope's chain with the size of its records. */

@@ -11,24 +11,28 @@ export class Trees {
     readonly feed = new Frontier(),
     /** The index of the last `ledger-key` entry, or 0 while the key is that of entry 0. */
     public ledgerKey = 0,
+    /** The index of the last `erasure` entry, or 0. */
+    public erasure = 0,
   ) {}
 
   /** Adds an entry. Returns the nodes of the log's tree that it completes. */
   append(leaf: Hash, item: FeedItem | undefined, kind: string): Hash[] {
     if (kind === 'ledger-key') this.ledgerKey = this.log.size;
+    if (kind === 'erasure') this.erasure = this.log.size;
     if (item) this.feed.append(leafHash(canonicalJson(item)));
     return this.log.append(leaf);
   }
 
   roots(): BatchRoots {
     const roots = { root: toBase64(this.log.root()), feedRoot: toBase64(this.feed.root()) };
-    return this.ledgerKey > 0 ? { ...roots, ledgerKey: this.ledgerKey } : roots;
+    const { ledgerKey, erasure } = this;
+    return { ...roots, ...(ledgerKey > 0 && { ledgerKey }), ...(erasure > 0 && { erasure }) };
   }
 
   copy(): Trees {
-    return new Trees(this.log.copy(), this.feed.copy(), this.ledgerKey);
+    return new Trees(this.log.copy(), this.feed.copy(), this.ledgerKey, this.erasure);
   }
 }
 
 export const sameRoots = (a: BatchRoots | undefined, b: BatchRoots): boolean =>
-  a?.root === b.root && a.feedRoot === b.feedRoot && a.ledgerKey === b.ledgerKey;
+  a?.root === b.root && a.feedRoot === b.feedRoot && a.ledgerKey === b.ledgerKey && a.erasure === b.erasure;

@@ -29,6 +29,7 @@ const SELECTS: Record<keyof AdmissionQuery, string> = {
 };
 
 const CHECKPOINTS = `select 'core' as source, size as idx, cast(null as bytea) as name, generation as fact from progress
+  union all select 'erasure', erasure, null, null from progress
   union all select 'search', size, null, null from projections where name = '${SEARCH}'`;
 
 /**
@@ -49,11 +50,16 @@ export async function readForAdmission(
   }
   const { rows } = await run<AdmissionRow & { source: string }>(db, text, ...parameters);
   const found = groupBy(rows, ({ source }) => source);
-  const [[core], [search]] = [found.of('core'), found.of('search')];
-  if (!core || !search) throw readModelsDamaged('are damaged');
+  const [[core], [erasure], [search]] = [found.of('core'), found.of('erasure'), found.of('search')];
+  if (!core || !erasure || !search) throw readModelsDamaged('are damaged');
   const rowsOf = (source: keyof AdmissionQuery) => found.of(source).filter(({ idx }) => idx < size);
   return {
-    checkpoints: { generation: core.fact, core: core.idx, others: new Map([[SEARCH, search.idx]]) },
+    checkpoints: {
+      generation: core.fact,
+      core: core.idx,
+      erasure: erasure.idx,
+      others: new Map([[SEARCH, search.idx]]),
+    },
     digests: rowsOf('digests'),
     links: rowsOf('links'),
     keys: rowsOf('keys'),

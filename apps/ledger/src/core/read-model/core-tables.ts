@@ -2,6 +2,7 @@ import { insertAll, isSqlite, run, selectIn } from '#sql';
 import type { LookupKey, ReadModels, ReadModelTables } from '#storage';
 import { readModelsDamaged } from '../format/damage.js';
 import type { Trees } from '../format/trees.js';
+import { eraseCoreRows, type LoggedErasure } from './erased-rows.js';
 import type { Progress } from './progress.js';
 import type { IndexRange } from './range.js';
 
@@ -21,20 +22,25 @@ const COLUMNS = {
     claimed_at: 'bigint',
     recorded_at: 'bigint',
     hashes: 'bytea',
+    erasure: 'bigint',
   },
   links: { idx: 'bigint', id: 'bytea', decision: 'bytea', parent: 'bytea', fact: 'text' },
   mentions: { idx: 'bigint', name: 'bytea', role: 'text' },
   keys: { idx: 'bigint', id: 'bytea', controller: 'bytea', material: 'bytea', fact: 'text' },
   status_facts: { idx: 'bigint', target: 'bytea', issuer: 'bytea', seq: 'bigint', fact: 'text' },
   budget_facts: { idx: 'bigint', name: 'bytea', fact: 'text' },
+  erased_ids: { idx: 'bigint', id: 'bytea', entry: 'bigint', decision: 'bigint', cutoffs: 'text' },
 } satisfies { [Table in keyof ReadModelTables]?: Record<keyof ReadModelTables[Table], string> };
 
-export type CoreRows = { [Table in keyof typeof COLUMNS]: ReadModelTables[Table][] };
+type CoreTable = keyof typeof COLUMNS;
 
-export const CORE_TABLES = Object.keys(COLUMNS) as (keyof CoreRows)[];
+/** Rows to add, and the erasures that then take rows away. */
+export type CoreRows = { [Table in CoreTable]: ReadModelTables[Table][] } & { erasures: LoggedErasure[] };
 
-const MOVE =
-  'update progress set size = $1, edge = $2, feed_count = $3, feed_edge = $4, ledger_key = $5 where size = $6 and generation = $7';
+export const CORE_TABLES = Object.keys(COLUMNS) as CoreTable[];
+
+const MOVE = `update progress set size = $1, edge = $2, feed_count = $3, feed_edge = $4, ledger_key = $5, erasure = $6
+  where size = $7 and generation = $8`;
 
 /**
  * Adds rows and moves the progress row, all or nothing. The move is a compare-and-set, so any replica may try it.
@@ -43,7 +49,7 @@ const MOVE =
 export async function writeCoreRows(
   db: ReadModels,
   from: Progress,
-  { log, feed, ledgerKey }: Trees,
+  { log, feed, ledgerKey, erasure }: Trees,
   parts: Iterable<CoreRows>,
 ): Promise<boolean> {
   const move = [
@@ -52,14 +58,18 @@ export async function writeCoreRows(
     feed.size,
     feed.toBytes(),
     ledgerKey,
+    erasure,
     from.trees.log.size,
     from.generation,
   ];
   const [only] = Array.isArray(parts) && parts.length === 1 ? (parts as CoreRows[]) : [];
-  if (only && !isSqlite(db)) return writeInOneStatement(db, move, only);
+  if (only?.erasures.length === 0 && !isSqlite(db)) return writeInOneStatement(db, move, only);
   return db.transaction().execute(async (tx) => {
     if (!(await run(tx, MOVE, ...move)).numAffectedRows) return false;
-    for (const rows of parts) for (const table of CORE_TABLES) await insertAll(tx, table, rows[table]);
+    for (const rows of parts) {
+      for (const table of CORE_TABLES) await insertAll(tx, table, rows[table]);
+      for (const each of rows.erasures) await eraseCoreRows(tx, each);
+    }
     return true;
   });
 }
@@ -82,7 +92,7 @@ async function writeInOneStatement(db: ReadModels, move: unknown[], rows: CoreRo
 /** The stored rows of one table that a range of entries added. */
 export async function readCoreRows(
   db: ReadModels,
-  table: keyof CoreRows,
+  table: CoreTable,
   { start, end }: IndexRange,
 ): Promise<object[]> {
   return (await run<object>(db, `select * from ${table} where idx >= $1 and idx < $2`, start, end)).rows;

@@ -15,6 +15,8 @@ export interface Progress {
 export interface Checkpoints {
   generation: string;
   core: number;
+  /** The core projection's last `erasure` entry, or 0. */
+  erasure: number;
   /** The others, by name. */
   others: Map<string, number>;
 }
@@ -26,17 +28,26 @@ export async function readProgress(db: ReadModels): Promise<Progress> {
     Frontier.fromBytes(row.size, row.edge),
     Frontier.fromBytes(row.feed_count, row.feed_edge),
     row.ledger_key,
+    row.erasure,
   );
   return { generation: row.generation, trees };
 }
 
 export async function readCheckpoints(db: ReadModels): Promise<Checkpoints> {
-  const text = 'select generation, progress.size as core, name, projections.size from progress, projections';
-  const { rows } = await run<{ generation: string; core: number; name: string; size: number }>(db, text);
+  const text =
+    'select generation, erasure, progress.size as core, name, projections.size from progress, projections';
+  const { rows } = await run<{
+    generation: string;
+    erasure: number;
+    core: number;
+    name: string;
+    size: number;
+  }>(db, text);
   if (!rows[0]) throw readModelsDamaged('are damaged');
   return {
     generation: rows[0].generation,
     core: rows[0].core,
+    erasure: rows[0].erasure,
     others: new Map(rows.map(({ name, size }) => [name, size])),
   };
 }

@@ -56,8 +56,8 @@ export class UnderDecisions {
         }
       return added;
     };
-    await children('decision', [...ids.keys()]);
-    for (let level = [...ids.keys()]; level.length > 0;) level = await children('parent', level);
+    for (let level = [...ids.keys()]; level.length > 0;)
+      level = [...(await children('decision', level)), ...(await children('parent', level))];
     for await (const rows of this.paged<{ id: LookupKey }>(
       'erased_ids',
       'decision',

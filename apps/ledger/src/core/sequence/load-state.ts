@@ -51,7 +51,7 @@ export class StateLoader {
     if (snapshot.erasures.last > 0)
       log.erasedIds = new Set((await snapshot.erasures.ofIds(submissions.flatMap(endingIdsOf))).keys());
     const erases = batch[0]?.erases;
-    if (erases) log.changeUnderErasure = await erases.watch.change(this.db, snapshot);
+    if (erases) log.changeUnderErasure = await erases.changeBefore(snapshot.erasures.last, this.db);
 
     // This comes last, so that its checkpoints also show that the read models were whole during the reads above.
     const digests = submissions.map(({ recordDigest }) => lookupText(recordDigest));

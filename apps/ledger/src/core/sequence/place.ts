@@ -5,6 +5,7 @@ import type { Standing } from '#rules';
 import { claimOf, submissionOf, type Submission } from '../format/submission.js';
 import type { Batch } from './batch.js';
 import { decide, decideClaim, evolve } from './decide.js';
+import { placeErasure } from './place-erasure.js';
 
 /** Where a submission stands in the log. */
 export interface Placed {
@@ -22,6 +23,7 @@ export function place(submission: Submission, log: LogState, batch: Batch): Plac
   if (claim && submission.reserves)
     return placeReservation(claim, submission, submission.reserves.envelope, log, batch);
   if (submission.afterStep !== undefined) return placeRotationStep(submission, batch);
+  if (submission.erases) return placeErasure(submission, log, batch);
   const admission = decide(submission, log);
   if (admission instanceof Refusal) return admission;
   const add = (each: Submission, standing?: Standing): Leaf => {
