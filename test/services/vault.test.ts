@@ -1,19 +1,27 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { backup, fsck, loadConfig, migrateStore, rebuild, restore, wrapKeyFile } from '#ledger';
+import {
+  backup,
+  finishKeyRotation,
+  fsck,
+  loadConfig,
+  migrateStore,
+  rebuild,
+  restore,
+  rotateKey,
+  wrapKeyFile,
+} from '#ledger';
 import { keyPair } from '#key-pair';
 import { unwrapDataKey } from '../../apps/ledger/src/config/kms/index.js';
-import {
-  dropSigningKey,
-  loadSigningKeys,
-  storeSigningKey,
-} from '../../apps/ledger/src/config/signing-keys.js';
+import { loadSigningKeys } from '../../apps/ledger/src/config/signing-keys.js';
 import { ask } from '../support/coop.js';
 import { freePort } from '../support/free-port.js';
 import { newPlace, serve } from '../support/ledger.js';
 import { required } from '../support/postgres.js';
 import { cli, tempDir, tempFile } from '../support/processes.js';
+import { loadTest } from '../support/quick.js';
 import { relay } from '../support/relay.js';
+import { nameOf, pemOf, signersOf } from '../support/rotation.js';
 import { foundIn, secretsOf, seedOf, bytesAt, withState } from '../support/secret-search.js';
 import { ownVault, policyFor, vaultAt } from '../support/vault.js';
 import { run, useSecrets } from '../support/wrapped-ledger.js';
@@ -31,6 +39,7 @@ async function wrappedLedger(backend, kms = key.env) {
 }
 
 describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on %s', (backend) => {
+  const maintenanceTest = backend === 'sqlite' ? test : loadTest;
   let place, env, ledger, expectUsable;
   beforeAll(async () => ({ place, env, ledger, expectUsable } = await wrappedLedger(backend)));
 
@@ -75,43 +84,49 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
       /LEDGER_KMS: not set, and .* is wrapped under transit\/ledger-\S+ v1/,
     );
     const [{ privateKey }] = await loadSigningKeys(loadConfig(env));
-    const LEDGER_SIGNING_KEY_FILE = tempFile(privateKey.export({ type: 'pkcs8', format: 'pem' }));
+    const LEDGER_SIGNING_KEY_FILE = tempFile(pemOf({ privateKey }));
     const own = backend === 'postgres' ? { LEDGER_DATA_DIR: tempDir() } : {};
     await expect(run({ ...place, ...own, LEDGER_SIGNING_KEY_FILE })).rejects.toThrow('LEDGER_KMS: not set');
   });
 
-  test('backup and fsck need no Vault, and the backup restores wrapped, also as a successor', async () => {
-    const folder = tempDir();
-    await backup(loadConfig(place), folder);
-    await fsck(loadConfig(place));
-    expect(foundIn(await bytesAt({ LEDGER_DATA_DIR: folder }), await secretsOf(env))).toEqual([]);
+  maintenanceTest(
+    'backup and fsck need no Vault, and the backup restores wrapped, also as a successor',
+    async () => {
+      const folder = tempDir();
+      await backup(loadConfig(place), folder);
+      await fsck(loadConfig(place));
+      expect(foundIn(await bytesAt({ LEDGER_DATA_DIR: folder }), await secretsOf(env))).toEqual([]);
 
-    const checkpoints = [{ holder: 'the test', note: (await ledger.client.checkpoint()).note }];
-    for (const options of [{ checkpoints }, { newOrigin: 'successor.example/log' }]) {
-      const target = await newPlace(backend);
-      await expect(restore(loadConfig(target), folder, options)).rejects.toThrow('LEDGER_KMS: not set');
-      await restore(loadConfig({ ...target, ...key.env }), folder, options);
+      const checkpoints = [{ holder: 'the test', note: (await ledger.client.checkpoint()).note }];
+      for (const options of [{ checkpoints }, { newOrigin: 'successor.example/log' }]) {
+        const target = await newPlace(backend);
+        await expect(restore(loadConfig(target), folder, options)).rejects.toThrow('LEDGER_KMS: not set');
+        await restore(loadConfig({ ...target, ...key.env }), folder, options);
+        await expectUsable(await run({ ...target, ...key.env }));
+        expect(foundIn(await bytesAt(target), await secretsOf(env))).toEqual([]);
+      }
+    },
+  );
+
+  maintenanceTest(
+    'rebuild discards nothing while Vault refuses, and migrate-store takes the secrets along, wrapped',
+    async () => {
+      await expect(rebuild(loadConfig({ ...env, VAULT_TOKEN: 'wrong' }))).rejects.toThrow('denied the token');
+      expect((await fsck(loadConfig(place))).projected).toBe(await ledger.size());
+      await ledger.close();
+      await rebuild(loadConfig(env));
+
+      const target = await newPlace(backend === 'sqlite' ? 'postgres' : 'sqlite');
+      await migrateStore(loadConfig(env), loadConfig(target));
       await expectUsable(await run({ ...target, ...key.env }));
       expect(foundIn(await bytesAt(target), await secretsOf(env))).toEqual([]);
-    }
-  });
-
-  test('rebuild discards nothing while Vault refuses, and migrate-store takes the secrets along, wrapped', async () => {
-    await expect(rebuild(loadConfig({ ...env, VAULT_TOKEN: 'wrong' }))).rejects.toThrow('denied the token');
-    expect((await fsck(loadConfig(place))).projected).toBe(await ledger.size());
-    await ledger.close();
-    await rebuild(loadConfig(env));
-
-    const target = await newPlace(backend === 'sqlite' ? 'postgres' : 'sqlite');
-    await migrateStore(loadConfig(env), loadConfig(target));
-    await expectUsable(await run({ ...target, ...key.env }));
-    expect(foundIn(await bytesAt(target), await secretsOf(env))).toEqual([]);
-  });
+    },
+  );
 });
 
 test('replicas that begin a log together agree on one data key, and share a wrapped key file', async () => {
   const { privateKey } = keyPair();
-  const pem = Buffer.from(privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  const pem = Buffer.from(pemOf({ privateKey }));
   const wrapped = await wrapKeyFile(loadConfig(key.env), pem);
   expect(foundIn(Buffer.from(wrapped), { key: seedOf(privateKey) })).toEqual([]);
   const env = { ...(await newPlace('postgres')), ...key.env, LEDGER_SIGNING_KEY_FILE: tempFile(wrapped) };
@@ -121,15 +136,19 @@ test('replicas that begin a log together agree on one data key, and share a wrap
   )(other);
 });
 
-test("a rotation's new key is stored wrapped", async () => {
-  const place = await newPlace('sqlite');
-  const config = loadConfig({ ...place, ...key.env });
-  const [first, second] = [keyPair(), keyPair()];
-  for (const each of [first, second]) await storeSigningKey(config, each);
-  expect(await loadSigningKeys(config)).toHaveLength(2);
-  expect(foundIn(await bytesAt(place), { second: seedOf(second.privateKey) })).toEqual([]);
-  await dropSigningKey(config, first.publicKey);
-  expect((await loadSigningKeys(config)).map(({ publicKey }) => publicKey)).toEqual([second.publicKey]);
+test("a rotation of the ledger's key stores the new one wrapped, and a running replica takes it up", async () => {
+  const { place, env, ledger } = await wrappedLedger('sqlite');
+  const next = keyPair();
+  await rotateKey(loadConfig(env), next);
+  const secrets = await secretsOf(env);
+  expect(Object.values(secrets)).toContainEqual(seedOf(next.privateKey));
+  expect(foundIn(await bytesAt(place), secrets)).toEqual([]);
+  await finishKeyRotation(loadConfig(env));
+  const keys = [nameOf(next, ledger)];
+  expect(await signersOf((await ledger.http('/log/checkpoint')).text, keys)).toEqual(keys);
+  expect((await loadSigningKeys(loadConfig(env))).map(({ publicKey }) => publicKey)).toEqual([
+    next.publicKey,
+  ]);
 });
 
 test('a running ledger goes on while Vault is sealed or gone, and none starts', async () => {

@@ -82,11 +82,9 @@ describe.each(['sqlite', 'postgres'])('wrapping a ledger on %s', (backend) => {
     expect([code, stdout.match(/^wrapped under transit\/ledger-\S+ v1 /gm).length]).toEqual([0, 3]);
     expect(await inClear()).toEqual([]);
     expect(await secretsOf(env)).toEqual(secrets);
-    await (
-      await run(env, { ownToken: true }).then(
-        (ledger) => (expect(ledger.adminToken).toBe(adminToken), ledger),
-      )
-    ).close();
+    const ledger = await run(env, { ownToken: true });
+    expect(ledger.adminToken).toBe(adminToken);
+    await ledger.close();
   });
 
   test('an older release that was left running finds no session, and can store no secret', () =>
@@ -156,26 +154,29 @@ test("the first release's folder is wrapped, free pages included", async () => {
   expect((await ledger.client.interactions()).items).not.toEqual([]);
 });
 
-test('copies are wrapped too: an old backup, and the state that a move to Postgres left in the folder', async () => {
-  const { place, expectUsable, secrets } = await clearLedger('sqlite');
-  const folder = tempDir();
-  await backup(loadConfig(place), folder);
-  const moved = { ...(await newPlace('postgres')), ...place };
-  await migrateStore(loadConfig(place), loadConfig(moved));
-  await wrap({ ...moved, ...key.env });
-  expect(foundIn(await bytesAt(moved), secrets)).toEqual([]);
+loadTest(
+  'copies are wrapped too: an old backup, and the state that a move to Postgres left in the folder',
+  async () => {
+    const { place, expectUsable, secrets } = await clearLedger('sqlite');
+    const folder = tempDir();
+    await backup(loadConfig(place), folder);
+    const moved = { ...(await newPlace('postgres')), ...place };
+    await migrateStore(loadConfig(place), loadConfig(moved));
+    await wrap({ ...moved, ...key.env });
+    expect(foundIn(await bytesAt(moved), secrets)).toEqual([]);
 
-  const target = { ...(await newPlace('sqlite')), ...key.env };
-  const restoring = () => restore(loadConfig(target), folder, { newOrigin: 'successor.example/log' });
-  await expect(restoring()).rejects.toThrow(`run hacp-ledger secrets wrap --backup ${folder}`);
-  expect(readdirSync(target.LEDGER_DATA_DIR)).toEqual([]);
-  expect((await cli(['secrets', 'wrap', '--backup', folder], { env: { ...moved, ...key.env } })).code).toBe(
-    0,
-  );
-  expect(foundIn(await bytesAt({ LEDGER_DATA_DIR: folder }), secrets)).toEqual([]);
-  await restoring();
-  await expectUsable(await run(target));
-});
+    const target = { ...(await newPlace('sqlite')), ...key.env };
+    const restoring = () => restore(loadConfig(target), folder, { newOrigin: 'successor.example/log' });
+    await expect(restoring()).rejects.toThrow(`run hacp-ledger secrets wrap --backup ${folder}`);
+    expect(readdirSync(target.LEDGER_DATA_DIR)).toEqual([]);
+    expect((await cli(['secrets', 'wrap', '--backup', folder], { env: { ...moved, ...key.env } })).code).toBe(
+      0,
+    );
+    expect(foundIn(await bytesAt({ LEDGER_DATA_DIR: folder }), secrets)).toEqual([]);
+    await restoring();
+    await expectUsable(await run(target));
+  },
+);
 
 test('a folder that holds no ledger is refused, and left empty', async () => {
   const LEDGER_DATA_DIR = tempDir();

@@ -1,13 +1,12 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { keyPair } from '#key-pair';
 import { tempDir, tempFile } from '../../../../test/support/processes.js';
+import { pemOf } from '../../../../test/support/rotation.js';
 import { loadConfig } from './config.js';
 import { runKeyCommand } from './key-command.js';
 import { dropSigningKey, firstSigningKey, loadSigningKeys, storeSigningKey } from './signing-keys.js';
 
 const [a, b] = [keyPair(), keyPair()];
-const pemOf = (...keys) =>
-  keys.map(({ privateKey }) => privateKey.export({ type: 'pkcs8', format: 'pem' })).join('');
 const idsOf = (keys) => keys.map(({ publicKey }) => Buffer.from(publicKey).toString('hex')).sort();
 const configOf = (env = {}) => loadConfig({ LEDGER_DATA_DIR: tempDir(), ...env });
 
