@@ -1,29 +1,18 @@
 import { writeFileSync } from 'node:fs';
-import { Readable } from 'node:stream';
-import { text as textOf } from 'node:stream/consumers';
 import { keyPair } from '#key-pair';
 import { finishKeyRotation, fsck, rebuild, rotateKey } from '#ledger';
-import { Clock } from '../../apps/ledger/src/core/sign/clock.js';
 import { act, story } from '../support/cast.js';
 import { start } from '../support/in-process.js';
 import { linesOf, newPlace } from '../support/ledger.js';
-import { eventually, tempDir, tempFile } from '../support/processes.js';
-import { loadTest, slowTest } from '../support/quick.js';
-import { expectSignedBy, keysIn, nameOf, pemOf, signersOf } from '../support/rotation.js';
+import { eventually, tempFile } from '../support/processes.js';
+import { slowTest } from '../support/quick.js';
+import { clockOff, expectSignedBy, keysIn, metric, nameOf, pemOf, signersOf } from '../support/rotation.js';
 
 const cast = await story();
 const { id } = cast.child;
 const refusal = (why) => ({ code: 'ROTATION_REFUSED', message: expect.stringMatching(why) });
 const sizeOf = async ({ stores }) => (await stores.events.head()).size;
 const rotationsOf = async (ledger) => (await ledger.http('/log/rotations', { token: '' })).json.rotations;
-const metric = async (ledger, name) =>
-  Number(new RegExp(`^hacp_ledger_${name} (.*)$`, 'm').exec((await ledger.http('/metrics')).text)[1]);
-const clockOff = (ms) =>
-  new Clock({
-    wall: () => Date.now() + ms,
-    steady: () => performance.now(),
-    sinceBoot: () => performance.now(),
-  });
 
 describe('two replicas that share a data folder', () => {
   const [second, third] = [keyPair(), keyPair()];

@@ -4,6 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { verifySignature } from '#ed25519';
 import { keyPair } from '#key-pair';
+import { finishKeyRotation, loadConfig, rotateKey } from '#ledger';
 import { cosignedAt, openCheckpoint, parseWitnessKey, verifierKey } from '#tlog';
 import { act, story } from '../support/cast.js';
 import { serve } from '../support/ledger.js';
@@ -136,6 +137,25 @@ test('a fork gets no cosignature, and the ledger logs why', async () => {
   );
   expect(await verify(await twin.bundle({ id: cast.root.id }))).toMatchObject(MISSING);
   await twin.printed(/it has seen another history/);
+});
+
+test("a witness cosigns throughout a rotation, which does not end before the witness has the ledger's new key", async () => {
+  const config = loadConfig(ledger.env);
+  const witnessctl = (verb, key) =>
+    run(tool('witnessctl'), [verb, '-db', db, '-origin', origin, '-key', key]);
+  const expectCosigned = async () => expect((await verify(await ledger.bundle())).code).toBe(0);
+
+  const { from, to } = await rotateKey(config, keyPair());
+  await expectCosigned();
+  await expect(finishKeyRotation(config)).rejects.toThrow(
+    /witness.example \(it answered 403: it has not been given the key/,
+  );
+  await witnessctl('add-key', to);
+  await finishKeyRotation(config);
+  await witnessctl('del-key', from);
+  await expectCosigned();
+  // The witness now turns away whoever has only the old key.
+  await (await serve({ LEDGER_DATA_DIR: twinDir, LEDGER_WITNESSES })).printed(/it answered 403/);
 });
 
 loadTest(

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { verifySignature } from '#ed25519';
 import { keyPair } from '#key-pair';
 import { openNote, parseNote, parseVerifierKey, verifierKey } from '#tlog';
+import { Clock } from '../../apps/ledger/src/core/sign/clock.js';
 import { checkProofs } from '../../libs/evidence/src/statement-proofs.js';
 
 export const pemOf = (...keys) =>
@@ -48,3 +49,14 @@ export async function expectSignedBy(ledger, keys, id) {
   ];
   for (const each of evidence) expect(await signersOf(each, keys)).toEqual(keys);
 }
+
+export const metric = async (ledger, name) =>
+  Number(new RegExp(`^hacp_ledger_${name} (.*)$`, 'm').exec((await ledger.http('/metrics')).text)[1]);
+
+/** A clock that is this many milliseconds ahead. */
+export const clockOff = (ms) =>
+  new Clock({
+    wall: () => Date.now() + ms,
+    steady: () => performance.now(),
+    sinceBoot: () => performance.now(),
+  });

@@ -6,6 +6,8 @@ import { rotationRefusal, type RotationStep } from '#rules';
 import { Stores, type State } from '#storage';
 import { verifierKey, type VerifierKey } from '#tlog';
 import { variableOf, type Config } from '../config/config.js';
+import { removeFile } from '../config/secret-files.js';
+import { secretDrafts } from '../config/secrets.js';
 import {
   dropSigningKey,
   loadSigningKeys,
@@ -102,7 +104,8 @@ export function rotateKey(config: Config, newKey: KeyPair, options: OpenOptions 
 export function finishKeyRotation(config: Config, options: OpenOptions = {}): Promise<Rotated> {
   return alone(config, options, async (rotation) => {
     const { keys, checkpoint } = rotation.snapshot;
-    // An earlier call may have been killed between the end and the deletion.
+    // A call that was killed may have left a second copy of a key, or the old key after its end.
+    for (const draft of secretDrafts(config)) removeFile(draft);
     if (!keys.next) await dropEndedKeys(config, keys);
     const next = keys.next ?? keys.key;
     requireAllowed('end', next, rotation);
