@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
 import { everyItem, RevocationMirror } from '#client';
 import { Broker, kafkaFeed } from '#kafka';
+import { keyPair } from '#key-pair';
+import { finishKeyRotation, loadConfig, rotateKey } from '#ledger';
 import { act, party, receipt, revoke, story, usd } from '../support/cast.js';
 import { ask, reject } from '../support/coop.js';
 import { outcome, reservation } from '../support/extensions.js';
@@ -291,4 +293,19 @@ test('TLS and SASL are used, and a wrong password degrades without being logged'
   await isReady(wrong, 'degraded');
   expect(wrong.output.stderr).not.toContain('wrong-password');
   expect((await wrong.http('/metrics')).text).toMatch(/\nhacp_ledger_kafka_feed_age_seconds \d/);
+});
+
+test("a mirror that reads only the topic follows a rotation of the ledger's key", async () => {
+  const source = kafkaFeed({ brokers, topic: topics.feed });
+  const mirror = new RevocationMirror({ verifierKey: ledger.verifierKey, source }).start();
+  atEnd(() => mirror.stop());
+  const other = await story();
+  await ledger.load(other);
+  await mirror.ready();
+
+  await rotateKey(loadConfig(ledger.env), keyPair());
+  await finishKeyRotation(loadConfig(ledger.env));
+  await ledger.client.record(await revoke(other.child, other.alice));
+  const held = { decision: other.decision, mandates: [other.root, other.child] };
+  await eventually(() => expect(mirror.check(held).status).toBe('REVOKED'));
 });

@@ -77,7 +77,15 @@ export async function openCore(
     async () => (await head.checkpoints.last()).highWaterMark,
   );
   const sequencer = new Sequencer(head, stores.events, loader, logger);
-  const upkeep = new KeyUpkeep({ state: stores.state, config, keyring, notary, clock, logger });
+  const upkeep = new KeyUpkeep({
+    state: stores.state,
+    config,
+    keyring,
+    notary,
+    clock,
+    logger,
+    holdWrites: (ms) => sequencer.hold(ms),
+  });
   return {
     ledger: new Ledger({ head, sequencer, notary, sources, state: stores.state }),
     diagnostics: new Diagnostics(stores, sequencer, keyring),

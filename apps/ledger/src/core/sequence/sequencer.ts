@@ -55,6 +55,7 @@ export class Sequencer {
   private current: Waiting[] = [];
   private draining?: Promise<void>;
   private stopped = false;
+  private heldUntil = 0;
   /** Why the append that is being settled last failed. Nothing else can be written meanwhile. */
   private stall?: { error: unknown };
   /** Since this process started. */
@@ -92,6 +93,11 @@ export class Sequencer {
     await this.store.append(2 ** 50, [Uint8Array.of(0)]);
   }
 
+  /** Begins no batch for this long, unless an urgent record comes, so that another process can append. 0 ends the wait. */
+  hold(ms: number): void {
+    this.heldUntil = performance.now() + ms;
+  }
+
   async stop(): Promise<void> {
     this.stopped = true;
     await this.draining;
@@ -110,6 +116,7 @@ export class Sequencer {
       }
       this.stall = undefined;
       await afterPendingConnections();
+      while (this.urgent.length === 0 && !this.stopped && performance.now() < this.heldUntil) await sleep(5);
     }
     clearInterval(watch);
     this.draining = undefined;

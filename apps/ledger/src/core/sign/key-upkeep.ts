@@ -9,9 +9,11 @@ import type { Clock } from './clock.js';
 import { hasKey, type KeyChain } from './key-chain.js';
 import { lacking, type Keyring } from './keyring.js';
 import type { Notary } from './notary.js';
-import { Attendance, LISTEN_MS, type Answer } from './roll-call.js';
+import { Attendance, LISTEN_MS, type Answer, type Listener } from './roll-call.js';
 
 const RETRY_MS = 5000;
+/** Well below the time for which a writer waits. */
+const ROOM_MS = 4000;
 /** A store that is down must not hold up a shutdown. The next roll call takes the replica off the list. */
 const LEAVE_MS = 1000;
 
@@ -21,6 +23,7 @@ export interface UpkeepParts {
   keyring: Keyring;
   notary: Notary;
   clock: Clock;
+  holdWrites: (ms: number) => void;
   logger?: Logger;
 }
 
@@ -48,9 +51,13 @@ export class KeyUpkeep {
 
   private async run(attendance: Attendance): Promise<void> {
     const { signal } = this.stopping;
+    const listener: Listener = {
+      answer: () => this.answer(),
+      makeRoom: (isWanted) => this.parts.holdWrites(isWanted ? ROOM_MS : 0),
+    };
     for (let tidyAt = 0; !signal.aborted;) {
       // A state that is down is reported by every request already.
-      await attendance.listen(() => this.answer()).catch(() => undefined);
+      await attendance.listen(listener).catch(() => undefined);
       if (performance.now() >= tidyAt) {
         await this.tidy().catch((error: unknown) => {
           this.parts.logger?.warn({ error }, 'a key that has ended may still be in the data folder');

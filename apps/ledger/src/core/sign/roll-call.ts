@@ -6,6 +6,7 @@ import { writeBookmark, type State } from '#storage';
 // A roll call asks every running replica a question through the state, since replicas have no address of each other.
 
 const BOOKMARK = 'roll call';
+const ROOM_BOOKMARK = 'room for a rotation';
 /** How often a replica looks for a call. */
 export const LISTEN_MS = 500;
 /** A replica that has not heard a call after this long is taken to have been killed. */
@@ -13,6 +14,8 @@ const SILENCE_MS = 5000;
 /** One that has heard it may be waiting for a secret manager. */
 const ANSWER_MS = 60_000;
 const POLL_MS = 50;
+/** An append that takes longer than this is losing its races with the replicas. */
+const CROWDED_MS = 1000;
 
 export interface Answer {
   /** The replica's clock. */
@@ -55,9 +58,31 @@ export async function callRoll(state: State): Promise<Roll> {
   }
 }
 
+/**
+ * Waits for an append. A replica that writes without pause always appends before a process that must first catch up, so
+ * if it takes long, the replicas are asked to hold their writes back until it is done.
+ */
+export async function withRoom<T>(state: State, append: Promise<T>): Promise<T> {
+  const settled = Promise.allSettled([append]);
+  if (await Promise.race([settled, sleep(CROWDED_MS, undefined, { ref: false })])) return append;
+  // The append decides the outcome, and a request that is left behind holds each replica back only once.
+  await writeBookmark(state, ROOM_BOOKMARK, randomUUID()).catch(() => undefined);
+  await settled;
+  await run(state, 'delete from bookmarks where name = $1', ROOM_BOOKMARK).catch(() => undefined);
+  return append;
+}
+
+/** What a replica does when it is called. */
+export interface Listener {
+  answer(): Promise<Answer>;
+  makeRoom(isWanted: boolean): void;
+}
+
 /** One replica's place on the list. While nobody calls, it costs one read for each `listen` and no write. */
 export class Attendance {
   private readonly id = randomUUID();
+  /** The last request for room that it saw, or `null` for none. One that was there before it started is stale. */
+  private room?: string | null;
 
   constructor(
     private readonly state: State,
@@ -71,18 +96,20 @@ export class Attendance {
   }
 
   /** Answers the call that is under way, if there is one that it has not answered. */
-  async listen(answer: () => Promise<Answer>): Promise<void> {
-    const text = `select (select value from bookmarks where name = $1) as called, heard, answer
-      from clock left join replicas on id = $2`;
-    type Row = Record<'called' | 'heard' | 'answer', string | null>;
-    const [row] = (await run<Row>(this.state, text, BOOKMARK, this.id)).rows;
+  async listen(listener: Listener): Promise<void> {
+    const text = `select (select value from bookmarks where name = $1) as called,
+      (select value from bookmarks where name = $2) as room, heard, answer from clock left join replicas on id = $3`;
+    type Row = Record<'called' | 'room' | 'heard' | 'answer', string | null>;
+    const [row] = (await run<Row>(this.state, text, BOOKMARK, ROOM_BOOKMARK, this.id)).rows;
+    if (this.room !== undefined && this.room !== row?.room) listener.makeRoom(Boolean(row?.room));
+    this.room = row?.room;
     // It was stalled during an earlier call, and so was taken for dead.
     if (row?.heard === null) await this.enrol();
     const call = row?.called ? (JSON.parse(row.called) as string) : undefined;
     if (call === undefined || (call === row?.heard && row.answer !== null)) return;
     const write = 'update replicas set heard = $1, answer = $2 where id = $3';
     await run(this.state, write, call, null, this.id);
-    await run(this.state, write, call, JSON.stringify(await answer()), this.id);
+    await run(this.state, write, call, JSON.stringify(await listener.answer()), this.id);
   }
 
   async leave(): Promise<void> {
