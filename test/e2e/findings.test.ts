@@ -178,6 +178,112 @@ describe('for random histories in random order', () => {
   });
 });
 
+describe('for random histories with erasures in them', () => {
+  const erasing = {};
+  beforeAll(async () => {
+    erasing.place = await newPlace();
+    [ledger, other] = [await start(erasing.place), await start(erasing.place)];
+  });
+
+  /** Ends a person's chains, and erases them with whatever has been logged under them since. */
+  async function erase({ id }) {
+    await other.client.revokeParty({ party: id, reason: 'Left.' });
+    const { entries } = await other.client.erasures
+      .erase({ principal: id, reason: 'asked for' })
+      .catch((error) => {
+        if (error.status >= 500) throw error;
+        return { entries: 0 };
+      });
+    erasing.entries = (erasing.entries ?? 0) + entries;
+  }
+
+  /** No item may name an erased record that no record left in the log names. */
+  async function expectNoErasedText(items, steps) {
+    const left = await ledger.bundle();
+    const gone = steps.filter(({ id }) => id && !left.includes(JSON.stringify(id)));
+    const text = JSON.stringify(items);
+    expect(gone.filter(({ id }) => text.includes(id))).toEqual([]);
+  }
+
+  test('the open findings equal those of verify after each erasure, and after the late records', async () => {
+    const property = fc.asyncProperty(
+      mishapScripts(30),
+      scripts(16),
+      fc.integer({ min: 2, max: 9 }),
+      async (script, odd, batchLength) => {
+        const [mishaps, history] = [await mishapsOf(script), await historyOf(odd)];
+        const spending = await overspendingOf(script.seed);
+        await ledger.register([...mishaps.parties, ...history.parties, ...spending.parties]);
+        const all = [mishaps.steps, history.records, spending.steps];
+        const [early, late] = [
+          all.flatMap((steps) => steps.slice(0, -5)),
+          all.flatMap((steps) => steps.slice(-5)),
+        ];
+        await play(early, batchLength);
+        for (const person of [
+          mishaps.parties[script.seed % 2],
+          history.parties[script.seed % 3],
+          spending.parties[0],
+        ]) {
+          await erase(person);
+          await expectNoErasedText(await expectSameAsVerify(ledger), early);
+        }
+        await play(late, batchLength);
+        await expectSameAsVerify(other);
+      },
+    );
+    await fc.assert(property, { seed: SEED, numRuns: runs(6), endOnFailure: true });
+    expect(erasing.entries).toBeGreaterThan(100);
+    expect(changes(await itemsOf(ledger.client))).toEqual(
+      expect.arrayContaining(['RECEIPT_UNDER_ERASED_CHAIN open', 'ALLOW_OUT_OF_SCOPE erased']),
+    );
+  });
+
+  test('so they do for what rests on another chain: a nonce, a supersession and a total', async () => {
+    const [gone, kept] = [await story(), await story()];
+    const { alice, agent, sub, airline } = kept;
+    const superseding = await decide(alice, { supersedes: [kept.decision.id] });
+    const stray = await mandate(kept.root, agent, sub, { decisionRef: gone.decision.id });
+    const envelopes = await Promise.all(
+      [gone.child, stray, kept.child, kept.child, kept.child, kept.child].map((under, i) =>
+        act(under, sub, { amount: usd('400') }, { nonce: i % 2 ? `${i}` : 'shared' }),
+      ),
+    );
+    const receipts = [];
+    for (const envelope of envelopes)
+      receipts.push(await receipt(envelope, airline, {}, new Date(Date.now() + receipts.length)));
+    await ledger.load(gone);
+    await ledger.load(kept, superseding, stray, ...envelopes, ...receipts);
+    const { cursor } = await ledger.client.findings({ order: 'desc', limit: 1 });
+    await erase(gone.alice);
+    await ledger.load({}, await revoke(superseding, alice));
+    await ledger.client.erasures.erase({ decision: superseding.id, reason: 'asked for' });
+    await expectNoErasedText(await expectSameAsVerify(ledger), [
+      superseding,
+      stray,
+      ...envelopes,
+      ...receipts,
+    ]);
+    expect(changes(await itemsOf(ledger.client, { cursor, decision: kept.decision.id }))).toEqual(
+      expect.arrayContaining([
+        'ALLOW_REPLAYED erased',
+        'SUPERSEDED_DECISION erased',
+        'TOTAL_EXCEEDS_MANDATE open',
+      ]),
+    );
+  });
+
+  test('and after a rebuild, which needs no erased body', async () => {
+    const before = await itemsOf(ledger.client, { state: 'open' });
+    await other.close();
+    await rebuild(ledger.config);
+    const after = await eventually(() => itemsOf(ledger.client, { state: 'open' }));
+    const lasting = (items) => items.map(({ id, about }) => JSON.stringify([id, about])).sort();
+    expect(lasting(after)).toEqual(lasting(before));
+    await expectSameAsVerify(ledger);
+  });
+});
+
 describe('one story', () => {
   let cast;
   beforeAll(async () => {

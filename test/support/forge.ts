@@ -46,13 +46,13 @@ export async function wholeLog(items, { asOf = new Date().toISOString() } = {}) 
   const { note } = await signCheckpoint({ size: tree.size, root: tree.root() }, signer.key, sign);
   const lineOf = ({ index }) => ({
     ...{ type: 'entry', index, leaf: leaves[index], inclusion: proofs[index].map(toBase64) },
-    ...{ selected: true, body: bodies[index] },
+    ...{ selected: true, body: entries[index].isErased ? undefined : bodies[index] },
   });
 
-  const of = (...kinds) => entries.filter(({ kind }) => kinds.includes(kind));
+  const of = (...kinds) => entries.filter(({ kind, isErased }) => kinds.includes(kind) && !isErased);
   const links = new Map(of('decision', 'mandate').map(({ record }) => [record.id, linkOf(record)]));
   const cutoffs = groupBy(
-    entries.flatMap((entry) => cutoffOf(entry) ?? []),
+    entries.flatMap((entry) => (!entry.isErased && cutoffOf(entry)) || []),
     targetOf,
   );
   const statuses = [...links.keys()].map((objectRef) => {

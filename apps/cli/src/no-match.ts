@@ -1,5 +1,5 @@
 import type { LedgerClient } from '#client';
-import type { RecordQuery } from '#evidence';
+import { describeScope, verifyBundle, type RecordQuery } from '#evidence';
 import { quote } from '#hacp';
 import { flagOf, isEmptyPeriod } from './filters.js';
 import { warn } from './output.js';
@@ -35,6 +35,8 @@ export async function warnIfNoRecord(ledger: LedgerClient, query: RecordQuery): 
 async function whyNoRecord(ledger: LedgerClient, query: RecordQuery): Promise<string | undefined> {
   if (await hasMatch(ledger, query)) return undefined;
   if (query.kind === 'coop') return 'a search finds no Co-Op entries: use coop export';
+  const erased = await erasedOf(ledger, query);
+  if (erased) return `records that it may select are erased: ${erased}`;
 
   for (const [filter, role] of Object.entries(ROLES)) {
     const name = query[filter as keyof typeof ROLES];
@@ -48,6 +50,12 @@ async function whyNoRecord(ledger: LedgerClient, query: RecordQuery): Promise<st
   return (from ?? to) !== undefined && (await hasMatch(ledger, atAnyTime))
     ? 'records match at other times, and none in that period'
     : 'no record which this token may read matches all of those filters';
+}
+
+/** Only a bundle tells whether matches are erased. The warning is a courtesy, so a failed export must not fail the command. */
+async function erasedOf(ledger: LedgerClient, query: RecordQuery): Promise<string | undefined> {
+  const report = await verifyBundle(ledger.bundle(query), ledger.trust).catch(() => undefined);
+  return report?.authentic ? describeScope(report.summary).erased : undefined;
 }
 
 /** `agent` also selects the Mandates that an identity issued, so a person's id matches a few records and none of their actions. */

@@ -22,6 +22,9 @@ export const FindingItem = z.object({
   related: z.array(z.string()),
   message: z.string(),
   about: ActionSummary,
+  erasure: Count.optional().describe(
+    'The erasure entry that ended it. The item then holds nothing that a record said',
+  ),
   logSize: Count.describe('The size that the log had when this became true'),
   changedAt: Time.describe('When the log reached that size'),
   cursor: FindingCursor.describe('Give it as cursor, to go on after this item'),

@@ -1,4 +1,4 @@
-import { audiencesAmong } from '#audit';
+import { audiencesAmong, ErasedChains } from '#audit';
 import { digestOf, proofOf, quote, Refusal } from '#hacp';
 import {
   cutoffKeyOf,
@@ -69,7 +69,10 @@ export class BundleFacts implements AuditFacts {
   private superseders?: Map<string, Superseder[]>;
 
   /** With `pinnedKeys`, the ledger's registry says only when keys were retired or compromised, and not whose they are. */
-  constructor(private readonly pinnedKeys?: readonly KeyRecord[]) {
+  constructor(
+    private readonly pinnedKeys?: readonly KeyRecord[],
+    private readonly erased = new ErasedChains(),
+  ) {
     this.keys = new BundleKeys(pinnedKeys);
     for (const key of pinnedKeys ?? []) this.addAudiences(key, -1);
   }
@@ -94,6 +97,12 @@ export class BundleFacts implements AuditFacts {
     this.causes.set(cutoff.index, cutoff.cause);
   }
 
+  /** For a bundle in which every missing body is erased. No status may rest on one of those, unless its own chain is closed. */
+  withholdNothing(): void {
+    this.withheld.clear();
+    this.withholdsLinks = false;
+  }
+
   addStatus(statement: StatusStatement): void {
     addOnce(this.statuses, statement.objectRef, statement);
   }
@@ -105,6 +114,10 @@ export class BundleFacts implements AuditFacts {
 
   chain(id: string): Chain<LinkEntry> {
     return walkChain(id, (ref) => this.links.get(ref));
+  }
+
+  closerOf(id: string): number | undefined {
+    return this.erased.isEmpty ? undefined : this.erased.closerOf(this.chain(id));
   }
 
   cutoffsOf(id: string): Cutoff[] {
@@ -124,8 +137,13 @@ export class BundleFacts implements AuditFacts {
     return (this.superseders ??= this.findSuperseders()).get(decisionId) ?? [];
   }
 
+  /** The Decisions and Mandates that no erasure has closed. */
+  openLinks(): LinkEntry[] {
+    return [...this.links.values()].filter(({ id }) => this.closerOf(id) === undefined);
+  }
+
   linkedEvidence(): LinkedEvidence[] {
-    return [...this.links.values()].flatMap(({ entry }) =>
+    return this.openLinks().flatMap(({ entry }) =>
       entry.kind === 'decision' ? linkedEvidenceOf(entry.record, entry.index, this.coop) : [],
     );
   }

@@ -38,14 +38,19 @@ export class BundleScope {
   /** An unselected envelope whose other entries are still being read. The filter `receiver` selects it by those. */
   private pending?: { line: ActionLine; receivers: Set<string> };
 
-  line({ index, leaf: { kind }, selected, body }: EntryLine): void {
+  line({ leaf: { kind }, selected, body }: EntryLine): void {
     this.entries++;
     if (selected) this.selected++;
     else if (isAction(kind)) this.judgesEveryAction = false;
     if (body) return;
     this.withheld++;
     if (kind === 'coop') this.withheldCoop++;
-    else this.firstWithheld ??= index;
+  }
+
+  /** Call it after the last line. An entry that is erased is not withheld. */
+  excuse({ erased, firstWithheld }: { erased: number; firstWithheld?: number }): void {
+    this.withheld -= erased;
+    this.firstWithheld = firstWithheld;
   }
 
   action(line: ActionLine, envelope?: ActionLine): void {
@@ -78,7 +83,7 @@ export class BundleScope {
       throw incomplete(`it claims the whole log, and holds ${this.entries} of ${size} entries`);
     if (this.firstWithheld !== undefined && !query.parties)
       throw incomplete(
-        `entry ${this.firstWithheld} has no body, and only a party-limited bundle may withhold one`,
+        `entry ${this.firstWithheld} has no body, no later erasure names it, and only a party-limited bundle may withhold one`,
       );
     this.closeEnvelope();
     for (let position = 0; position < this.unselected.size; position++) {

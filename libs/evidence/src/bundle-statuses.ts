@@ -12,7 +12,8 @@ export function checkStatuses(facts: BundleFacts, tree: TreeHead, asOf: number):
     const at = Date.parse(statement?.at ?? '');
     if (!statement || !(at >= asOf) || statement.size !== tree.size || statement.root !== toBase64(tree.root))
       throw new Refusal('STATUS_MISSING', `${quote(id)} has no status at the bundle's checkpoint and time`);
-    if (!agreesWithEntries(facts, statement, at))
+    // A closed chain may have lost its revocation already, and nothing under it is judged.
+    if (facts.closerOf(id) === undefined && !agreesWithEntries(facts, statement, at))
       throw new Refusal(
         'STATUS_CONTRADICTED',
         `the signed status of ${quote(id)} does not match the entries`,

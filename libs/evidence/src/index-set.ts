@@ -10,6 +10,13 @@ export class IndexSet {
     return (byte & (1 << (offset & 7))) !== 0;
   }
 
+  /** In no particular order. */
+  *[Symbol.iterator](): Generator<number> {
+    for (const number of this.pages.keys())
+      for (let index = number * PAGE_SIZE; index < (number + 1) * PAGE_SIZE; index++)
+        if (this.has(index)) yield index;
+  }
+
   /** Adds an index unless it is there already, and says whether it did. */
   addIfNew(index: number): boolean {
     const number = Math.floor(index / PAGE_SIZE);

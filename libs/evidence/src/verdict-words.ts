@@ -5,6 +5,7 @@ import { counted } from './plural.js';
 import type { Confirmed } from './bundle-confirmations.js';
 import type { BundleReport, BundleSummary } from './bundle-report.js';
 import { limitsOf } from './bundle-scope.js';
+import { describeErased, describeExtent, describeUncompared, lacksErased } from './erasure-words.js';
 
 // The command, the report and the console all word a verdict with these functions, so that none can say less.
 
@@ -16,6 +17,8 @@ export interface ScopeInWords {
   actions: string;
   /** Whether anything can have been left out. */
   completeness: string;
+  /** What is erased, when and why, if the query may select any of it. */
+  erased?: string;
   /** The optional checks that ran. */
   checks: string;
   /** What to try, if there was nothing to judge. */
@@ -34,39 +37,51 @@ export function describeScope(summary: BundleSummary): ScopeInWords {
     period: hasPeriod(summary.query) ? periodOf(summary.query) : `all time, up to ${summary.asOf}`,
     actions: describeActions(summary),
     completeness: describeCompleteness(summary),
+    erased: summary.erased && describeErased(summary.erased),
     checks: checksOf(summary).join('; ') || 'the standard ones only',
     hint: summary.actions.total === 0 ? hintFor(summary) : undefined,
   };
 }
 
-/** The result, in words that follow "authentic". It is "no violation" only if some action was judged, and some ALLOW if there is one. */
+/** The result, in words that follow "authentic". It is "no violation" only if some action was judged, some ALLOW if there is one, and nothing is erased. */
 export function describeResult({ passed, findings, summary }: BundleReport & { authentic: true }): string {
   const violations = findings.filter(({ severity }) => severity === 'violation').length;
-  if (violations > 0) return counted(violations, 'VIOLATION', 'VIOLATIONS');
-  const { total, judged } = summary.actions;
-  const result =
-    total === 0
-      ? 'nothing to judge'
-      : judged === 0
-        ? 'no action could be judged'
-        : summary.allows > 0 && summary.replayed === 0
-          ? 'no ALLOW could be judged'
-          : undefined;
+  const declared = summary.erased?.violations ?? 0;
+  const found = [
+    violations > 0 && counted(violations, 'VIOLATION', 'VIOLATIONS'),
+    declared > 0 && counted(declared, 'ERASED VIOLATION', 'ERASED VIOLATIONS'),
+  ].filter(Boolean);
+  if (found.length > 0) return found.join(' and ');
+  const result = lacksErased(summary) ? resultOfRest(summary) : unjudgedResult(summary);
   if (passed) return result ?? 'no violation';
   return result ? `${result}, which FAILS --strict` : 'no violation, but FAILS --strict';
 }
 
+function unjudgedResult({ actions: { total, judged }, allows, replayed }: BundleSummary): string | undefined {
+  if (total === 0) return 'nothing to judge';
+  if (judged === 0) return 'no action could be judged';
+  return allows > 0 && replayed === 0 ? 'no ALLOW could be judged' : undefined;
+}
+
+const resultOfRest = (summary: BundleSummary): string =>
+  `records are ERASED, and of the rest ${unjudgedResult(summary)?.replace('nothing', 'there is nothing') ?? 'none breaks a rule'}`;
+
 /** What a verdict covers, in words that follow "covers". */
 export function describeCoverage(summary: BundleSummary): string {
-  const { wholeLog, size, query, withheldCoop } = summary;
+  const { wholeLog, size, query, withheldCoop, erased } = summary;
   const limits = [...filtersOf(query), ...pairsOf({ from: query.from, to: query.to })];
   const clock = hasPeriod(query) ? ` ${clockOf(query)}` : '';
   const scope = wholeLog
     ? `the whole log at size ${size}`
     : `only ${limits.join(', ')}${clock}, and ${describeCompleteness(summary)}`;
-  return withheldCoop === 0
-    ? scope
-    : `${scope}; the content of ${counted(withheldCoop, 'Co-Op entry', 'Co-Op entries')} is not checked`;
+  return [
+    scope,
+    erased && describeExtent(erased, wholeLog),
+    withheldCoop > 0 &&
+      `the content of ${counted(withheldCoop, 'Co-Op entry', 'Co-Op entries')} is not checked`,
+  ]
+    .filter(Boolean)
+    .join('; ');
 }
 
 /** What a reader must know about a successor log. */
@@ -131,8 +146,10 @@ function describeActions({ actions }: BundleSummary): string {
     : `${done}, and ${unjudged.toLocaleString('en')} could not be (${reasons.join(', ')})`;
 }
 
-function describeCompleteness({ wholeLog, checks: { against } }: BundleSummary): string {
-  if (wholeLog) return 'proved: the bundle holds the whole log';
+function describeCompleteness({ wholeLog, erased, checks: { against } }: BundleSummary): string {
+  if (wholeLog) return `proved: the bundle holds the whole log${erased ? ', apart from what is erased' : ''}`;
+  if (against?.erased) return describeUncompared(against.erased, against.size);
+  if (erased) return 'not complete after an erasure';
   return against
     ? `proved complete against the whole log at size ${against.size}`
     : "on the ledger's word that nothing is left out";

@@ -13,18 +13,19 @@ export function toPage<T>(found: readonly T[], limit: number, cursorOf: (item: T
   return { items, next: found.length > limit && last !== undefined ? String(cursorOf(last)) : null };
 }
 
-/** Like `toPage`, for rows whose items must be loaded, one for each row. It stops loading once the page is large. */
+/** Like `toPage`, for rows whose items must be loaded, one for each row that is still there. It stops loading once the page is large. */
 export async function fillPage<Row extends { idx: number }, T>(
   rows: readonly Row[],
   limit: number,
   load: (rows: Row[]) => Promise<T[]>,
 ): Promise<Page<T>> {
   const items: T[] = [];
-  let bytes = 0;
+  let [bytes, read] = [0, 0];
   for (const some of slices(rows.slice(0, limit), 32)) {
     const loaded = await load(some);
     items.push(...loaded);
+    read += some.length;
     if ((bytes += JSON.stringify(loaded).length) > PAGE_BYTES) break;
   }
-  return { items, next: toPage(rows, items.length, ({ idx }) => idx).next };
+  return { items, next: toPage(rows, read, ({ idx }) => idx).next };
 }

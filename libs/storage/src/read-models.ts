@@ -116,7 +116,7 @@ interface FindingTables {
   budgets: { idx: number; state: string };
   /** The Co-Op sessions and interactions on which the findings about the Decision at `idx` depend. */
   citations: { name: LookupKey; idx: number };
-  /** The findings or the total of the entry at `idx` rest on the entry `source`, which may be erased without it. -1 is any entry. */
+  /** The findings or the total of the entry at `idx` rest on the entry `source`, which may be erased without it. -1 stands for those that the judge has yet to note. */
   finding_sources: { source: number; idx: number };
 }
 
@@ -224,11 +224,15 @@ export const READ_MODEL_MIGRATIONS: Migrations = {
   // Of what is judged already, only findings that quote another entry and totals in chains with two Decisions can rest on another chain.
   '009-finding-sources': ({ count, clustered = sql`` }) => [
     sql`create table finding_sources (source ${count} not null, idx ${count} not null, primary key (source, idx)) ${clustered}`,
-    sql`with mixed as (select child.decision as own, parent.decision as other from links child
-        join links parent on parent.id = child.parent where child.decision <> parent.decision)
-      insert into finding_sources
-      select -1, idx from findings where item not like '%"quotes":[]%' and item not like '%"code":"TOTAL_EXCEEDS_MANDATE"%'
-      union select -1, idx from links where decision in (select own from mixed union select other from mixed)`,
+    sql`create index citations_idx on citations (idx)`,
+    sql`insert into finding_sources select distinct -1, idx from findings
+      where item not like '%"quotes":[]%' and item not like '%"code":"TOTAL_EXCEEDS_MANDATE"%'`,
+    sql`with recursive above (source, idx, parent, decision, depth) as (
+        select child.idx, child.idx, child.parent, child.decision, 0 from links child
+          join links parent on parent.id = child.parent where child.decision <> parent.decision
+        union select source, links.idx, links.parent, links.decision, depth + 1 from above
+          join links on links.id in (above.parent, above.decision) where depth < 10)
+      insert into finding_sources select distinct source, idx from above`,
   ],
   '010-ledger-key': ({ count }) => [
     sql`alter table progress add column ledger_key ${count} not null default 0`,

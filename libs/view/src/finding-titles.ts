@@ -36,6 +36,8 @@ const TITLES = new Map(
     ALLOW_BEFORE_REFUSAL_KNOWN: 'Allowed by a receiver that may not have known of a refusal',
     OUTCOME_UNKNOWN: 'The receiver does not know whether it took effect',
     OUTCOME_IN_DOUBT: 'The outcome may be forged',
+    RECEIPT_UNDER_ERASED_CHAIN: 'Logged after its chain was erased',
+    RECEIPT_ERASED: 'An expected Receipt is erased',
     OUTCOMES_CONFLICT: 'The receiver reported two different outcomes',
   } satisfies Partial<Record<FindingCode, string>>),
 );

@@ -64,6 +64,7 @@ function Content({ summary, dossier, activity }: ContentProps) {
         ) : (
           <Note>
             {summary.actions.judged > 0 ? 'None, within the scope above.' : 'No action was judged.'}
+            {summary.erased && ' Nothing can be said of what is erased.'}
           </Note>
         )}
         {findings.length < activity.findings.length && (
@@ -74,6 +75,7 @@ function Content({ summary, dossier, activity }: ContentProps) {
         )}
       </Section>
       <Section title="Spending">
+        {summary.erased && <p class="doubt">These sums leave out what is erased.</p>}
         <Spending activity={activity} dossier={dossier} by={['decisionId']} />
         <Budgets summary={summary} dossier={dossier} />
       </Section>

@@ -8,9 +8,9 @@ export const entryOf = ({ leaf, record, index }: LoggedRecord): Entry => ({
   recordedAt: leaf.recordedAt,
 });
 
-/** For `catch`, where a record that is absent or hidden is no failure. */
+/** For `catch`, where a record that is absent, hidden or erased is no failure. */
 export function unlessNotFound(error: unknown): undefined {
-  if (error instanceof LedgerError && error.code === 'NOT_FOUND') return undefined;
+  if (error instanceof LedgerError && ['NOT_FOUND', 'ERASED'].includes(error.code)) return undefined;
   throw error;
 }
 

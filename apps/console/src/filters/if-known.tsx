@@ -2,7 +2,9 @@ import type { ComponentChildren } from 'preact';
 import type { LedgerClient } from '#client';
 import type { RecordQuery } from '#evidence';
 import { Banner, Name } from '#view';
+import type { Task } from '../evidence/fetch-bundle.js';
 import { Load } from '../load.js';
+import { ErasedBanner, erasedOf } from '../sections/erasures.js';
 
 const ROLES = {
   principal: 'a principal',
@@ -31,6 +33,11 @@ async function unknownNamesIn(ledger: LedgerClient, query: RecordQuery): Promise
   return (await Promise.all(checks)).flat();
 }
 
+async function lookUp(ledger: LedgerClient, query: RecordQuery, task: Task) {
+  const names = await unknownNamesIn(ledger, query);
+  return { names, erased: names.length > 0 ? await erasedOf(ledger, query, task) : undefined };
+}
+
 const UnknownNames = ({ names }: { names: UnknownName[] }) => (
   <Banner tone="unsure">
     {names.map(({ role, id }) => (
@@ -52,7 +59,9 @@ export const IfKnown = ({
   query: RecordQuery;
   children: ComponentChildren;
 }) => (
-  <Load get={() => unknownNamesIn(ledger, query)}>
-    {(names) => (names.length > 0 ? <UnknownNames names={names} /> : children)}
+  <Load get={(task) => lookUp(ledger, query, task)}>
+    {({ names, erased }) =>
+      erased ? <ErasedBanner erased={erased} /> : names.length > 0 ? <UnknownNames names={names} /> : children
+    }
   </Load>
 );

@@ -29,6 +29,8 @@ import { Audit } from '../sections/audit.js';
 import { RawRecord } from '../sections/entry-row.js';
 import { ExportButton } from '../sections/export-button.js';
 import { Receipts, Unjudged } from '../sections/receipts.js';
+import { refuseIfErased } from '../sections/erasures.js';
+import type { Task } from '../evidence/fetch-bundle.js';
 import type { PageProps } from './page.js';
 
 const Params = z
@@ -45,19 +47,24 @@ export function ActionPage({ ledger, params }: PageProps) {
   return (
     <>
       <h1>Action</h1>
-      <Load get={() => gather(ledger, { entry, digest })}>
+      <Load get={(task) => gather(ledger, { entry, digest }, task)}>
         {(found) => found && <Content ledger={ledger} {...found} />}
       </Load>
     </>
   );
 }
 
-async function gather(ledger: LedgerClient, { entry: index, digest }: z.infer<typeof Params>) {
+async function gather(ledger: LedgerClient, { entry: index, digest }: z.infer<typeof Params>, task: Task) {
   const entry =
     index === undefined
       ? (await ledger.search({ actionDigest: digest, limit: 1 })).items.map(entryOf)[0]
       : await entryAt(ledger, Number(index));
-  if (!entry) throw new Refusal('NOT_FOUND', 'no record that this token may read is that action');
+  if (!entry && digest !== undefined) await refuseIfErased(ledger, { actionDigest: digest }, task);
+  if (!entry)
+    throw new Refusal(
+      'NOT_FOUND',
+      'no record that this token may read is that action: it is hidden, erased or was never logged',
+    );
   const actionDigest = digestIn(entry);
   if (actionDigest === undefined) {
     // A finding can also be about a Decision or a Mandate.

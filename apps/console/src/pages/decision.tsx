@@ -5,11 +5,13 @@ import { Id, Refusal, type Decision } from '#hacp';
 import { DelegationTree, Section } from '#view';
 import { authorityOf, type Authority } from '../evidence/authority.js';
 import { unlessNotFound } from '../evidence/entries.js';
+import type { Task } from '../evidence/fetch-bundle.js';
 import { parseFilters } from '../filters/filters.js';
 import { Load } from '../load.js';
 import { AsOf } from '../sections/as-of.js';
 import { Audit } from '../sections/audit.js';
 import { CitedEvidence } from '../sections/cited-evidence.js';
+import { refuseIfErased } from '../sections/erasures.js';
 import { ExportButton } from '../sections/export-button.js';
 import { Receipts } from '../sections/receipts.js';
 import { Revocations } from '../sections/revocations.js';
@@ -20,10 +22,12 @@ const Params = z.object({ id: Id, cursor: z.string().optional() });
 /** `id` may be a Mandate's. If its Decision cannot be read, the page shows what lies under the Mandate. */
 export function DecisionPage({ ledger, params }: PageProps) {
   const { id, cursor } = parseFilters(Params, params);
-  async function decisionOf() {
+  async function decisionOf(task: Task) {
     const chain = await ledger.chain(id).catch(unlessNotFound);
-    if (!chain || (!chain.decision && chain.mandates.length === 0))
+    if (!chain || (!chain.decision && chain.mandates.length === 0)) {
+      await refuseIfErased(ledger, { under: id }, task);
       throw new Refusal('NOT_FOUND', 'no Decision or Mandate that this token may read has that id');
+    }
     return chain.decision;
   }
   return (

@@ -3,6 +3,7 @@ import type { Overview } from '#client';
 import { counted, Note, number, Section } from '#view';
 import { parseFilters } from '../filters/filters.js';
 import { Load } from '../load.js';
+import { RecentErasures } from '../sections/erasures.js';
 import { Freshness } from '../sections/freshness.js';
 import { OpenFindings } from '../sections/open-findings.js';
 import { Revocations } from '../sections/revocations.js';
@@ -46,6 +47,7 @@ export function OverviewPage({ ledger, params }: PageProps) {
             <Section title="Recent revocations">
               <Revocations ledger={ledger} kinds={['revocation', 'party-revocation', 'key-change']} />
             </Section>
+            <RecentErasures ledger={ledger} />
           </>
         )}
       </Load>

@@ -51,6 +51,7 @@ export function Audit({
                 {report.summary.query.parties && (
                   <p class="doubt">These totals are partial: they hold only what this token may read.</p>
                 )}
+                {report.summary.erased && <p class="doubt">These sums leave out what is erased.</p>}
                 <Spending activity={activity} dossier={dossier} by={spendingBy} />
                 <Budgets summary={report.summary} dossier={dossier} />
               </Section>

@@ -1,4 +1,5 @@
 import type { LoggedRecord } from '#client';
+import { erasedEntriesOf } from '#kinds';
 import { claimedTimeOf, idOf, type Entry } from '#rules';
 import {
   cutoffEventOf,
@@ -8,6 +9,7 @@ import {
   limitsOf,
   LinkTo,
   Name,
+  number,
   rowOfEvent,
   type ActionEvent,
   type EntryRow,
@@ -84,6 +86,24 @@ function Words({ entry: { kind, record } }: { entry: Entry }) {
             ['holder', <Name named="agent" id={record.subject} />],
             ['issued by', <Name id={record.issuer} />],
             ...limitsOf(record),
+          ]}
+        />
+      </>
+    );
+  if (kind === 'erasure')
+    return (
+      <>
+        <p class="action">
+          <q>{legible(record.reason, 1000)}</q>
+        </p>
+        <Facts
+          items={[
+            ['entries', number(erasedEntriesOf(record).length)],
+            ['Decisions', number(record.decisions.length)],
+            [
+              'violations that they held',
+              number(record.decisions.reduce((sum, each) => sum + each.violations, 0)),
+            ],
           ]}
         />
       </>

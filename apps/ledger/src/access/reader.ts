@@ -16,6 +16,7 @@ import { yieldToRequests } from '#scheduling';
 import type { LookupKey } from '#storage';
 import {
   filtersOf,
+  isErased,
   keyText,
   loggedRecordOf,
   lookupText,
@@ -153,7 +154,7 @@ export class Reader {
     return { visible: visible.filter(isEnvelope), hidden: hidden.filter(isEnvelope) };
   }
 
-  /** Entries by an indexed column, in log order: those that the reader may see, and the rest. */
+  /** Entries by an indexed column, in log order: those that the reader may see, and the rest. Erased ones are in neither. */
   async lookUp(
     column: 'idx' | 'id' | 'digest' | 'action',
     values: readonly (number | LookupKey)[],
@@ -161,16 +162,18 @@ export class Reader {
     if (values.length === 0) return { visible: [], hidden: [] };
     const rows =
       column === 'idx'
-        ? await this.snapshot.facts.entries(values as number[])
+        ? (await this.snapshot.facts.entries(values as number[])).filter(({ erasure }) => erasure === null)
         : await (await this.snapshot.search()).lookUp(column, values as LookupKey[]);
     const visible = await this.scope.visible(rows.sort((a, b) => a.idx - b.idx));
     const shown = new Set(visible);
     return { visible, hidden: rows.filter((row) => !shown.has(row)) };
   }
 
-  /** Whole records, with their proofs. */
+  /** Whole records, with their proofs. One that has been erased since its row was read is left out. */
   async records(rows: readonly EntryRow[]): Promise<LoggedRecord[]> {
-    const events = await this.snapshot.provenEvents(rows.map(({ idx }) => idx));
+    const events = (await this.snapshot.provenOrErased(rows.map(({ idx }) => idx))).flatMap((event) =>
+      isErased(event) ? [] : event,
+    );
     const revoked = events.flatMap(({ entry }) =>
       entry.kind === 'revocation' ? [entry.record.objectRef] : [],
     );

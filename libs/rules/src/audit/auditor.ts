@@ -6,6 +6,7 @@ import type { ActionHistory, OutcomeEntry, ReceiptEntry, ReservationEntry } from
 import { claimOfAllow } from './budget-findings.js';
 import { budgetStepsOf } from './budget-steps.js';
 import { BundleBudgets, type AuditedUsage } from './bundle-budgets.js';
+import { erasedChainFindings } from './erased-chain-findings.js';
 import { finding, NOT_REPLAYED, type Finding } from './finding.js';
 import {
   answers,
@@ -81,7 +82,8 @@ export class Auditor {
   /** Gives all findings, with any `others`, violations first and then in log order. */
   finish(others: readonly Finding[] = []): AuditResult {
     this.closeGroup();
-    const budgets = this.budgets.finish(this.facts.links?.values() ?? []);
+    const links = [...(this.facts.links?.values() ?? [])];
+    const budgets = this.budgets.finish(links.filter(({ id }) => this.facts.closerOf?.(id) === undefined));
     const absent = [...this.expected.values()].map((receipt) =>
       finding(
         'RECEIPT_NOT_IN_BUNDLE',
@@ -132,9 +134,11 @@ export class Auditor {
     this.group = undefined;
     if (!envelope || !history || !waiting) return;
     const { record, index } = envelope;
+    const isClosed = this.facts.closerOf?.(record.mandateRef) !== undefined;
     for (const { entry, selected } of waiting)
       if (entry.kind === 'receipt') this.judgeReceipt(actionOf(entry, record, selected, history));
-      else if (selected || envelope.selected) this.judgeExtension(entry, record, history);
+      else if (!isClosed && (selected || envelope.selected)) this.judgeExtension(entry, record, history);
+    if (isClosed) return;
     for (const handling of unique(waiting.map(({ entry }) => history.handlingBy(entry.record.verifier))))
       if (handling)
         this.budgets.steps.push(
@@ -145,6 +149,8 @@ export class Auditor {
   }
 
   private judgeReceipt(action: Action): void {
+    const closer = this.facts.closerOf?.(mandateRefOf(action));
+    if (closer !== undefined) return this.passOver(action, closer);
     const chain = action.receipt.verdict === 'ALLOW' ? this.count(action) : undefined;
     if (!action.selected) return;
     const findings = receiptFindings(action, chain, this.facts, this.options.graceMs);
@@ -154,6 +160,13 @@ export class Auditor {
     if (claim) this.budgets.claims.push(claim);
     this.result.allows++;
     if (!findings.some(({ code }) => NOT_REPLAYED.includes(code))) this.result.replayed++;
+  }
+
+  /** Counts a Receipt under an erased chain among those that could not be judged. */
+  private passOver(action: Action, closer: number): void {
+    if (!action.selected) return;
+    this.result.findings.push(...erasedChainFindings(action, closer));
+    if (action.receipt.verdict === 'ALLOW') this.result.allows++;
   }
 
   private judgeExtension(

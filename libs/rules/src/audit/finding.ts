@@ -37,6 +37,8 @@ const SEVERITIES = {
   ALLOW_BEFORE_REFUSAL_KNOWN: 'notice',
   OUTCOME_UNKNOWN: 'notice',
   OUTCOME_IN_DOUBT: 'notice',
+  RECEIPT_UNDER_ERASED_CHAIN: 'notice',
+  RECEIPT_ERASED: 'notice',
 } as const;
 
 export type FindingCode = keyof typeof SEVERITIES;
@@ -63,6 +65,8 @@ const FAIL_STRICT: readonly FindingCode[] = [
   'ALLOW_WITHOUT_RESERVATION',
   'ALLOW_BEFORE_REFUSAL_KNOWN',
   'OUTCOME_IN_DOUBT',
+  'RECEIPT_UNDER_ERASED_CHAIN',
+  'RECEIPT_ERASED',
 ];
 
 export const finding = (

@@ -1,5 +1,14 @@
 // The parts of the audit from which the ledger builds its live findings. They are not part of the package's API.
 export { isConfirmation } from '../confirmation.js';
+export {
+  closableIn,
+  closerOf,
+  ErasedChains,
+  isErasableKind,
+  mayHaveSelected,
+  type ErasedChain,
+} from '../erased-chains.js';
+export { erasedChainFindings, erasedReceiptFinding } from './erased-chain-findings.js';
 export { budgetFindings, claimOfAllow, type Claim } from './budget-findings.js';
 export { budgetStepsOf, inStepOrder, type BudgetStep } from './budget-steps.js';
 export { Budgets, type Share, type Sums } from './budgets.js';

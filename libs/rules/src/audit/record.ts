@@ -19,6 +19,8 @@ export interface AuditFacts {
   audiencesOf(verifier: string, by?: { index: number; time: number }): string[];
   /** Whether anyone is registered for an audience. Without this, nobody is taken to be. */
   hasReceiver?(audience: string): boolean;
+  /** The erasure entry that closed an object's chain, if one has. Without this, nothing is taken to be erased. */
+  closerOf?(id: string): number | undefined;
   /** Every Decision and Mandate. Without this, usage is given only for those under which something counts. */
   links?: ReadonlyMap<string, LinkEntry>;
 }

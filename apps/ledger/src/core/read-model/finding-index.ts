@@ -3,6 +3,7 @@ import { run, selectIn, slices } from '#sql';
 import type { ReadModels, ReadModelTables } from '#storage';
 import { readModelsDamaged } from '../format/damage.js';
 import {
+  ANY_SOURCE,
   comparePlaces,
   laneOf,
   placeBytes,
@@ -18,9 +19,6 @@ export type FindingsProgress = Omit<ReadModelTables['findings_progress'], 'write
   generation: string;
   core: number;
 };
-
-/** The source of what an earlier release judged, which noted none. */
-const ANY_SOURCE = -1;
 
 export interface FindingScan {
   /** An item must be filed under one of these. */
@@ -89,6 +87,12 @@ export class FindingIndex {
     return this.select('idx', indexes);
   }
 
+  /** Those of these entries that there is an item about. */
+  async withItems(indexes: readonly number[]): Promise<number[]> {
+    const text = (list: string) => `select distinct idx from findings where idx in ${list}`;
+    return (await selectIn<{ idx: number }>(this.db, text, indexes)).map(({ idx }) => idx);
+  }
+
   totals(indexes: readonly number[]): Promise<ReadModelTables['totals'][]> {
     return selectIn(this.db, (list) => `select idx, total from totals where idx in ${list}`, indexes);
   }
@@ -118,6 +122,17 @@ export class FindingIndex {
       await pause();
     }
     return [...found];
+  }
+
+  /** Some of the entries that an earlier release judged, and whose sources are not noted yet. */
+  async withoutSources(limit: number): Promise<number[]> {
+    const text = 'select idx from finding_sources where source = $1 order by idx limit $2';
+    return (await run<{ idx: number }>(this.db, text, ANY_SOURCE, limit)).rows.map(({ idx }) => idx);
+  }
+
+  /** The item at each of these places that has one. */
+  at(places: readonly Place[]): Promise<FindingRow[]> {
+    return this.select('place', places.map(placeBytes));
   }
 
   private async select(column: 'place' | 'idx', values: readonly unknown[]): Promise<FindingRow[]> {

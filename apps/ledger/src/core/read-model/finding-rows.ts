@@ -19,6 +19,9 @@ export interface FindingRow extends Place {
   item: string;
 }
 
+/** In `finding_sources`, for what an earlier release judged. */
+export const ANY_SOURCE = -1;
+
 /** The place after every change up to a log size. */
 export const placeAfter = (logSize: number): Place => ({ logSize, index: 2 ** 48 - 1, ordinal: 0 });
 

@@ -2,7 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { insertAll, isSqlite, run, selectIn, slices } from '#sql';
 import type { ReadModels, ReadModelTables } from '#storage';
 import { readModelsReplaced } from '../format/damage.js';
-import { laneOf, placeAfter, placeBytes, rowOfStored, storedRowOf, type FindingRow } from './finding-rows.js';
+import {
+  ANY_SOURCE,
+  laneOf,
+  placeAfter,
+  placeBytes,
+  rowOfStored,
+  storedRowOf,
+  type FindingRow,
+} from './finding-rows.js';
 import { keyFromText, lookupKey } from './lookup-key.js';
 
 const ROWS_AT_ONCE = 128;
@@ -34,8 +42,11 @@ export class FindingWriter {
     private readonly pause: () => Promise<void>,
   ) {}
 
-  /** Becomes the only writer, and removes the items that the last one wrote and did not commit. */
-  async claim(): Promise<void> {
+  /**
+   * Becomes the only writer, and removes the items that the last one wrote and did not commit. Those may have closed
+   * earlier items, so `openBefore` is asked which items about their entries were open at the committed size.
+   */
+  async claim(openBefore: (indexes: number[], size: number) => Promise<FindingRow[]>): Promise<void> {
     await run(this.db, 'update findings_progress set writer = $1', this.token);
     const {
       rows: [{ size } = { size: 0 }],
@@ -44,13 +55,47 @@ export class FindingWriter {
     for (; ; await this.pause()) {
       const { rows } = await run<ReadModelTables['findings']>(this.db, text, placeBytes(placeAfter(size)));
       if (rows.length === 0) return;
-      await this.fenced((tx) => deleteRows(tx, rows.map(rowOfStored), [true, false]));
+      const reopened = await openBefore([...new Set(rows.map(({ idx }) => idx))], size);
+      await this.fenced(async (tx) => {
+        await deleteRows(tx, rows.map(rowOfStored), [true, false]);
+        await deleteTerms(tx, reopened, false);
+        const terms = reopened.flatMap((row) => termRowsOf(row, true));
+        await insertAll(tx, 'finding_terms', terms, 'on conflict do nothing');
+      });
     }
+  }
+
+  /** Notes the sources of some entries that an earlier release judged. */
+  noteSources(indexes: readonly number[], sources: FindingWrites['sources']): Promise<void> {
+    return this.fenced(async (tx) => {
+      await insertAll(tx, 'finding_sources', sources, 'on conflict do nothing');
+      const text = (list: string) => `delete from finding_sources where source = $1 and idx in ${list}`;
+      await selectIn(tx, text, indexes, [ANY_SOURCE]);
+    });
+  }
+
+  /** Replaces the content of stored items. */
+  async overwrite(rows: readonly FindingRow[]): Promise<void> {
+    for (const some of slices(rows, ROWS_AT_ONCE)) {
+      const stored = some.map(storedRowOf);
+      await this.fenced((tx) =>
+        insertAll(tx, 'findings', stored, 'on conflict (place) do update set item = excluded.item'),
+      );
+      await this.pause();
+    }
+  }
+
+  /** Deletes the sums and citations of erased entries. */
+  forget(indexes: readonly number[]): Promise<void> {
+    return this.fenced(async (tx) => {
+      for (const table of ['totals', 'budgets', 'citations'])
+        await selectIn(tx, (list) => `delete from ${table} where idx in ${list}`, indexes);
+    });
   }
 
   /**
    * Writes in short transactions, of which the last holds the commit. A crash before that leaves items past the
-   * progress. `claim` removes them, and the next run closes again what this one had closed.
+   * progress, which `claim` removes.
    */
   async write({ added, closed, citations, sources }: FindingWrites, commit?: FindingCommit): Promise<void> {
     // An open finding is closed only once the item that follows it is there, so that it never seems to be gone.

@@ -1,3 +1,4 @@
+import { closableIn, type ErasedChain } from '#audit';
 import type { RecordQuery } from '#evidence';
 import { cutoffsOf, decisionIdOf, decisiveCutoffs, isAction, unique } from '#rules';
 import type { LookupKey } from '#storage';
@@ -17,6 +18,12 @@ import { restOfActions, spendingUnder } from './budget-context.js';
 import { IndexSet } from './index-set.js';
 
 const SLICE = 128;
+
+/**
+ * A verifier of an earlier release cannot read these kinds, so a filter on times or ids does not bring them in. The
+ * checkpoint line lists the steps of rotations, and `addErasures` adds the erasures that matter.
+ */
+const ONLY_IF_ASKED = ['ledger-key', 'erasure'];
 
 /** Lookup keys that are each followed up once. */
 class Worklist {
@@ -52,6 +59,8 @@ export class BundleContents {
   readonly authority: IndexSet;
   /** The Decisions and Mandates among `authority` that the reader may see. */
   readonly links: IndexSet;
+  /** The closed Decisions, by log index, that entries in the bundle are under. A limited reader's are those that it sees a link of. */
+  readonly closed = new Set<number>();
 
   private readonly refs = new Worklist();
   private readonly signers = new Worklist();
@@ -78,10 +87,10 @@ export class BundleContents {
     const contents = new BundleContents(reader, contextOf);
     contents.authority.add(0);
     const search = reader.searchFor(query);
-    // The checkpoint line lists the steps of rotations, and a verifier of an earlier release cannot read their entries.
-    const isWanted = ({ kind }: EntryRow) =>
-      kind !== 'ledger-key' || search.filters.length === 0 || query.kind === kind;
-    for await (const rows of reader.scan(search)) await contents.select(rows.filter(isWanted));
+    const isWhole = search.filters.length === 0 && !reader.isLimited;
+    const isWanted = ({ kind }: EntryRow) => !ONLY_IF_ASKED.includes(kind) || isWhole || query.kind === kind;
+    for await (const rows of reader.scan(search, { withErased: isWhole }))
+      await contents.select(rows.filter(isWanted));
     const selectedUnder = [...contents.actedUnder.values()];
     await contents.addChains();
     await contents.addEarlierAllows();
@@ -94,7 +103,23 @@ export class BundleContents {
     return contents;
   }
 
-  private async select(rows: EntryRow[]): Promise<void> {
+  /** Adds the erasure entries that name some Decisions. A party-limited reader gets only the leaf of each one's first. */
+  addErasures(chains: readonly ErasedChain[], { selected }: { selected: boolean }): void {
+    const { isLimited, snapshot } = this.reader;
+    for (const index of chains.flatMap(({ erasures }) => (isLimited ? erasures[0] : erasures))) {
+      if (index >= snapshot.size) continue;
+      this.authority.add(index);
+      if (selected) this.selected.add(index);
+      if (isLimited) this.withheld.add(index);
+    }
+  }
+
+  private async select(found: EntryRow[]): Promise<void> {
+    for (const { idx } of found.filter(({ erasure }) => erasure !== null)) {
+      this.selected.add(idx);
+      this.authority.add(idx);
+    }
+    const rows = found.filter(({ erasure }) => erasure === null);
     for (const { idx, verdict, claimed_at } of rows) {
       this.selected.add(idx);
       if (verdict === 'ALLOW')
@@ -169,6 +194,7 @@ export class BundleContents {
     for await (const some of this.refs.takeAll(this.reader)) {
       const links = await this.reader.onlyVisible(await facts.linksBy('id', some));
       const above = await facts.links(links.flatMap(refsOf));
+      await this.noteClosed(some, links);
       await this.addOrWithhold([...links, ...above.values()].map(({ index }) => index));
       for (const link of links) {
         this.links.add(link.index);
@@ -183,6 +209,15 @@ export class BundleContents {
       await this.addCoopEvidence(links.filter(({ kind }) => kind === 'decision').map(({ index }) => index));
       await this.addStatusFacts(links);
     }
+  }
+
+  private async noteClosed(refs: readonly LookupKey[], links: readonly IndexedLink[]): Promise<void> {
+    const { isLimited, snapshot } = this.reader;
+    if (snapshot.erasures.last === 0) return;
+    const chainOf = await snapshot.facts.chains(links.map(({ id }) => id));
+    const above = links.flatMap(({ id }) => closableIn(chainOf(id))).map(lookupKey);
+    for (const decision of await snapshot.erasures.decisionsOf(isLimited ? above : [...refs, ...above]))
+      this.closed.add(decision);
   }
 
   private async addCoopEvidence(decisions: number[]): Promise<void> {

@@ -1,5 +1,4 @@
 import type { FindingItem, FindingPageQuery } from '#api';
-import { digestOf } from '#hacp';
 import { isInPeriod } from '#rules';
 import { yieldToRequests } from '#scheduling';
 import { PAGE_BYTES } from '#service';
@@ -13,11 +12,12 @@ import {
   type Place,
   type Snapshot,
 } from '../../core/index.js';
+import { servable } from './erased-items.js';
 import { PartyView, type Viewer } from './party-view.js';
 import {
   ANY_TERM,
   cursorOf,
-  identityOf,
+  findingIdOf,
   INDEXED_FILTERS,
   openAmong,
   parseRow,
@@ -59,7 +59,10 @@ export class FindingReader {
     let bytes = 0;
     let isLast = true;
     for await (const rows of this.candidates(judged)) {
-      const matching = rows.filter((row) => this.matches(row));
+      const matching = await servable(
+        rows.filter((row) => this.matches(row)),
+        snapshot,
+      );
       for (const row of view ? await view.shown(matching) : matching) {
         isLast = found.size < limit && bytes < PAGE_BYTES;
         if (!isLast) break;
@@ -151,9 +154,8 @@ export class FindingReader {
 
   private itemOf(row: ParsedRow): FindingItem {
     const { index, isViolation, logSize, finding } = row;
-    const { state, code, recordId, related, message, about, changedAt } = finding;
-    const name = digestOf([this.snapshot.checkpoint.key.name, identityOf(index, isViolation, finding)]);
-    const id = `fnd_${name.slice('sha256:'.length, 'sha256:'.length + 22)}`;
+    const { state, code, recordId, related, message, about, erasure, changedAt } = finding;
+    const id = findingIdOf(row, this.snapshot.checkpoint.key.name);
     const severity = isViolation ? 'violation' : 'notice';
     return {
       id,
@@ -165,6 +167,7 @@ export class FindingReader {
       related,
       message,
       about,
+      ...(erasure !== undefined && { erasure }),
       logSize,
       changedAt,
       cursor: cursorOf(row),

@@ -5,11 +5,12 @@ import type { Caller } from '#service';
 import { Ledger, readModelsReplaced, type Snapshot } from '../../core/index.js';
 import { Sessions } from '../coop/index.js';
 import { FindingReader } from './finding-reader.js';
+import { erasedAmong, servable } from './erased-items.js';
 import { itemsAround } from './items-around.js';
 import type { FindingCount } from './judge/changes.js';
 import { viewerOf } from './party-view.js';
 import { findingsBehind, ProgressWatcher } from './progress-watcher.js';
-import { openAmong, placeOfCursor, toldOf } from './stored-finding.js';
+import { cursorOf, openAmong, parseRow, placeOfCursor, toldOf } from './stored-finding.js';
 
 /** A follower gets a page at least this often, so that it can tell a quiet log from a dead connection. */
 const HEARTBEAT_MS = 4000;
@@ -73,6 +74,34 @@ export class Findings {
     const { generation, size } = await snapshot.findings.progress();
     if (generation !== snapshot.progress.generation || size < judged) throw readModelsReplaced();
     return count;
+  }
+
+  /** Resolves once the log is judged up to a size, however long that takes. The items then hold nothing that it erased. */
+  async untilJudged(size: number, signal: AbortSignal): Promise<void> {
+    const until = AbortSignal.any([signal, this.watcher.stopping.signal]);
+    while ((await this.watcher.judged(size, until)) < size) until.throwIfAborted();
+  }
+
+  /** The cursors of those of these items, read earlier, whose text has been erased since. */
+  async erasedSince(
+    snapshot: Snapshot,
+    items: readonly Pick<FindingItem, 'index' | 'cursor' | 'erasure'>[],
+  ): Promise<Set<string>> {
+    const withText = items.filter(({ erasure }) => erasure === undefined);
+    if (snapshot.erasures.last === 0 || withText.length === 0) return new Set();
+    const rows = (await snapshot.findings.at(withText.map(({ cursor }) => placeOfCursor(cursor)))).map(
+      parseRow,
+    );
+    const kept = new Set(await servable(rows, snapshot));
+    // A rebuild leaves no row about an erased entry.
+    const erased = await erasedAmong(
+      withText.map(({ index }) => index),
+      snapshot,
+    );
+    return new Set([
+      ...rows.filter((row) => !kept.has(row)).map(cursorOf),
+      ...withText.filter(({ index }) => erased.has(index)).map(({ cursor }) => cursor),
+    ]);
   }
 
   /** The log size that is judged, the findings that are open, and how many ever were. */

@@ -49,14 +49,7 @@ export class Judging implements OnApplicationBootstrap, OnModuleDestroy {
   private async *follow(signal: AbortSignal): AsyncGenerator<null> {
     const { ledger } = this;
     try {
-      // Reading through a confirmed view makes this replica notice a rebuild. Later runs need only what is signed.
-      const opening = await ledger.read(({ snapshot }) => snapshot.findings.progress().then(() => snapshot));
-      const judge = await Judge.open(
-        opening,
-        this.citedAnswers,
-        ledger.record.freshnessWindowSeconds,
-        signal,
-      );
+      const judge = await Judge.open(ledger, this.citedAnswers, signal);
       for (let [judged, due] = [0, 0]; !signal.aborted;) {
         const snapshot = await ledger.readSigned();
         if (judged < snapshot.size || performance.now() > due) {

@@ -4,7 +4,7 @@ import type { Caller } from '#service';
 import { partiesSearching, type Reader } from '../../access/index.js';
 import type { EntryRow } from '../../core/index.js';
 import type { Sessions } from '../coop/index.js';
-import { toldOf, type ParsedRow } from './stored-finding.js';
+import { termOf, toldOf, type ParsedRow } from './stored-finding.js';
 
 /** Who asks for findings, and what tells which Co-Op sessions are theirs. */
 export interface Viewer {
@@ -57,9 +57,10 @@ export class PartyView {
 
     return rows.flatMap((row) => {
       const { chain, isWhole, envelope } = row.finding;
-      const subject = visible.get(row.index);
-      if (!subject || !matching.has(subject) || !chain.every(isVisible)) return [];
       if (!sessionsOf(row.finding).every((session) => ownSessions.includes(session))) return [];
+      const subject = visible.get(row.index);
+      if (row.finding.erasure !== undefined && wasOwned(row, caller)) return [row];
+      if (!subject || !matching.has(subject) || !chain.every(isVisible)) return [];
       // Otherwise it would tell which Mandate a hidden envelope names.
       if (!isWhole && envelope !== undefined && !isVisible(envelope)) return [];
       if (!owned.has(subject) && !(isWhole && isAction(subject.kind))) return [];
@@ -67,6 +68,10 @@ export class PartyView {
     });
   }
 }
+
+/** With a chain erased, nothing shows any more who held it or was in its audience. Its owners are among an item's terms. */
+const wasOwned = ({ terms, finding }: ParsedRow, { parties = [] }: Caller): boolean =>
+  !finding.hasTwoChains && parties.some((party) => terms.includes(termOf('principal', party)));
 
 const sessionsOf = ({ session, otherSessions = [] }: ParsedRow['finding']): string[] =>
   session === undefined ? [] : [session, ...otherSessions];

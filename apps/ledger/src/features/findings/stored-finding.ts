@@ -1,11 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { FindingItem } from '#api';
+import { digestOf } from '#hacp';
 import { lookupText, placeAfter, type FindingRow, type Place } from '../../core/index.js';
 
 /** What a row's `item` holds. */
 export interface StoredFinding extends Pick<
   FindingItem,
-  'state' | 'code' | 'recordId' | 'related' | 'message' | 'about' | 'changedAt'
+  'state' | 'code' | 'recordId' | 'related' | 'message' | 'about' | 'changedAt' | 'erasure'
 > {
   /** Tells apart the findings with one code about one entry. */
   variant?: string;
@@ -24,6 +25,12 @@ export interface StoredFinding extends Pick<
   otherSessions?: string[];
   /** It only gives a total's new sum, and the next such item replaces it. */
   restates?: true;
+  /** The finding's id, once an erasure has taken the `variant` that it is made from. */
+  id?: string;
+  /** An erasure has taken its text. A later item takes its place. */
+  isHidden?: true;
+  /** Its entry is under one chain and names another, so the owners of neither may be told of it once those are erased. */
+  hasTwoChains?: true;
 }
 
 export interface ParsedRow extends FindingRow {
@@ -44,11 +51,21 @@ export const identityOf = (
   { code, variant = '' }: Pick<StoredFinding, 'code' | 'variant'>,
 ): string => `${index} ${isViolation} ${code} ${variant}`;
 
-/** Of some entries' items, in order, those that are open and that no later one follows. */
-export function openAmong(rows: readonly ParsedRow[]): ParsedRow[] {
-  const last = new Map(rows.map((row) => [identityOf(row.index, row.isViolation, row.finding), row]));
-  return [...last.values()].filter(({ finding }) => finding.state === 'open');
+/** The `id` in every item about one finding of the log named `origin`. */
+export function findingIdOf({ index, isViolation, finding }: ParsedRow, origin: string): string {
+  if (finding.id !== undefined) return finding.id;
+  const name = digestOf([origin, identityOf(index, isViolation, finding)]);
+  return `fnd_${name.slice('sha256:'.length, 'sha256:'.length + 22)}`;
 }
+
+/** Of some entries' items, in order, the last about each finding. */
+export const lastAmong = (rows: readonly ParsedRow[]): ParsedRow[] => [
+  ...new Map(rows.map((row) => [identityOf(row.index, row.isViolation, row.finding), row])).values(),
+];
+
+/** Of some entries' items, in order, those that are open and that no later one follows. */
+export const openAmong = (rows: readonly ParsedRow[]): ParsedRow[] =>
+  lastAmong(rows).filter(({ finding }) => finding.state === 'open');
 
 /** The filters that the index serves. `actionDigest` is not among them, since its terms would scatter all over it. */
 export const INDEXED_FILTERS = ['decision', 'agent', 'principal', 'receiver', 'action'] as const;

@@ -1,10 +1,12 @@
 import { Query, QueryHandler, type IQueryHandler } from '@nestjs/cqrs';
 import { notFound, type ChainAnswer, type StatusOptions } from '#api';
+import { Refusal } from '#hacp';
 import { decisionIdOf, linksOf, type Link } from '#rules';
 import { hasRole, type Caller } from '#service';
 import { hidesSuperseders, partiesReading, Reader } from '../../access/index.js';
-import { Ledger } from '../../core/index.js';
+import { entryErased, isErased, Ledger } from '../../core/index.js';
 import { Statuses } from '../status/index.js';
+import { mayKnowErased } from './erased-record.js';
 
 export class GetChain extends Query<ChainAnswer> {
   constructor(
@@ -32,9 +34,16 @@ export class GetChainHandler implements IQueryHandler<GetChain> {
       const leaf = links.find((link) => link.id === id);
       const question = { id, ...options, withoutSuperseders: hidesSuperseders(reader, chain) };
       const [status] = leaf ? await this.statuses.sign(view, [question]) : [];
-      if (!leaf || !status) throw notFound('the Mandate or Decision');
+      const events = await snapshot.eventsOrErased(links.map(({ index }) => index));
+      if (!leaf || !status || events.some(isErased)) {
+        const erased = (await snapshot.erasures.ofIds([id])).get(id);
+        // Not 410, which released receivers would take for an outage. On a 404 they deny the action.
+        if (erased?.isErased && (await mayKnowErased(snapshot, caller, erased)))
+          throw new Refusal('NOT_FOUND', entryErased(erased).message);
+        throw notFound('the Mandate or Decision');
+      }
 
-      const entries = (await snapshot.events(links.map(({ index }) => index))).map(({ entry }) => entry);
+      const entries = events.flatMap((event) => (isErased(event) ? [] : event.entry));
       const decisions = entries.flatMap((entry) => (entry.kind === 'decision' ? [entry.record] : []));
       const keys = new Map([
         ...(await snapshot.facts.keysBy(

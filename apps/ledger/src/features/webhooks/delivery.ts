@@ -4,6 +4,7 @@ import type { WebhookAttempt, WebhookEvent } from '#api';
 import { yieldToRequests } from '#scheduling';
 import type { AddressGuard, Secrets } from '#webhooks';
 import { Endpoint, type Answer } from './endpoint.js';
+import type { ErasedEvents } from './erased-events.js';
 import { messageOf, type Message } from './messages.js';
 import { reasonToDisable, type QueueState } from './progress.js';
 import { Queue } from './queue.js';
@@ -18,6 +19,7 @@ const MAX_READ_FAILURES = 10;
 
 export interface DeliveryParts {
   sources: Sources;
+  erased: ErasedEvents;
   guard: AddressGuard;
   retrySeconds: readonly number[];
   logger: Logger;
@@ -76,10 +78,30 @@ export class Delivery {
     const send = async (message: Message) => {
       // Notices can come in thousands a second, and give way to the ledger's own requests.
       if (state.event === 'notice') await yieldToRequests();
-      return this.endpoint.send(message, this.secrets);
+      return (await this.maySend(message)) ? this.endpoint.send(message, this.secrets) : undefined;
     };
-    const options = { concurrency: CONCURRENCY[state.event], retrySeconds: this.parts.retrySeconds, send };
+    const onDrop = () => (this.hasChanged = true);
+    const options = {
+      concurrency: CONCURRENCY[state.event],
+      retrySeconds: this.parts.retrySeconds,
+      send,
+      onDrop,
+    };
     return new Queue(state, { ...options, onAnswer: (answer) => this.note(answer) }, this.stopping.signal);
+  }
+
+  /** An event may have waited in its queue since before an erasure. If the log cannot be read, it waits longer. */
+  private async maySend(message: Message): Promise<boolean> {
+    const { signal } = this.stopping;
+    for (let failures = 0; !signal.aborted;) {
+      try {
+        return (await this.parts.erased.among([message])).size === 0;
+      } catch (error) {
+        if (++failures >= MAX_READ_FAILURES) this.failure = { error };
+      }
+      await sleep(READ_AGAIN_MS, undefined, { signal }).catch(() => undefined);
+    }
+    return false;
   }
 
   private async keepFilling(queue: Queue): Promise<void> {

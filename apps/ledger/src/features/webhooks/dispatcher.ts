@@ -6,6 +6,7 @@ import { AddressGuard, DEFAULT_RETRY_SECONDS } from '#webhooks';
 import { CONFIG, serves, type Config } from '../../config/config.js';
 import { Ledger } from '../../core/index.js';
 import { Delivery, type DeliveryParts } from './delivery.js';
+import { ErasedEvents } from './erased-events.js';
 import { Sources } from './sources.js';
 import { WebhookStore, type Enabled } from './store.js';
 
@@ -30,10 +31,12 @@ export class Dispatcher implements OnApplicationBootstrap, OnModuleDestroy {
     @Inject(CONFIG) private readonly config: Config,
     @Inject(LOGGER) logger: Logger,
     sources: Sources,
+    erased: ErasedEvents,
     guard: AddressGuard,
   ) {
     this.parts = {
       sources,
+      erased,
       guard,
       logger,
       retrySeconds: config.webhookRetrySeconds ?? DEFAULT_RETRY_SECONDS,

@@ -1,3 +1,4 @@
+export { ErasedEvents } from './erased-events.js';
 export { entriesBefore } from './progress.js';
 export { jsonWithin } from './shorten.js';
 export { disableWebhooks } from './store.js';

@@ -32,6 +32,15 @@ export const ofFinding = (item: FindingItem): Occurrence => ({
   data: item,
 });
 
+/** Stands for the findings that an erasure entry has ended and that get no event of their own. `item` is the first of them. */
+export const ofErasure = ({ erasure, severity, logSize, changedAt }: FindingItem): Occurrence => ({
+  type: 'findings.erased',
+  timestamp: changedAt,
+  index: logSize - 1,
+  subject: `erasure ${erasure}`,
+  data: { erasure, severity, logSize },
+});
+
 /** Any writer can log a void revocation of anything. It never takes effect, so it is no event. */
 export function ofFeedItem(item: FeedItem): Occurrence | undefined {
   if (item.standing === 'void') return undefined;

@@ -81,7 +81,10 @@ export const withRetriesReset = (progress: Progress): Progress =>
 export const withoutFailed = (progress: Progress): Progress =>
   withEachQueue(progress, ({ queued }) => ({ queued: queued.filter(({ retry }) => !retry) }));
 
-const withEachQueue = (progress: Progress, change: (queue: QueueState) => Partial<QueueState>): Progress => ({
+export const withEachQueue = (
+  progress: Progress,
+  change: (queue: QueueState) => Partial<QueueState>,
+): Progress => ({
   ...progress,
   queues: progress.queues.map((queue) => ({ ...queue, ...change(queue) })),
 });

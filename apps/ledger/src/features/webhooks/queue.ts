@@ -12,8 +12,9 @@ const REST_MS = 5000;
 export interface QueueOptions {
   concurrency: number;
   retrySeconds: readonly number[];
-  /** Makes one attempt, and never rejects. */
-  send: (message: Message) => Promise<Answer>;
+  /** Makes one attempt, and never rejects. It gives nothing for an event that must not be sent any more. */
+  send: (message: Message) => Promise<Answer | undefined>;
+  onDrop?: () => void;
   /** Called once `state` reflects an attempt. */
   onAnswer: (answer: Answer) => void;
 }
@@ -90,14 +91,14 @@ export class Queue {
 
   private async attempt(event: Queued): Promise<void> {
     const answer = await this.options.send(event);
-    const [{ error, status }, { state }, now] = [answer.attempt, this, Date.now()];
     this.sending.delete(event);
     // An attempt that was cut off by stopping is not the endpoint's failure.
-    if (status === undefined && this.signal.aborted) return;
+    if (answer?.attempt.status === undefined && this.signal.aborted) return;
+    if (!answer) return this.drop(event);
+    const [{ error, status }, { state }, now] = [answer.attempt, this, Date.now()];
     if (error === undefined) {
-      state.queued.splice(state.queued.indexOf(event), 1);
+      this.remove(event);
       if (event.retry) this.recoveredAt = now;
-      this.room.emit('room');
     } else {
       event.retry = afterFailure(
         event.retry,
@@ -109,6 +110,17 @@ export class Queue {
     }
     this.options.onAnswer(answer);
     this.sendDue();
+  }
+
+  private drop(event: Queued): void {
+    this.remove(event);
+    this.options.onDrop?.();
+    this.sendDue();
+  }
+
+  private remove(event: Queued): void {
+    this.state.queued.splice(this.state.queued.indexOf(event), 1);
+    this.room.emit('room');
   }
 }
 

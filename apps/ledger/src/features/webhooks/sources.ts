@@ -1,15 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import type { Severity, WebhookEvent } from '#api';
+import type { FindingItem, Severity, WebhookEvent } from '#api';
 import type { z } from 'zod';
 import type { FeedItem } from '#rules';
 import type { Snapshot } from '../../core/index.js';
 import { Feed } from '../feed/index.js';
 import { Findings } from '../findings/index.js';
 import { bisect } from './bisect.js';
-import { ofFeedItem, ofFinding, type Occurrence } from './messages.js';
+import { ofErasure, ofFeedItem, ofFinding, type Occurrence } from './messages.js';
 
 /** Small, since a part stays in memory for each queue that is full. */
 const PART_BYTES = 32 * 1024;
+
+/** How many of the findings that one erasure entry ends get an event each. It may end a hundred thousand. */
+const ERASED_EVENTS = { violation: 10, notice: 0 };
 
 /** A cursor, and the event that stands just before it if there is one. */
 export interface Step {
@@ -37,8 +40,15 @@ export class Sources {
     cursor: string,
     signal: AbortSignal,
   ): AsyncGenerator<Step> {
+    let erased = { by: 0, count: 0 };
+    const occurrenceOf = (item: FindingItem) => {
+      if (item.erasure === undefined) return ofFinding(item);
+      if (item.erasure !== erased.by) erased = { by: item.erasure, count: 0 };
+      const over = erased.count++ - ERASED_EVENTS[severity];
+      return over < 0 ? ofFinding(item) : over === 0 ? ofErasure(item) : undefined;
+    };
     for await (const page of this.findings.follow({ severity, cursor }, signal)) {
-      for (const item of page.items) yield { occurrence: ofFinding(item), cursor: item.cursor };
+      for (const item of page.items) yield { occurrence: occurrenceOf(item), cursor: item.cursor };
       yield { cursor: page.cursor };
     }
   }

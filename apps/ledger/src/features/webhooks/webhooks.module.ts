@@ -4,6 +4,7 @@ import { CONFIG, type Config } from '../../config/config.js';
 import { FeedModule } from '../feed/index.js';
 import { FindingsModule } from '../findings/index.js';
 import { Dispatcher } from './dispatcher.js';
+import { ErasedEvents } from './erased-events.js';
 import { Sources } from './sources.js';
 import { WebhookStore } from './store.js';
 import { WebhooksController } from './webhooks.controller.js';
@@ -18,7 +19,7 @@ const guard = {
 @Module({
   imports: [FeedModule, FindingsModule],
   controllers: [WebhooksController],
-  providers: [guard, Dispatcher, Sources, Webhooks, WebhookStore],
-  exports: [Webhooks],
+  providers: [guard, Dispatcher, ErasedEvents, Sources, Webhooks, WebhookStore],
+  exports: [ErasedEvents, Webhooks],
 })
 export class WebhooksModule {}

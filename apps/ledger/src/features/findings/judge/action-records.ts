@@ -11,7 +11,7 @@ import {
   type LogView,
   type StoredEvent,
 } from '../../../core/index.js';
-import { RECORDS_AT_ONCE } from './batch.js';
+import { eventsLeft, RECORDS_AT_ONCE } from './batch.js';
 
 export type EnvelopeEntry = Entry & { kind: 'action-envelope'; digest: string };
 export type ReceiptEntry = Entry & { kind: 'receipt' };
@@ -102,7 +102,7 @@ export class ActionRecords {
       else absent.push(index);
     }
     for (const some of slices(unique(absent), RECORDS_AT_ONCE)) {
-      for (const event of await log.events(some))
+      for (const event of await eventsLeft(log, some))
         if (isAction(event.entry.kind)) read.set(event.entry.index, this.remember(event));
       await this.pause();
     }

@@ -1,7 +1,14 @@
 import { MAX_SUPERSEDERS, mayBearOn, outweighs } from '#audit';
 import { groupBy, revokersOf, target, targetOf, unique, type Cutoff, type KeyRecord } from '#rules';
 import { slices } from '#sql';
-import { keyText, lookupText, statusScopeOf, type ActionIndex, type EntryRow } from '../../../core/index.js';
+import {
+  keyFromText,
+  keyText,
+  lookupText,
+  statusScopeOf,
+  type ActionIndex,
+  type EntryRow,
+} from '../../../core/index.js';
 import type { Authority } from './authority.js';
 import { RECORDS_AT_ONCE, type Batch } from './batch.js';
 import type { JudgeParts } from './parts.js';
@@ -45,6 +52,25 @@ export class Affected {
     ).values())
       await affected.byCutoffs(cutoffs);
     return affected;
+  }
+
+  /** The earlier Decisions, Mandates and entries of actions at or under some ids, which are in the form that `keyText` gives. */
+  static async under(
+    terms: readonly string[],
+    batch: Batch,
+    index: ActionIndex,
+    pause: () => Promise<void>,
+  ): Promise<number[]> {
+    const affected = new Affected(batch, index, pause);
+    const { facts } = batch.log;
+    const refs = await facts.descendantsOfTerms(terms, pause);
+    await affected.add('ref', refs);
+    const links: number[] = [];
+    for (const some of slices(refs, ROWS_AT_ONCE)) {
+      for (const link of await facts.linksBy('id', some.map(keyFromText))) links.push(link.index);
+      await pause();
+    }
+    return [...links, ...affected.envelopes, ...affected.followUps];
   }
 
   private async bySupersessions(authority: Authority): Promise<void> {

@@ -1,4 +1,11 @@
-import { audiencesAmong, ChainUnderAudit, mandateRefOf, type ChainStanding } from '#audit';
+import {
+  audiencesAmong,
+  ChainUnderAudit,
+  closableIn,
+  closerOf,
+  mandateRefOf,
+  type ChainStanding,
+} from '#audit';
 import { proofOf } from '#hacp';
 import {
   cutoffOf,
@@ -8,6 +15,7 @@ import {
   linksOf,
   maySupersede,
   unique,
+  walkChain,
   type Action,
   type AuditFacts,
   type Chain,
@@ -18,8 +26,8 @@ import {
   type LinkEntry,
 } from '#rules';
 import { slices } from '#sql';
-import { statusScopeOf, type IndexedLink, type LogView } from '../../../core/index.js';
-import { RECORDS_AT_ONCE, type Batch } from './batch.js';
+import { statusScopeOf, type IndexedLink, type LogView, type Snapshot } from '../../../core/index.js';
+import { eventsLeft, RECORDS_AT_ONCE, type Batch } from './batch.js';
 
 type Superseder = ReturnType<AuditFacts['supersedersOf']>[number] & { index: number };
 
@@ -39,6 +47,7 @@ export class Authority implements AuditFacts {
   private readonly chains = new Map<string, ChainUnderAudit>();
   /** The ids whose chains lack a link, and so may grow. */
   private readonly incomplete = new Set<string>();
+  private readonly closers = new Map<string, number>();
   private readonly cutoffs = new Map<string, Cutoff[]>();
   private readonly superseders = new Map<string, Superseder[]>();
   private readonly keys = new Map<string, KeyState | undefined>();
@@ -46,7 +55,11 @@ export class Authority implements AuditFacts {
   private readonly receiverKeys = new Map<string, (KeyState & { index: number })[]>();
   private readonly receivers = new Map<string, boolean>();
 
-  constructor(private readonly pause: () => Promise<void>) {}
+  /** An erasure counts however long after the batch it is logged, since the bodies are gone either way. */
+  constructor(
+    private readonly pause: () => Promise<void>,
+    private readonly erasures: Snapshot['erasures'],
+  ) {}
 
   /** Updates or forgets what a batch changes. */
   begin({ events }: Batch): void {
@@ -64,7 +77,14 @@ export class Authority implements AuditFacts {
   /** Keeps memory bounded. Call it only where nothing that was loaded is needed any more. */
   trim(): void {
     if (this.bytes < MAX_BYTES) return;
-    for (const facts of [this.linksById, this.chains, this.incomplete, this.cutoffs, this.superseders])
+    for (const facts of [
+      this.linksById,
+      this.chains,
+      this.incomplete,
+      this.closers,
+      this.cutoffs,
+      this.superseders,
+    ])
       facts.clear();
     this.forgetKeys();
     this.bytes = 0;
@@ -121,7 +141,7 @@ export class Authority implements AuditFacts {
   async loadChains(ids: readonly string[], log: LogView): Promise<void> {
     const absent = absentFrom(this.chains, ids);
     if (absent.length === 0) return;
-    const chainOf = await log.facts.chains(absent);
+    const chainOf = await this.withoutClosed(absent, await log.facts.chains(absent));
     const unread = unique(absent.map(chainOf).flatMap(linksOf)).filter(({ id }) => !this.linksById.has(id));
     for (const some of slices(unread, RECORDS_AT_ONCE)) await this.readLinks(some, log);
     for (const id of absent) {
@@ -134,6 +154,25 @@ export class Authority implements AuditFacts {
       this.bytes += id.length + 200;
       await this.pause();
     }
+  }
+
+  /** Notes which of these chains are closed. Such a chain counts as missing, however much of it is still there. */
+  private async withoutClosed(
+    ids: readonly string[],
+    chainOf: (id: string) => Chain<IndexedLink>,
+  ): Promise<(id: string) => Chain<IndexedLink>> {
+    if (this.erasures.last === 0) return chainOf;
+    const erased = await this.erasures.ofIds(ids.map(chainOf).flatMap(closableIn));
+    for (const id of ids) {
+      const closer = closerOf(chainOf(id), (each) => erased.get(each)?.closedBy);
+      if (closer !== undefined) this.closers.set(id, closer);
+    }
+    return (id) => (this.closers.has(id) ? walkChain(id, () => undefined) : chainOf(id));
+  }
+
+  closerOf(id: string): number | undefined {
+    loaded(this.chains, id);
+    return this.closers.get(id);
   }
 
   /** Knows every link of the chains that are loaded. */
@@ -204,7 +243,7 @@ export class Authority implements AuditFacts {
   private async readSuperseders(decision: LinkEntry, claims: readonly number[], log: LogView): Promise<void> {
     this.superseders.set(decision.id, []);
     for (const some of slices(claims, RECORDS_AT_ONCE))
-      for (const { entry } of await log.events(some)) {
+      for (const { entry } of await eventsLeft(log, some)) {
         if (entry.kind === 'decision') this.addSuperseder(entry, [decision.id]);
         await this.pause();
       }

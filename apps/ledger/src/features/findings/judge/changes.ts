@@ -1,5 +1,6 @@
 import { groupBy } from '#rules';
-import type { FindingIndex, FindingRow, FindingWrites, Place } from '../../../core/index.js';
+import type { FindingIndex, FindingRow, FindingWriter, FindingWrites, Place } from '../../../core/index.js';
+import { withoutText } from '../erased-items.js';
 import {
   identityOf,
   openAmong,
@@ -30,6 +31,10 @@ export class Changes {
   deleted: FindingRow[] = [];
   citations: FindingWrites['citations'] = [];
   sources: FindingWrites['sources'] = [];
+  /** The Decisions and Mandates under which a violation was opened, by log index. */
+  readonly accusedUnder = new Set<number>();
+  /** The last ordinal that an erasure has used for each entry, in the batch that ends at `logSize`. */
+  private erased = { logSize: 0, erasure: 0, ordinals: new Map<number, number>() };
   /** The open findings of the entries that were loaded or changed since the last write. */
   private readonly open = new Map<number, ParsedRow[]>();
   private readonly added = new Map<FindingRow, boolean>();
@@ -65,8 +70,11 @@ export class Changes {
     return this.open.get(index)?.find(({ finding }) => finding.code === TOTAL)?.finding;
   }
 
-  /** Says what the findings about an entry are after a batch, apart from a total. Call it once at most for each batch. */
-  set(index: number, drafts: readonly Draft[], batch: Batch): void {
+  /**
+   * Says what the findings about an entry are after a batch, apart from a total. Call it once at most for each batch.
+   * Give `closer` if an erasure entry has closed the entry's chain.
+   */
+  set(index: number, drafts: readonly Draft[], batch: Batch, closer?: number): void {
     const known = this.open.get(index) ?? [];
     if (known.length + drafts.length === 0) return;
     const byPart = groupBy(known, ({ finding }) => finding.code === TOTAL);
@@ -75,7 +83,7 @@ export class Changes {
     );
     const after = byPart.of(true);
     // The ordinal 0 is kept for a total.
-    let ordinal = 0;
+    let ordinal = (this.erased.logSize === batch.log.size && this.erased.ordinals.get(index)) || 0;
     const nextPlace = () => ({ logSize: batch.log.size, index, ordinal: ++ordinal });
 
     for (const draft of drafts) {
@@ -89,10 +97,35 @@ export class Changes {
       );
     }
     for (const [, row] of [...before].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const erasure = row.finding.isHidden ? this.erased.erasure : closer;
       const state = isErased(row.finding, drafts) ? 'erased' : 'retracted';
-      this.add(nextPlace(), row, { state, changedAt: batch.recordedAt }, row);
+      if (erasure === undefined) this.add(nextPlace(), row, { state, changedAt: batch.recordedAt }, row);
+      else this.addErased(nextPlace(), row, erasure, batch);
     }
     this.open.set(index, after);
+  }
+
+  /** Ends some findings, given the last item of each, because of an erasure entry. Call it before `set`. */
+  erase(rows: readonly ParsedRow[], erasure: number, batch: Batch): void {
+    const logSize = batch.log.size;
+    const ordinals = this.erased.logSize === logSize ? this.erased.ordinals : new Map<number, number>();
+    this.erased = { logSize, erasure, ordinals };
+    for (const row of rows) {
+      const ordinal = (ordinals.get(row.index) ?? 0) + 1;
+      ordinals.set(row.index, ordinal);
+      this.addErased({ logSize, index: row.index, ordinal }, row, erasure, batch);
+    }
+  }
+
+  /** The same for all the open findings about an entry that is loaded. */
+  eraseOpen(index: number, erasure: number, batch: Batch): void {
+    this.erase(this.open.get(index) ?? [], erasure, batch);
+    this.open.set(index, []);
+  }
+
+  /** Writes what is waiting, ahead of the run's commit. */
+  flush(writer: FindingWriter, batch: Batch): Promise<void> {
+    return writer.write(this.take(batch));
   }
 
   /** The same for the total of the link at an index. */
@@ -119,16 +152,23 @@ export class Changes {
     return { added, closed, citations, sources };
   }
 
+  private addErased(place: Place, last: ParsedRow, erasure: number, { recordedAt }: Batch): void {
+    const { isHidden, restates, ...finding } = withoutText(last.finding);
+    const earlier = finding.state === 'open' ? last : undefined;
+    this.add(place, { ...last, finding }, { state: 'erased', changedAt: recordedAt, erasure }, earlier);
+  }
+
   /** Adds an item. `earlier` is the open one about the same finding, if there is one. */
   private add(
     place: Place,
     draft: Draft,
-    change: Pick<StoredFinding, 'state' | 'changedAt' | 'restates'>,
+    change: Pick<StoredFinding, 'state' | 'changedAt' | 'restates' | 'erasure'>,
     earlier?: ParsedRow,
   ): ParsedRow {
     const isOpen = change.state === 'open';
     if (earlier) this.close(earlier);
-    if (!earlier || !isOpen) this.count(draft, isOpen ? 1 : -1);
+    if (isOpen !== (earlier !== undefined)) this.count(draft, isOpen ? 1 : -1);
+    if (isOpen && draft.isViolation) for (const link of draft.finding.chain) this.accusedUnder.add(link);
     // A spread that is followed by more members is several times slower than these in Node.js 20.
     const finding = Object.assign({}, draft.finding, change);
     const { isViolation, terms } = draft;

@@ -2,7 +2,7 @@ import { isOwnRoot } from '#audit';
 import { decisionIdOf, Groups, summarizeAuthority, unique, type Entry } from '#rules';
 import { slices } from '#sql';
 import { keyFromText, type FindingIndex } from '../../../core/index.js';
-import { RECORDS_AT_ONCE, type Batch } from './batch.js';
+import { eventsLeft, RECORDS_AT_ONCE, type Batch } from './batch.js';
 import type { Changes } from './changes.js';
 import { citedNamesOf, type Judged } from './cited-answers.js';
 import { draftsOf } from './draft.js';
@@ -86,6 +86,7 @@ export class Citations {
       record: { id: ref },
     } = entry;
     await authority.loadChains(findings.length > 0 ? [ref] : [], batch.log);
+    if (findings.length > 0 && authority.closerOf(ref) !== undefined) return;
     await changes.load([index]);
     for (const name of dependsOn) changes.citations.push({ name, index });
     const subject = { entry, ref, about: summarizeAuthority(ref, authority.find) };
@@ -94,5 +95,7 @@ export class Citations {
   }
 }
 
-const entryAt = async (index: number, { events, start, log }: Batch): Promise<Entry | undefined> =>
-  (events[index - start] ?? (await log.events([index]))[0])?.entry;
+async function entryAt(index: number, { events, start, log }: Batch): Promise<Entry | undefined> {
+  const own = events[index - start]?.entry;
+  return own?.index === index ? own : (await eventsLeft(log, [index]))[0]?.entry;
+}

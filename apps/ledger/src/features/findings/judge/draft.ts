@@ -62,6 +62,7 @@ export function draftsOf(
   const { recorded, claimed } = selectable;
   const [about, envelope] = [bounded(subject.about), subject.envelopeIndex];
   const links = linksOf(chain).map(({ entry }) => entry.index);
+  const hasTwoChains = unique(decisions).length > 1 || chain.decisions.length > 1 || undefined;
   const seen = new Map<string, number>();
   return findings.map(
     ({ code, severity, recordId, related, message, quotes = [], session, otherSessions }) => {
@@ -90,6 +91,7 @@ export function draftsOf(
           chain: links,
           isWhole: isWhole(chain),
           envelope,
+          hasTwoChains,
         },
       };
     },

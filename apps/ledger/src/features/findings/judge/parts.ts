@@ -1,6 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import type { Total } from '#audit';
-import type { FindingWriter } from '../../../core/index.js';
+import type { FindingWriter, Snapshot } from '../../../core/index.js';
 import type { ActionRecords } from './action-records.js';
 import type { Authority } from './authority.js';
 import type { CitedAnswers } from './cited-answers.js';
@@ -17,6 +17,10 @@ export interface JudgeParts {
   /** The totals that were used lately, by their link's index. */
   totals: LRUCache<number, Total>;
   citedAnswers: CitedAnswers;
+  /** The erasures that the caches above have taken into account. */
+  erasures: Snapshot['erasures'];
+  /** The log's name, from which the findings' ids are made. */
+  origin: string;
   graceMs: number;
   pause: () => Promise<void>;
 }

@@ -105,7 +105,10 @@ export class Replays {
 
   private add(nonce: string, history: NonceHistory, allows: readonly LoggedAction[]): number[] {
     const { authority } = this;
-    const byDoubt = groupBy(allows, (allow) => isInDoubt(allow, authority));
+    const byDoubt = groupBy(
+      allows,
+      (allow) => isInDoubt(allow, authority) || authority.closerOf(mandateRefOf(allow)) !== undefined,
+    );
     const uses = byDoubt
       .of(false)
       .map((allow) => useOf(allow, authority.standingOf(mandateRefOf(allow)).under.leaf));

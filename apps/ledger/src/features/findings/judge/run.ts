@@ -1,6 +1,7 @@
 import {
   answers,
   claimOfAllow,
+  erasedChainFindings,
   isReservationAnswered,
   judgeExtension,
   mandateRefOf,
@@ -10,7 +11,7 @@ import {
 } from '#audit';
 import { isAction, summarizeAction, type Finding } from '#rules';
 import { slices } from '#sql';
-import type { FindingIndex, FindingsProgress, LogView } from '../../../core/index.js';
+import { lookupText, type FindingIndex, type FindingsProgress, type LogView } from '../../../core/index.js';
 import type { EnvelopeEntry, LoggedAction } from './action-records.js';
 import { Affected } from './affected.js';
 import type { Authority } from './authority.js';
@@ -19,6 +20,7 @@ import { Changes } from './changes.js';
 import { Citations } from './citations.js';
 import { dependentsOf } from './dependents.js';
 import { draftsOf, type Quoting } from './draft.js';
+import { Erasures } from './erasures.js';
 import type { JudgeParts } from './parts.js';
 import { RunningBudgets } from './running-budgets.js';
 import { RunningTotals } from './running-totals.js';
@@ -38,6 +40,7 @@ export class Run {
   private readonly totals: RunningTotals;
   private readonly budgets: RunningBudgets;
   private readonly citations: Citations;
+  private readonly erasures: Erasures;
 
   constructor(
     private readonly parts: JudgeParts,
@@ -49,6 +52,12 @@ export class Run {
     this.totals = new RunningTotals(stored, parts, this.changes, () => this.afterStep());
     this.budgets = new RunningBudgets(stored, parts, progress.size);
     this.citations = new Citations(stored, parts, this.changes, () => this.afterStep());
+    this.erasures = new Erasures(stored, parts, this.changes, () => this.afterStep());
+  }
+
+  /** The Decisions and Mandates under which it has opened a violation, by log index. */
+  get accusedUnder(): ReadonlySet<number> {
+    return this.changes.accusedUnder;
   }
 
   async judge(batch: Batch): Promise<void> {
@@ -58,7 +67,10 @@ export class Run {
     histories.begin(batch);
 
     // 1. The batch's own actions, and the earlier ones that it bears on.
+    const survivors = await this.erasures.takeIn(batch);
     const { envelopes, followUps } = await Affected.by(batch, this.parts);
+    for (const index of survivors.envelopes) envelopes.add(index);
+    for (const index of survivors.followUps) followUps.add(index);
     const newEnvelopes: number[] = [];
     for (const { entry } of batch.events)
       if (entry.kind === 'action-envelope') newEnvelopes.push(entry.index);
@@ -91,6 +103,7 @@ export class Run {
       }
       await this.afterStep();
     }
+    for (const index of survivors.links) await this.recount(index);
     for (const index of await this.budgets.takeSteps()) followUps.add(index);
 
     // 3. Each finding is worked out anew, and compared with what is stored.
@@ -125,6 +138,24 @@ export class Run {
     return this.batch.log;
   }
 
+  private async recount(index: number): Promise<void> {
+    const { authority } = this.parts;
+    for (const { id } of await this.log.facts.linksBy('idx', [index])) {
+      await authority.loadChains([id], this.log);
+      const link = authority.find(id);
+      if (link) await this.totals.recount(link, this.allowsUnder(id));
+    }
+  }
+
+  private async *allowsUnder(id: string): AsyncGenerator<LoggedAction[]> {
+    const { records, pause } = this.parts;
+    const whole = { ...this.batch, start: this.log.size };
+    for (const some of inSlices(await Affected.under([lookupText(id)], whole, records.index, pause))) {
+      yield (await this.actionsAt(some)).filter(isAllow);
+      await this.afterStep();
+    }
+  }
+
   private async judgeReceipts(indexes: number[], followUps: readonly FollowUp[]): Promise<void> {
     const { authority, replays, graceMs } = this.parts;
     const actions = await this.actionsAt(indexes);
@@ -142,9 +173,11 @@ export class Run {
       const { entry, envelope, envelopeIndex, index } = action;
       const ref = mandateRefOf(action);
       const chain = isAllow(action) ? authority.standingOf(ref) : undefined;
-      const findings = receiptFindings(action, chain, authority, graceMs).map((each) =>
-        quoting(each, chain, authority),
-      );
+      const closer = authority.closerOf(ref);
+      const findings: Quoting[] =
+        closer === undefined
+          ? receiptFindings(action, chain, authority, graceMs).map((each) => quoting(each, chain, authority))
+          : erasedChainFindings(action, closer);
       const repeat = repeats.get(index);
       if (repeat) findings.push({ ...repeat.finding, quotes: [repeat.earlier.index] });
       findings.push(...(overTotals.get(index) ?? []));
@@ -156,7 +189,7 @@ export class Run {
               authority,
             )
           : [];
-      this.changes.set(index, drafts, this.batch);
+      this.changes.set(index, drafts, this.batch, closer);
     }
   }
 
@@ -166,14 +199,13 @@ export class Run {
       const { entry, envelope } = followUp;
       if (entry.kind !== 'reservation' && entry.kind !== 'outcome') return [];
       const chain = authority.standingOf(envelope.mandateRef);
-      return {
-        followUp,
-        verifier: entry.record.verifier,
-        ...judgeExtension(entry, followUp, chain, authority),
-      };
+      const closer = authority.closerOf(envelope.mandateRef);
+      const { findings = [], claim } =
+        closer === undefined ? judgeExtension(entry, followUp, chain, authority) : {};
+      return { followUp, verifier: entry.record.verifier, findings, claim, closer };
     });
     const overTotals = await this.budgets.findings(judged.flatMap(({ claim }) => claim ?? []));
-    for (const { followUp, verifier, findings } of judged) {
+    for (const { followUp, verifier, findings, closer } of judged) {
       const { entry, envelope, envelopeIndex } = followUp;
       findings.push(...(overTotals.get(entry.index) ?? []));
       const about = { ...summarizeAction({ envelope }, authority.find), receiver: verifier };
@@ -182,6 +214,7 @@ export class Run {
         entry.index,
         findings.length > 0 ? draftsOf(findings, subject, authority) : [],
         this.batch,
+        closer,
       );
     }
   }
@@ -205,19 +238,22 @@ export class Run {
       this.log,
     );
     await this.changes.load(indexes);
-    for (const index of indexes) {
+    for (const { index } of entries) {
       const entry = unanswered.get(index);
-      const subject = entry && {
-        entry,
-        ref: entry.record.mandateRef,
-        about: summarizeAction({ envelope: entry.record }, authority.find),
-      };
+      const closer = entry && authority.closerOf(entry.record.mandateRef);
+      const subject = entry &&
+        closer === undefined && {
+          entry,
+          ref: entry.record.mandateRef,
+          about: summarizeAction({ envelope: entry.record }, authority.find),
+        };
       this.changes.set(
         index,
         subject
           ? draftsOf([unansweredFinding(entry.record, index, historyOf(entry.digest))], subject, authority)
           : [],
         this.batch,
+        closer,
       );
     }
     await this.afterStep();
@@ -255,7 +291,7 @@ export class Run {
     authority.trim();
     await pause();
     if (!this.changes.isFull) return;
-    await writer.write(this.changes.take(this.batch));
+    await this.changes.flush(writer, this.batch);
     await pause();
   }
 }

@@ -1,5 +1,14 @@
-import { addCharge, chargesOf, emptyTotal, isExceeded, totalFinding, type Charge, type Total } from '#audit';
-import { linksOf, summarizeAuthority, unique, walkChain, type LinkEntry } from '#rules';
+import {
+  addCharge,
+  chargesOf,
+  emptyTotal,
+  isExceeded,
+  mandateRefOf,
+  totalFinding,
+  type Charge,
+  type Total,
+} from '#audit';
+import { decisionIdOf, linksOf, summarizeAuthority, unique, walkChain, type LinkEntry } from '#rules';
 import { slices } from '#sql';
 import type { FindingCommit, FindingIndex } from '../../../core/index.js';
 import type { LoggedAction } from './action-records.js';
@@ -48,6 +57,34 @@ export class RunningTotals {
         ...chargesOf(allow, chain).map((charge): [Charge, 1] => [charge, 1]),
       ];
     });
+    await this.add(charges);
+    for (const allow of allows) this.noteSources(allow);
+  }
+
+  /** Counts a link's total again from all the ALLOWs under it, after some that it had counted were erased. */
+  async recount(link: LinkEntry, allowsUnder: AsyncIterable<readonly LoggedAction[]>): Promise<void> {
+    const { index } = link.entry;
+    await this.load([link]);
+    Object.assign(this.totals.get(index) as Running, { isExceeded: false });
+    Object.assign((this.totals.get(index) as Running).total, emptyTotal());
+    this.touched.add(index);
+    for await (const allows of allowsUnder) {
+      const charges = allows.flatMap((allow) =>
+        chargesOf(allow, this.parts.authority.chain(mandateRefOf(allow))),
+      );
+      await this.add(charges.flatMap((charge) => (charge.link.id === link.id ? [[charge, 1]] : [])));
+    }
+  }
+
+  /** A Mandate may name one Decision and hang under another. Its actions count under both, and go when either is erased. */
+  private noteSources(allow: LoggedAction): void {
+    const chain = this.parts.authority.chain(mandateRefOf(allow));
+    if (unique(chain.mandates.map(decisionIdOf)).length < 2) return;
+    for (const { link } of chargesOf(allow, chain))
+      this.changes.sources.push({ source: allow.index, idx: link.entry.index });
+  }
+
+  private async add(charges: readonly [Charge, 1 | -1][]): Promise<void> {
     await this.load(unique(charges.map(([{ link }]) => link)));
     for (const [charge, sign] of charges) {
       const { index } = charge.link.entry;
@@ -121,7 +158,7 @@ export class RunningTotals {
   /** The ids of some Receipts. The link's last item has most of them already. */
   private async idsOf(link: number, receipts: readonly number[], { log }: Batch): Promise<string[]> {
     const { quotes = [], related = [] } = this.changes.totalOf(link) ?? {};
-    const known = new Map(quotes.map((index, i) => [index, related[i]]));
+    const known = new Map(related.map((id, i) => [quotes[i], id]));
     const read = await this.parts.records.read(
       receipts.filter((index) => !known.has(index)),
       log,
