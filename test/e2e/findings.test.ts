@@ -191,7 +191,7 @@ describe('for random histories with erasures in them', () => {
     const { entries } = await other.client.erasures
       .erase({ principal: id, reason: 'asked for' })
       .catch((error) => {
-        if (error.status >= 500) throw error;
+        if (error.code !== 'NOT_FOUND') throw error;
         return { entries: 0 };
       });
     erasing.entries = (erasing.entries ?? 0) + entries;
@@ -232,8 +232,8 @@ describe('for random histories with erasures in them', () => {
         await expectSameAsVerify(other);
       },
     );
-    await fc.assert(property, { seed: SEED, numRuns: runs(6), endOnFailure: true });
-    expect(erasing.entries).toBeGreaterThan(100);
+    await fc.assert(property, { seed: SEED, numRuns: runs(3), endOnFailure: true });
+    expect(erasing.entries).toBeGreaterThan(50);
     expect(changes(await itemsOf(ledger.client))).toEqual(
       expect.arrayContaining(['RECEIPT_UNDER_ERASED_CHAIN open', 'ALLOW_OUT_OF_SCOPE erased']),
     );

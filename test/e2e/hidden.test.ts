@@ -143,6 +143,31 @@ test('two logs that differ only in hidden records give a limited reader the same
   );
 });
 
+test('the erasure of hidden records changes no answer to a limited reader', async () => {
+  await fc.assert(
+    fc.asyncProperty(scripts(10), scripts(10), async (own, hidden) => {
+      const [history, others] = [await extendedHistoryOf(own), await extendedHistoryOf(hidden)];
+      for (const { parties, records } of [history, others]) {
+        await full.register(parties);
+        await sendRecords(full, records);
+      }
+      await full.client.revokeParty({ party: others.alice.id, reason: 'hidden' });
+      const token = await full.token(['reader'], [history.airline.id]);
+      const both = Object.fromEntries(
+        ['ids', 'parties', 'records'].map((name) => [name, [...history[name], ...others[name]]]),
+      );
+      const told = async () => [
+        await answersOf(full, token, { ...history, ...both }, history.airline),
+        linesOf(await full.bundle({}, token)).filter(({ leaf }) => leaf?.kind === 'erasure'),
+      ];
+      const before = await told();
+      const { entries } = await full.client.erasures.erase({ principal: others.alice.id, reason: 'hidden' });
+      expect([entries > 0, await told()]).toEqual([true, before]);
+    }),
+    { seed: 1, numRuns: runs(2), endOnFailure: true },
+  );
+});
+
 test("a Mandate under a hidden chain tells its issuer that chain's status, and nothing more of it", async () => {
   const [victim, mallory] = [await story(), party('mallory')];
   const lure = await mandate(victim.child, mallory, victim.sub);

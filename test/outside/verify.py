@@ -5,7 +5,7 @@
 ROTATIONS is a file of the steps that are already known, as GET /log/rotations gives them.
 
 It covers hashes, proofs, signatures, vouchers and their cascades, and that the cutoffs which a status names are in the
-bundle. It checks extension records in full, and adds up what is reserved under each total. For HACP's own records it does
+bundle, and that an erasure names each missing body. It checks extension records in full, and adds up what is reserved under each total. For HACP's own records it does
 not judge retirements, whom a key speaks for, or what is revoked.
 """
 
@@ -20,6 +20,7 @@ import sys
 import rfc8785
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from erasures import Erasures
 from ledger_keys import LedgerKeys, require, time_of
 
 PURPOSES = {"decision": "decision-attestation", "action-envelope": "action"}
@@ -250,7 +251,10 @@ def main(verifier_key, bundle_file, status_file, rotations_file=None):
     require(base64.b64decode(statement["digest"]) == root_of([rfc8785.dumps(line) for line in lines]), "the lines were changed")
     require(statement["counts"] == counts and statement["checkpoint"] == lines[0]["checkpoint"], "the statement is another bundle's")
 
-    totals = reserved_totals(links, envelopes, [extensions[index] for index in sorted(extensions)])
+    erasures = Erasures([line for line in lines if line["type"] == "entry"])
+    require("parties" in statement["query"] or not erasures.unexcused, "an entry has no body, and no later erasure names it")
+    open_links = {ref: link for ref, link in links.items() if digest(rfc8785.dumps(link[0].get("decisionRef", ref))) not in erasures.closed}
+    totals = reserved_totals(open_links, envelopes, [extensions[index] for index in sorted(extensions)])
 
     with open(status_file, encoding="utf-8") as file:
         status = json.load(file)
@@ -260,6 +264,10 @@ def main(verifier_key, bundle_file, status_file, rotations_file=None):
     print("accepted", sum(counts.values()), status["status"])
     if signer != verifier_key:
         print("followed to", signer)
+    if erasures.named:
+        print(len(erasures.named), "erased, with", erasures.violations, "violations")
+    if erasures.withheld:
+        print(erasures.withheld, "erasures withheld")
     if cutoffs:
         print(cutoffs, "cutoffs")
     for (ref, name), used in totals.items():

@@ -93,6 +93,7 @@ export function scopeRows(summary: BundleSummary): string[][] {
     ['  actions', scope.actions],
     ...(scope.hint ? [['  hint', scope.hint]] : []),
     ['  complete', scope.completeness],
+    ...(scope.erased ? [['  erased', scope.erased]] : []),
     ['  checks', scope.checks],
     ['  entries', `${entries.join(', ')}${withheld > 0 ? ` (${withheld} withheld)` : ''}`],
     ['  grace', `${graceSeconds} s after a revocation`],

@@ -31,6 +31,7 @@ import type { Checkpoint } from '#tlog';
 import { ActionCounter } from './action-counts.js';
 import { BudgetScope } from './budget-scope.js';
 import { auditConfirmations } from './bundle-confirmations.js';
+import { BundleErasures } from './bundle-erasures.js';
 import { BundleFacts } from './bundle-facts.js';
 import { Uncheckable } from './bundle-file.js';
 import type { BundleStatement, EntryLine } from './bundle-format.js';
@@ -55,6 +56,7 @@ export interface BundleListener {
 /** Judges lines that are proved to be the ledger's. It assumes that the ledger may have chosen and arranged them to mislead. */
 export class BundleAudit {
   private readonly facts: BundleFacts;
+  private readonly erasures: BundleErasures;
   private readonly order = new BundleOrder((line, envelope) => {
     this.auditor().see(line.entry, line.selected, line.actionDigest);
     this.scope.action(line, envelope);
@@ -78,7 +80,8 @@ export class BundleAudit {
     private readonly rotations: BundleRotations,
     private readonly listener?: BundleListener,
   ) {
-    this.facts = new BundleFacts(options.partyKeys);
+    this.erasures = new BundleErasures(options.expected);
+    this.facts = new BundleFacts(options.partyKeys, this.erasures.chains);
   }
 
   entry(line: EntryLine, prechecked?: Prechecked): void {
@@ -87,6 +90,7 @@ export class BundleAudit {
     this.order.entry(line);
     this.scope.line(line);
     this.rotations.line(line);
+    this.erasures.line(line);
     this.listener?.line(line);
     if (!body) return;
 
@@ -103,6 +107,7 @@ export class BundleAudit {
     }
     if (entry.kind === 'personal-key') this.checkVoucher(entry);
     if (entry.kind === 'key') this.checkRotation(entry);
+    if (entry.kind === 'erasure') this.erasures.add(entry);
     if (entry.kind === 'coop') this.facts.coop.disclose(leaf.digest, entry.record);
     else this.facts.add(entry);
     if (!selected) this.scope.notSelected(entry);
@@ -125,6 +130,8 @@ export class BundleAudit {
     const { key, note, size } = checkpoint;
     if (!facts.ledger) throw new Refusal('BUNDLE_MALFORMED', "the ledger's first entry is missing");
     const rotation = this.rotations.finish(facts.ledger);
+    scope.excuse(this.erasures.accountForBodies());
+    if (!query.parties) facts.withholdNothing();
     scope.check(query, size, (id) => facts.links.get(id));
     const wholeLog = scope.isWholeLog(size);
     if (this.options.wholeLog && !wholeLog)
@@ -138,10 +145,11 @@ export class BundleAudit {
     this.listener?.end(facts, checkpoint, this.budgets);
 
     const linked = facts.linkedEvidence();
-    const confirmed = auditConfirmations(facts.links.values(), facts.coop);
+    const confirmed = auditConfirmations(facts.openLinks(), facts.coop);
     const { findings, allows, replayed, usage } = this.auditor().finish([
       ...linked.flatMap(evidenceFindings),
       ...confirmed.findings,
+      ...this.erasures.reconcile(facts).findings,
     ]);
     const summary = {
       origin: key.name,
@@ -157,6 +165,7 @@ export class BundleAudit {
       withheld: scope.withheld,
       withheldCoop: scope.withheldCoop,
       wholeLog,
+      erased: this.erasures.summary(query, wholeLog),
       allows,
       replayed,
       actions: this.actions.finish({ allows, replayed }),
@@ -217,7 +226,7 @@ export class BundleAudit {
   private auditor(): Auditor {
     return (this.started ??= new Auditor(this.facts, {
       graceMs: this.graceSeconds() * 1000,
-      expected: this.options.expected,
+      expected: this.erasures.reconcile(this.facts).expected,
     }));
   }
 

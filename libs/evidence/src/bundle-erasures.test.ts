@@ -5,7 +5,7 @@ import { audit, codesOf, entryOf, signed, verifyForged, wholeLog } from '../../.
 import { erasing } from '../../../test/support/forged-erasure.js';
 import { describeCoverage, describeResult, describeScope } from './index.js';
 
-const later = { evaluatedAt: fromNow(HOUR) };
+const later = { evaluatedAt: fromNow(120_000) };
 
 /** Alice's chain has a violation. Bob's has an honest action that needs its review and its reservation. */
 const [alices, bobs] = [await story(), await story({ constraints: { maxUses: 1 } })];

@@ -3,8 +3,10 @@ import type { AuditedUsage, Entry, Finding, KeyRecord, LinkedEvidence, Predecess
 import type { VerifierKey } from '#tlog';
 import type { ActionCounts } from './action-counts.js';
 import type { Confirmed } from './bundle-confirmations.js';
+import type { Erased } from './bundle-erasures.js';
 import type { BundleStatement } from './bundle-format.js';
 import type { RotationSummary } from './bundle-rotations.js';
+import type { Uncompared } from './erasure-comparison.js';
 import type { PrecheckBatch, PrecheckResults } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
@@ -17,7 +19,7 @@ export interface BundleObserver {
 export interface BundleOptions {
   /** How long after a revocation could be known an ALLOW is only a notice. The freshness window plus 60 s unless given. */
   graceSeconds?: number;
-  /** Also fail on actions that came late or could not be judged, and on a bundle with nothing to judge. */
+  /** Also fail on actions that came late or could not be judged, on erased records, and on a bundle with nothing to judge. */
   strict?: boolean;
   /** Refuse a bundle that covers less than the whole log, whatever query the ledger signed. */
   wholeLog?: boolean;
@@ -68,8 +70,10 @@ export interface BundleSummary {
   withheld: number;
   /** How many of the withheld are Co-Op entries. */
   withheldCoop: number;
-  /** Every entry of the log is there, with its body unless it is a Co-Op entry, and every action was judged. */
+  /** Every entry of the log is there, with its body unless it is a Co-Op entry or erased, and every action was judged. */
   wholeLog: boolean;
+  /** Present if records that the query may select are erased. The audit says nothing of those. */
+  erased?: Erased;
   /** The selected ALLOWs, and those on which every check could be run. */
   allows: number;
   replayed: number;
@@ -83,8 +87,8 @@ export interface BundleSummary {
     /** How many Receipts `expected` listed, and how many keys `partyKeys`. */
     expectedReceipts?: number;
     trustedKeys?: number;
-    /** The whole log against which the bundle was proved complete. */
-    against?: { size: number; checkpoint: string };
+    /** The whole log against which the bundle was proved complete, apart from what is `erased` there. */
+    against?: { size: number; checkpoint: string; erased?: Uncompared };
   };
   graceSeconds: number;
   /** The Co-Op entries that Decisions rest on. Each is proved to be in the log before its Decision. */

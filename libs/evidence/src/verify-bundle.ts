@@ -9,6 +9,7 @@ import { BundleLines, checkKeyAgainst, trustForPart } from './bundle-pair.js';
 import { BundleReader } from './bundle-reader.js';
 import type { BundleOptions, BundleReport, Fault } from './bundle-report.js';
 import { BundleRotations } from './bundle-rotations.js';
+import { lacksErased } from './erasure-words.js';
 import { PendingChecks } from './pending-checks.js';
 import { ReadAhead } from './read-ahead.js';
 import type { Trust } from './statement.js';
@@ -45,8 +46,9 @@ export async function verifyBundle(
         faultOf({ error }),
       )) ?? comparison.faultGiven(whole.summary);
     if (fault) return notAuthentic(fault);
-    report.summary.checks.against = { size: whole.summary.size, checkpoint: whole.summary.checkpoint };
-    return report;
+    const { size, checkpoint } = whole.summary;
+    report.summary.checks.against = { size, checkpoint, erased: comparison.erasures.uncompared() };
+    return { ...report, passed: report.passed && !(options.strict && lacksErased(report.summary)) };
   } finally {
     await wholeLines.close();
   }
@@ -93,8 +95,11 @@ async function verifySteps(
 
   // 4. The audit checks that the lines cover the signed query, and gives its findings.
   const { findings, summary } = audit.finish(opening.checkpoint, statement);
-  const judgedAll = summary.actions.total > 0 && summary.actions.unjudged === 0;
-  const passed = !findings.some((each) => fails(each, options.strict)) && (judgedAll || !options.strict);
+  const judgedAll = summary.actions.total > 0 && summary.actions.unjudged === 0 && !lacksErased(summary);
+  const passed =
+    !summary.erased?.violations &&
+    !findings.some((each) => fails(each, options.strict)) &&
+    (judgedAll || !options.strict);
   return { authentic: true, passed, findings, summary: { ...summary, witnesses: opening.witnesses } };
 }
 

@@ -9,6 +9,7 @@ import type { BundleHoldings } from './bundle-holdings.js';
 import type { ActionLine } from './bundle-order.js';
 import { firstKeyOf } from './bundle-pair.js';
 import type { BundleSummary, Fault } from './bundle-report.js';
+import { ErasureComparison } from './erasure-comparison.js';
 import { rootUpTo } from './leaf-proof.js';
 import { LogPrefix } from './log-prefix.js';
 import { Omissions, undisclosedCoop } from './omissions.js';
@@ -27,6 +28,7 @@ interface Checkers {
  * filtered one was made are ignored, since no ledger could have put them in.
  */
 export class WholeLogComparison implements BundleListener {
+  readonly erasures: ErasureComparison;
   private readonly entries: Entry[] = [];
   private checkers?: Checkers;
   private lastSharedLine?: EntryLine;
@@ -37,10 +39,13 @@ export class WholeLogComparison implements BundleListener {
   constructor(
     private readonly filtered: BundleSummary,
     private readonly holdings: BundleHoldings,
-  ) {}
+  ) {
+    this.erasures = new ErasureComparison(filtered, holdings);
+  }
 
   line(line: EntryLine): void {
     const { index, leaf } = line;
+    this.erasures.line(line);
     if (index === this.filtered.size - 1) this.lastSharedLine = line;
     if (index === this.filtered.size) this.firstLaterAt = leaf.recordedAt;
     if (leaf.kind === 'coop' && index < this.filtered.size)
@@ -48,6 +53,9 @@ export class WholeLogComparison implements BundleListener {
   }
 
   entry(entry: Entry): void {
+    if (entry.kind === 'erasure') this.erasures.add(entry);
+    // A filter on times or ids does not bring in an erasure, which earlier releases cannot read.
+    if (entry.kind === 'erasure' && this.filtered.query.kind !== 'erasure') return;
     // A filtered bundle gives the steps of a rotation in its first line, and never as entries.
     if (entry.kind !== 'coop' && entry.kind !== 'ledger-key' && entry.index < this.filtered.size)
       this.entries.push(entry);
@@ -111,7 +119,7 @@ export class WholeLogComparison implements BundleListener {
     const { omissions, actions } = this.started();
     actions.closeAction();
     for (const entry of this.entries) omissions.checkEntry(entry);
-    const missing = omissions.finish(this.cited);
+    const missing = [...this.erasures.omissions(), ...omissions.finish(this.cited)];
     if (missing.length === 0) return undefined;
     const described = missing.slice(0, MAX_DESCRIBED).map(({ description }) => description);
     if (missing.length > described.length) described.push(`and ${missing.length - described.length} more`);

@@ -1,6 +1,7 @@
 /** No answer could be given. The request itself was not at fault, and sending it again is safe. */
 export const OUTAGE_CODES = [
   // The ledger cannot answer just now.
+  'ERASURE_UNDER_WAY',
   'ERASURE_UNFINISHED',
   'FINDINGS_BEHIND',
   'INTERNAL_ERROR',

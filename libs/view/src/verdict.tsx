@@ -20,13 +20,17 @@ export interface Checked {
   options?: readonly string[];
 }
 
-/** Green only if there was something to judge, all of it was judged, and the reader's token hid nothing. */
+/** Green only if there was something to judge, all of it was judged, none is erased, and the reader's token hid nothing. */
 export function verdictOf(report: BundleReport): { tone: Tone; title: string } {
   if (!report.authentic)
     return { tone: 'bad', title: report.error.unchecked ? 'Not checked' : 'Not authentic' };
-  const { actions, linkedEvidence, query } = report.summary;
+  const { actions, linkedEvidence, query, erased, checks } = report.summary;
   const isPartial =
-    actions.unjudged > 0 || query.parties !== undefined || linkedEvidence.some(({ disclosed }) => !disclosed);
+    actions.unjudged > 0 ||
+    erased !== undefined ||
+    !!checks.against?.erased?.mayMatch ||
+    query.parties !== undefined ||
+    linkedEvidence.some(({ disclosed }) => !disclosed);
   return {
     tone: !report.passed ? 'bad' : actions.total === 0 || isPartial ? 'unsure' : 'good',
     title: `Authentic: ${describeResult(report).toLowerCase()}`,
@@ -46,7 +50,7 @@ export function Verdict({ report }: { report: BundleReport }) {
     );
   }
   const { findings, summary } = report;
-  const { actions, hint } = describeScope(summary);
+  const { actions, erased, hint } = describeScope(summary);
   const key = describeKey(summary);
   const notices = findings.filter(({ severity }) => severity === 'notice').length;
   return (
@@ -55,6 +59,7 @@ export function Verdict({ report }: { report: BundleReport }) {
         {capitalized(actions)}. {counted(notices, 'notice')}. It covers{' '}
         {legible(describeCoverage(summary), 4000)}.
       </p>
+      {erased && <p>Erased: {legible(erased, 4000)}.</p>}
       {hint && <p>{hint}.</p>}
       {key && <p>It is {legible(key, 2000)}.</p>}
     </Banner>

@@ -50,7 +50,8 @@ export function exportBundle(program: Command): void {
         `Saved ${out}: ${counted(summary.selected, 'record')} selected, ${counted(entries, 'entry', 'entries')} in all, at log size ${summary.size}; ${counted(summary.actions.total, 'action')} to judge`,
       );
       if (summary.selected === 0 && (await warnIfNoRecord(ledger, filters))) return;
-      const { hint } = describeScope(summary);
+      const { erased, hint } = describeScope(summary);
+      if (erased) warn(`hacp-ledger: warning: records that it may select are erased: ${erased}`);
       if (hint) warn(`hacp-ledger: warning: no action is selected, so verify has nothing to judge. ${hint}`);
     });
 }

@@ -1,7 +1,7 @@
 import { earliestFirst } from '#kinds';
 import { cutoffsOf, unique, type Chain, type Cutoff, type CutoffsAt, type FeedItem } from '#rules';
 import { run, selectIn } from '#sql';
-import type { ReadModels, ReadModelTables } from '#storage';
+import type { LookupKey, ReadModels, ReadModelTables } from '#storage';
 import { readModelsDamaged } from '../format/damage.js';
 import { keyText, lookupKey, lookupText } from './lookup-key.js';
 
@@ -47,6 +47,12 @@ export class ErasureIndex {
         { index, decision, isErased: cutoffs !== null, erasure, closedBy: closedBy.get(decision) ?? erasure },
       ]),
     );
+  }
+
+  /** The closed Decisions, by log index, that have these ids or had Mandates with them. */
+  async decisionsOf(ids: readonly LookupKey[]): Promise<number[]> {
+    const text = (list: string) => `select distinct decision from erased_ids where id in ${list}`;
+    return (await selectIn<Row>(this.db, text, ids)).map(({ decision }) => decision);
   }
 
   /** The Decisions that are closed and not erased yet, each with the entry that closed it. */

@@ -79,8 +79,13 @@ export class Facts {
   }
 
   /** These ids, and those of the Mandates whose chains lead through one of them, in the form that `keyText` gives. */
-  async descendants(ids: readonly string[], pause: () => Promise<void>): Promise<string[]> {
-    const found = new Set(ids.map(lookupText));
+  descendants(ids: readonly string[], pause: () => Promise<void>): Promise<string[]> {
+    return this.descendantsOfTerms(ids.map(lookupText), pause);
+  }
+
+  /** The same for ids that are already in that form. */
+  async descendantsOfTerms(ids: readonly string[], pause: () => Promise<void>): Promise<string[]> {
+    const found = new Set(ids);
     const under = async (column: 'decision' | 'parent', terms: string[]): Promise<string[]> => {
       const text = (list: string) => `select id from links where +idx < $1 and ${column} in ${list}`;
       const added: string[] = [];

@@ -79,7 +79,11 @@ export class WebhookStore {
 
   /** Gives the webhook as it is afterwards. */
   async change(id: string, change: Change): Promise<StoredWebhook> {
-    return found(await this.state.transaction().execute((tx) => this.changeIn(tx, checked(id), change)));
+    return found(await this.changeIfThere(checked(id), change));
+  }
+
+  changeIfThere(id: string, change: Change): Promise<StoredWebhook | undefined> {
+    return this.state.transaction().execute((tx) => this.changeIn(tx, id, change));
   }
 
   /** One transaction, and so one flush, for all. Progress that an operator has changed since its epoch is left alone. */

@@ -167,7 +167,7 @@ export class Authority implements AuditFacts {
       const closer = closerOf(chainOf(id), (each) => erased.get(each)?.closedBy);
       if (closer !== undefined) this.closers.set(id, closer);
     }
-    return (id) => (this.closers.has(id) ? walkChain(id, () => undefined) : chainOf(id));
+    return (id) => (this.closers.has(id) ? walkChain<IndexedLink>(id, () => undefined) : chainOf(id));
   }
 
   closerOf(id: string): number | undefined {
