@@ -82,9 +82,13 @@ export class Ledger {
   }
 
   /** Waits until `search` or `findings` has taken in the whole log. */
-  async caughtUp(what) {
+  caughtUp(what) {
+    return this.metricIsZero(`${what}_lag_entries`);
+  }
+
+  async metricIsZero(name) {
     const metrics = () => this.client.transport.send('metrics', {}, (response) => response.text());
-    while (!(await metrics()).includes(`hacp_ledger_${what}_lag_entries 0\n`)) await sleep(50);
+    while (!(await metrics()).includes(`hacp_ledger_${name} 0\n`)) await sleep(50);
   }
 
   async send(files, signal) {

@@ -16,6 +16,7 @@ const SCENARIOS = [
   'alerts',
   'judging',
   'rejudging',
+  'erasure',
   'pages',
   'growth',
   'overload',

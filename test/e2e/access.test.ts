@@ -25,7 +25,7 @@ test('every route that is not public needs a token with its role', async () => {
   const open = [];
   for (const [path, methods] of Object.entries(paths)) {
     for (const [method, { description }] of Object.entries(methods)) {
-      const [, role] = /the role (\w+)/.exec(description) ?? [];
+      const [, role, orRole] = /the role (\w+)(?: or (\w+))?/.exec(description) ?? [];
       const call = async (token) =>
         (await ledger.http(path.replace(/\{\w+\}/g, 'x'), { token, method: method.toUpperCase() })).status;
       if (!role) open.push(path);
@@ -34,7 +34,7 @@ test('every route that is not public needs a token with its role', async () => {
           path,
           await call(''),
           await call('wrong'),
-          await call(await ledger.token(roles.filter((r) => r !== role))),
+          await call(await ledger.token(roles.filter((r) => r !== role && r !== orRole))),
         ]).toEqual([path, 401, 401, 403]);
     }
   }

@@ -11,6 +11,7 @@ import { BundlesModule } from './features/bundles/index.js';
 import { ConsoleModule } from './features/console/index.js';
 import { CoopModule } from './features/coop/index.js';
 import { DiscoveryModule } from './features/discovery/index.js';
+import { ErasureModule } from './features/erasure/index.js';
 import { FeedModule } from './features/feed/index.js';
 import { FindingsModule } from './features/findings/index.js';
 import { IngestModule } from './features/ingest/index.js';
@@ -34,6 +35,7 @@ import { WebhooksModule } from './features/webhooks/index.js';
     BundlesModule,
     FindingsModule,
     CoopModule,
+    ErasureModule,
     ConsoleModule,
     RegistryModule,
     RoutesModule.guardedBy(AccessModule),

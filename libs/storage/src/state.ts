@@ -23,6 +23,10 @@ export interface StateTables {
    * holds them in clear.
    */
   data_key: { id: number; wrapped: string; scrubbed: number };
+  /** Legal holds, in the order placed. `details` and `released` are JSON. */
+  holds: { position: number; id: string; details: string; released: string | null };
+  /** The steps of confirmed erasures that are not logged yet, in the order of `id`. `step` is JSON. */
+  erasure_queue: { id: string; queued_at: number; stage: 'queued' | 'begun' | 'checked'; step: string };
   /** Which replica runs each subscription. `renewal` is a random value that changes while the holder is alive. */
   leases: { name: string; holder: string; renewal: string };
   /** The followers of the feed. `held` is the count that one last reported, and `name` is JSON. */
@@ -64,12 +68,14 @@ export const STATE_TABLES: {
   data_key: 'id',
   bookmarks: 'name',
   webhooks: 'id',
+  erasure_queue: 'id',
   checkpoints: 'size',
   clock: 'reached',
   tokens: 'id',
   pseudonym_key: 'id',
   sign_in_blocks: 'id',
   coop_sessions: 'session',
+  holds: 'position',
 };
 
 /** Makes SQLite drop the old page images in its write-ahead log, which would still hold a destroyed key. */
@@ -122,5 +128,9 @@ export const STATE_MIGRATIONS: Migrations = {
   ],
   '009-replicas': () => [
     sql`create table replicas (id text primary key, name text not null, heard text not null, answer text)`,
+  ],
+  '010-erasure': ({ count }) => [
+    sql`create table holds (position ${count} primary key, id text not null unique, details text not null, released text)`,
+    sql`create table erasure_queue (id text primary key, queued_at ${count} not null, stage text not null, step text not null)`,
   ],
 };

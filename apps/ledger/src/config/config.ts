@@ -106,6 +106,7 @@ const Settings = z.object({
     .transform((text) => text.split(',').map((gap) => gap.trim()))
     .pipe(z.array(whole(1, 7 * 86_400)).max(100))
     .optional(),
+  retentionDays: whole(1, 36_500).optional(),
   metricsPort: whole(1, 65535).optional(),
   workers: whole(1, 256).optional(),
   logLevel,

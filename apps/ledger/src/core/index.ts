@@ -14,6 +14,7 @@ export {
   earlierAllows,
   filtersOf,
   inClear,
+  namingAny,
   possiblyVisibleTo,
   type Filter,
 } from './read-model/filters.js';

@@ -3,7 +3,7 @@ import type { Outgoing, Received } from '#kafka';
 
 /**
  * A refused message as it came, with its cause in headers. One too large ever to be recorded is cut, so that it fits,
- * and one for an erased session is emptied, so that its text is not kept a second time.
+ * and one for an erased session or chain is emptied, so that its text is not kept a second time.
  */
 export function deadLetter(
   { topic, partition, offset, key, value }: Received,
@@ -11,7 +11,7 @@ export function deadLetter(
   maxBytes: number,
 ): Outgoing {
   const headers = { code, detail, topic, partition: String(partition), offset: String(offset) };
-  const kept = value?.subarray(0, code === 'SESSION_ERASED' ? 0 : maxBytes) ?? null;
+  const kept = value?.subarray(0, code === 'SESSION_ERASED' || code === 'ERASED' ? 0 : maxBytes) ?? null;
   return {
     key: key?.subarray(0, 4096),
     value: kept,

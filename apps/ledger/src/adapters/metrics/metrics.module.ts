@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { SignInModule } from '../../access/index.js';
 import { BudgetsModule } from '../../features/budgets/index.js';
+import { ErasureModule } from '../../features/erasure/index.js';
 import { FeedModule } from '../../features/feed/index.js';
 import { FindingsModule } from '../../features/findings/index.js';
 import { WebhooksModule } from '../../features/webhooks/index.js';
@@ -9,7 +10,15 @@ import { MetricsController } from './metrics.controller.js';
 import { Metrics } from './metrics.js';
 
 @Module({
-  imports: [BudgetsModule, FeedModule, FindingsModule, KafkaModule, SignInModule, WebhooksModule],
+  imports: [
+    BudgetsModule,
+    ErasureModule,
+    FeedModule,
+    FindingsModule,
+    KafkaModule,
+    SignInModule,
+    WebhooksModule,
+  ],
   controllers: [MetricsController],
   providers: [Metrics],
 })

@@ -5,6 +5,7 @@ import { badSetting, CONFIG, type Config } from '../../config/config.js';
 import { Diagnostics, Ledger } from '../../core/index.js';
 import { ReservationCounts } from '../../features/budgets/index.js';
 import { Feed, Receivers } from '../../features/feed/index.js';
+import { ErasureMetrics } from '../../features/erasure/index.js';
 import { Findings } from '../../features/findings/index.js';
 import { Webhooks } from '../../features/webhooks/index.js';
 import { FeedPublisher, FindingsPublisher, RecordConsumer } from '../kafka/index.js';
@@ -32,6 +33,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     consumer: RecordConsumer,
     ledger: Ledger,
     reservations: ReservationCounts,
+    erasures: ErasureMetrics,
     @Inject(SIGN_IN) signIn: OptionalSignIn,
   ) {
     const { collectors } = this;
@@ -73,6 +75,7 @@ export class Metrics implements OnModuleInit, OnModuleDestroy {
     collectReceivers(collectors, receivers);
     collectWebhooks(collectors, webhooks);
     collectKeys(collectors, ledger, diagnostics);
+    erasures.addTo(collectors);
     if (signIn)
       collectors.gauge(
         'oidc_keys_age_seconds',

@@ -90,6 +90,10 @@ export function below({ id = '', party }: { id?: string; party?: string }): Filt
   return anyOf(entriesOf(withDescendants(underDecisions(roots))));
 }
 
+/** The entries that are, or name, one of these Decisions or a Mandate that names it. */
+export const namingAny = (decisions: readonly string[]): Filter =>
+  anyOf(referringTo(underDecisions(named(...decisions))));
+
 /** The reservations, or the ALLOWs, whose chain holds one of these Decisions and Mandates. */
 export const actionsUnder = (ids: readonly string[], what: 'reservations' | 'allows'): Filter[] => [
   anyOf(referringTo(withDescendants(underDecisions(named(...ids))))),

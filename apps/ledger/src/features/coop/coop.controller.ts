@@ -9,7 +9,6 @@ import {
   InteractionQuery,
   LineResult,
   LoggedInteraction,
-  LoggedRecord,
   pageOf,
   Paging,
   type Page,
@@ -31,7 +30,6 @@ import {
   type Request,
 } from '#service';
 import { answerLines } from '../ingest/index.js';
-import { EraseSession } from './erase-session.command.js';
 import { FindInteractions } from './find-interactions.query.js';
 import { ListErasures } from './list-erasures.query.js';
 import { RecordEntries } from './record-entries.command.js';
@@ -79,18 +77,6 @@ export class CoopController {
       new RecordEntry(session, await readBody(request, LIMITS.coopEntryBytes), caller),
     );
     void reply.status(created ? 201 : 200).send(answer);
-  }
-
-  @Route({
-    method: 'DELETE',
-    path: 'v1/coop/:session',
-    role: 'admin',
-    servedBy: 'ingest',
-    summary: 'Erase a Co-Op session, for good',
-    answers: [[200, LoggedRecord]],
-  })
-  erase(@PathId() session: string, @Req() request: Request): Promise<LoggedRecord> {
-    return this.commands.execute(new EraseSession(session, request.caller.tokenId));
   }
 
   @Route({

@@ -1,6 +1,5 @@
 import { Module } from '@nestjs/common';
 import { CoopController } from './coop.controller.js';
-import { EraseSessionHandler } from './erase-session.command.js';
 import { FindInteractionsHandler } from './find-interactions.query.js';
 import { Interactions } from './interactions.js';
 import { ListErasuresHandler } from './list-erasures.query.js';
@@ -15,7 +14,6 @@ import { Sessions } from './sessions.js';
     Interactions,
     RecordEntryHandler,
     RecordEntriesHandler,
-    EraseSessionHandler,
     FindInteractionsHandler,
     ListErasuresHandler,
   ],

@@ -1,13 +1,14 @@
 import { accept, ask } from '../../../../../test/support/coop.js';
 import { all, asLines, bytesOf, openFeatures, OPERATOR } from '../../../../../test/support/feature.js';
+import { EraseSession } from '../erasure/erase-session.command.js';
+import { ErasureModule } from '../erasure/index.js';
 import { RegistryModule } from '../registry/registry.module.js';
 import { CoopModule } from './coop.module.js';
-import { EraseSession } from './erase-session.command.js';
 import { FindInteractions } from './find-interactions.query.js';
 import { RecordEntries } from './record-entries.command.js';
 import { RecordEntry } from './record-entry.command.js';
 
-const { command, query } = await openFeatures(CoopModule, RegistryModule);
+const { command, query } = await openFeatures(CoopModule, ErasureModule, RegistryModule);
 const found = async () =>
   (await all(await query(new FindInteractions({ session: 's' }, OPERATOR)))).map(({ item }) => item);
 

@@ -6,7 +6,16 @@ import { Route } from '#service';
 import { SIGN_IN, type OptionalSignIn } from '../../access/index.js';
 import { Ledger } from '../../core/index.js';
 
-const FEATURES = ['pathId', 'actorFilters', 'findings', 'webhooks', 'personalKeys', 'totals', 'reviews'];
+const FEATURES = [
+  'pathId',
+  'actorFilters',
+  'findings',
+  'webhooks',
+  'personalKeys',
+  'totals',
+  'reviews',
+  'erasures',
+];
 const LOOK_MS = 1000;
 
 /** What the service says about itself. */

@@ -58,22 +58,34 @@ export class Findings {
    * How many violations an erasure of these entries would hide: those about them, and those that they are the evidence
    * for, such as the replay of their nonce under another chain. It waits until all of the snapshot is judged.
    */
-  async violationsAmong(
+  violationsAmong(snapshot: Snapshot, indexes: readonly number[], signal?: AbortSignal): Promise<number> {
+    return this.onceJudged(snapshot, signal, async () => {
+      const among = new Set(indexes);
+      let count = 0;
+      for await (const entries of itemsAround(snapshot.findings, indexes, () => yieldToRequests(signal)))
+        for (const row of entries.flatMap(([, items]) => openAmong(items)))
+          if (row.isViolation && [row.index, ...toldOf(row)].some((index) => among.has(index))) count++;
+      return count;
+    });
+  }
+
+  /** The indexes of the Decisions that cite a Co-Op session, by its digest. It waits for the judge as `violationsAmong` does. */
+  citing(snapshot: Snapshot, session: string): Promise<number[]> {
+    return this.onceJudged(snapshot, undefined, () => snapshot.findings.citing([session]));
+  }
+
+  private async onceJudged<T>(
     snapshot: Snapshot,
-    indexes: readonly number[],
-    signal?: AbortSignal,
-  ): Promise<number> {
+    signal: AbortSignal | undefined,
+    read: () => Promise<T>,
+  ): Promise<T> {
     const judged = await this.watcher.judged(snapshot.size, signal);
     if (judged < snapshot.size) throw findingsBehind(judged, snapshot.size);
-    const among = new Set(indexes);
-    let count = 0;
-    for await (const entries of itemsAround(snapshot.findings, indexes, () => yieldToRequests(signal)))
-      for (const row of entries.flatMap(([, items]) => openAmong(items)))
-        if (row.isViolation && [row.index, ...toldOf(row)].some((index) => among.has(index))) count++;
-    // A rebuild meanwhile would have hidden some.
+    const result = await read();
+    // A rebuild meanwhile would have hidden some rows.
     const { generation, size } = await snapshot.findings.progress();
     if (generation !== snapshot.progress.generation || size < judged) throw readModelsReplaced();
-    return count;
+    return result;
   }
 
   /** Resolves once the log is judged up to a size, however long that takes. The items then hold nothing that it erased. */

@@ -1,2 +1,3 @@
 export { Administer } from './administer.command.js';
 export { RegistryModule } from './registry.module.js';
+export { OperatorEntryLogged } from './operator-entry-logged.event.js';

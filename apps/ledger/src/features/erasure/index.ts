@@ -1,0 +1,2 @@
+export { ErasureMetrics } from './erasure-metrics.js';
+export { ErasureModule } from './erasure.module.js';

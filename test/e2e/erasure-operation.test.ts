@@ -1,0 +1,249 @@
+import { join } from 'node:path';
+import { readBookmark } from '#storage';
+import { Clock } from '../../apps/ledger/src/core/sign/clock.js';
+import { act, HOUR, mandate, receipt } from '../support/cast.js';
+import { erasureCast, expectGone, isReadable, metric, reason, served } from '../support/erasure-cast.js';
+import { start } from '../support/in-process.js';
+import { ADMIN, handleOf, newPlace } from '../support/ledger.js';
+import { cli, eventually, launch, tempDir, tempFile } from '../support/processes.js';
+import { loadTest, slowTest } from '../support/quick.js';
+
+const eraseOn = (ledger, selector) => ledger.client.erasures.erase({ ...selector, reason });
+const isIdle = async (ledger) =>
+  expect([
+    await metric(ledger, 'erasure_queued_steps'),
+    await metric(ledger, 'erasure_pending_entries'),
+  ]).toEqual([0, 0]);
+
+/** A replica whose next append of an erasure waits, or fails, as the test says. */
+async function stoppable(place) {
+  let trap;
+  const wrap = (stores) => {
+    const append = stores.events.append.bind(stores.events);
+    stores.events.append = async (size, events) => {
+      const caught = trap && Buffer.from(events[0]).includes('erasure"') ? trap : undefined;
+      if (caught) trap = undefined;
+      await caught?.();
+      return append(size, events);
+    };
+    return stores;
+  };
+  const stopAtErasure = () =>
+    new Promise((stopped) => (trap = () => new Promise((resume) => stopped(resume))));
+  return { ...(await start(place, { wrap })), stopAtErasure };
+}
+
+describe('two replicas', () => {
+  let place, a, b, cast;
+  beforeAll(async () => {
+    place = await newPlace();
+    a = await stoppable(place);
+    b = await start(place);
+    cast = await erasureCast(b);
+  });
+
+  test('a hold answers only once the step under way is logged, and stops every later one', async () => {
+    const { principal, decision, records, session } = await cast.chain({ cites: true });
+    const stopped = a.stopAtErasure();
+    const erasing = eraseOn(a, { decision: decision.id });
+    const resume = await stopped;
+
+    const hold = await b.client.erasures.hold({ principal: principal.id, reason: 'Case 5' });
+    const size = await b.size();
+    expect([hold.covers, await served(b, records)]).toEqual(['nothing', []]);
+    resume();
+    expect(await erasing).toMatchObject({ entries: 5, sessions: [], kept: [{ reason: 'HELD', session }] });
+    expect([await b.size(), await isReadable(b, session)]).toEqual([size, true]);
+  });
+
+  test('a Receipt that arrives during an erasure stays, and a new Mandate keeps the whole chain', async () => {
+    const racing = async (chain, record) => {
+      const stopped = a.stopAtErasure();
+      const erasing = eraseOn(a, { decision: chain.decision.id });
+      const resume = await stopped;
+      await b.load({}, record);
+      resume();
+      return erasing;
+    };
+    const [first, second] = [await cast.chain(), await cast.chain({ cites: true })];
+    const late = await receipt(first.records[2], cast.airline);
+    expect(await racing(first, late)).toMatchObject({ entries: 5 });
+    expect(await served(b, [...first.records, late])).toEqual([late]);
+
+    const added = await mandate(second.decision, second.principal, cast.agent);
+    await expect(racing(second, added)).rejects.toMatchObject({ code: 'PLAN_CHANGED' });
+    expect(await served(b, second.records)).toEqual(second.records);
+    expect(await isReadable(b, second.session)).toBe(true);
+  });
+
+  test('both erase the same chain at once, and each entry is named once', async () => {
+    const chain = await cast.chain({ actions: 3, cites: true });
+    const size = await b.size();
+    await Promise.all([a, b].map((replica) => eraseOn(replica, { decision: chain.decision.id })));
+    expect(await b.size()).toBe(size + 2);
+    await eventually(() => isIdle(b));
+    for (const replica of [a, b]) await expectGone(replica, place, chain);
+  });
+
+  slowTest('one finishes what the other has confirmed and is stuck in', async () => {
+    const chain = await cast.chain({ cites: true });
+    const stopped = a.stopAtErasure();
+    const erasing = eraseOn(a, { decision: chain.decision.id });
+    const resume = await stopped;
+    expect(await metric(b, 'erasure_queued_steps')).toBe(2);
+    await eventually(async () => expect(await isReadable(b, chain.session)).toBe(false));
+    resume();
+    await erasing.catch(() => undefined);
+    await eventually(() => isIdle(b));
+    await expectGone(b, place, chain);
+  });
+});
+
+slowTest('retention takes what has been ended for long enough, and counts what it has to leave', async () => {
+  const place = await newPlace();
+  const daysLater = (days, retention = '30') => {
+    const ahead = days * 24 * HOUR;
+    const clock = new Clock({
+      wall: () => Date.now() + ahead,
+      steady: () => performance.now(),
+      sinceBoot: () => 0,
+    });
+    return start({ ...place, LEDGER_RETENTION_DAYS: retention }, { clock });
+  };
+  const passed = (ledger) =>
+    eventually(async () => expect(await metric(ledger, 'retention_overdue{reason="NO_DECISION"}')).toBe(1));
+
+  const first = await start(place);
+  const { chain, agent } = await erasureCast(first);
+  const [due, held] = [await chain({ cites: true }), await chain()];
+  await first.load({}, await act({ id: 'never-logged' }, agent));
+  await first.client.erasures.hold({ decision: held.decision.id, reason: 'Case 6' });
+  await first.close();
+
+  const early = await daysLater(29);
+  const size = await early.size();
+  await eventually(async () => expect(await readBookmark(early.stores.state, 'retention')).toBeDefined());
+  expect([await early.size(), await served(early, due.records)]).toEqual([size, due.records]);
+  await early.close();
+
+  const replicas = [await daysLater(31), await daysLater(31)];
+  await passed(replicas[1]);
+  await eventually(() => isIdle(replicas[1]));
+  await expectGone(replicas[1], place, due);
+  expect(await replicas[1].size()).toBe(size + 2);
+  expect(await served(replicas[1], held.records)).toEqual(held.records);
+  expect(await metric(replicas[0], 'retention_overdue{reason="HELD"}')).toBe(1);
+  const [erasure] = (await replicas[0].http('/v1/records?kind=erasure')).json.items;
+  expect(erasure).toMatchObject({
+    submitter: 'retention',
+    record: { reason: 'Retention period of 30 days' },
+  });
+  for (const replica of replicas) await replica.close();
+});
+
+loadTest('backup, restore and migrate-store take holds along', async () => {
+  const place = await newPlace();
+  const ledger = await start(place);
+  const { decision } = await (await erasureCast(ledger)).chain();
+  const { erasures } = ledger.client;
+  await erasures.release((await erasures.hold({ principal: 'someone', reason: 'Case 7' })).id, {
+    reason: 'Settled',
+  });
+  await erasures.hold({ decision: decision.id, reason: 'Case 8' });
+  const holds = await erasures.holds({ released: true });
+  const checkpoint = tempFile((await ledger.client.checkpoint()).note);
+
+  const [folder, restored, moved] = [join(tempDir(), 'backup'), await newPlace(), await newPlace('sqlite')];
+  expect(await cli(['backup', folder], { env: place })).toMatchObject({ code: 0 });
+  expect(await cli(['restore', folder, '--checkpoint', checkpoint], { env: restored })).toMatchObject({
+    code: 0,
+  });
+  expect(await cli(['migrate-store', '--to-data', moved.LEDGER_DATA_DIR], { env: place })).toMatchObject({
+    code: 0,
+  });
+  await expect(erasures.hold({ principal: 'lost', reason })).rejects.toMatchObject({ code: 'LOG_MOVED' });
+  await ledger.close();
+  for (const copy of [await start(restored), await start(moved)]) {
+    expect(await copy.client.erasures.holds({ released: true })).toEqual(holds);
+    await expect(eraseOn(copy, { decision: decision.id })).rejects.toMatchObject({ code: 'UNDER_HOLD' });
+    await copy.close();
+  }
+});
+
+loadTest(
+  'killed after any step, an erasure finishes by itself or never began, and takes nothing else',
+  async () => {
+    const place = await newPlace();
+    const env = {
+      ...place,
+      LEDGER_ADMIN_TOKEN: ADMIN,
+      LEDGER_PORT: '0',
+      LEDGER_WORKERS: '1',
+      LEDGER_LOG_LEVEL: 'silent',
+    };
+    const killedAfter = [];
+    const staying = [];
+    for (let step = 1; ; step++) {
+      const before = await start(place);
+      const { chain } = await erasureCast(before);
+      // It takes two erasure entries.
+      const gone = await chain({ cites: true, actions: 260 });
+      const other = await chain({ principal: gone.principal, cites: true });
+      staying.push(...other.records);
+      const planned = await before.client.erasures.plan({ decision: gone.decision.id, reason });
+      const size = await before.size();
+      await before.close();
+
+      // Each start destroys the keys of the sessions erased so far once more, which counts as a step.
+      const skipped = killedAfter.length > 1 ? 1 : 0;
+      const dying = launch(process.execPath, ['test/support/dying-ledger.js', String(step + skipped)], {
+        env,
+      });
+      const [, url, verifierKey] = await dying.printed(/listening on (\S+) (\S+)\n/);
+      const answer = await eraseOn(handleOf({ url, verifierKey }), { decision: gone.decision.id }).catch(
+        () => undefined,
+      );
+      const { stdout } = await dying.stop('SIGKILL');
+      killedAfter.push(/killed after: (.*)/.exec(stdout)?.[1]);
+
+      const after = await start(place);
+      await eventually(() => isIdle(after));
+      // The first step is inside the transaction that stores the confirmation.
+      if (step === 1)
+        expect([await after.size(), await served(after, [gone.decision])]).toEqual([size, [gone.decision]]);
+      else {
+        await expectGone(after, place, {
+          ...gone,
+          records: [...gone.records.slice(0, 6), ...gone.records.slice(-5)],
+        });
+        const { items } = (await after.http(`/v1/records?kind=erasure&cursor=${size - 1}`)).json;
+        const named = items.flatMap(({ record }) =>
+          record.decisions.flatMap(({ entries }) => entries.map(({ index }) => index)),
+        );
+        const [[first, last], ...rest] = planned.indexes;
+        expect([named.sort((x, y) => x - y), rest]).toEqual([
+          Array.from({ length: last - first + 1 }, (_, i) => first + i),
+          [],
+        ]);
+        expect([await isReadable(after, gone.session), await after.statusOf(gone.root)]).toEqual([
+          false,
+          'REVOKED',
+        ]);
+      }
+      expect([await served(after, staying), await isReadable(after, other.session)]).toEqual([staying, true]);
+      await after.close();
+      if (answer) break;
+    }
+    expect(killedAfter).toEqual(
+      expect.arrayContaining([
+        'UpdateQueryNode erasure_queue',
+        'append',
+        'overwrite',
+        'DeleteQueryNode erasure_queue',
+        'UpdateQueryNode coop_sessions',
+      ]),
+    );
+    expect(await cli(['fsck'], { env: place })).toMatchObject({ code: 0 });
+  },
+  600_000,
+);
