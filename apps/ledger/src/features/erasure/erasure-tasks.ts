@@ -3,7 +3,7 @@ import { Inject, Injectable, type OnApplicationBootstrap, type OnModuleDestroy }
 import { Problems } from '#service';
 import { CONFIG, serves, type Config } from '../../config/config.js';
 import { Ledger } from '../../core/index.js';
-import { Findings } from '../findings/index.js';
+import { ErasedEvents } from '../webhooks/index.js';
 import { Recovery } from './recovery.js';
 import { Retention } from './retention.js';
 
@@ -20,7 +20,7 @@ export class ErasureTasks implements OnApplicationBootstrap, OnModuleDestroy {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly findings: Findings,
+    private readonly erasedEvents: ErasedEvents,
     private readonly recovery: Recovery,
     private readonly retention: Retention,
     private readonly problems: Problems,
@@ -30,10 +30,8 @@ export class ErasureTasks implements OnApplicationBootstrap, OnModuleDestroy {
   onApplicationBootstrap(): void {
     if (!serves(this.config, 'ingest')) return;
     const { days } = this.retention;
-    // The files are scrubbed only once the findings have dropped their copies too.
-    const others = async (size: number, signal: AbortSignal) => {
-      while ((await this.findings.progress()).judged < size) await sleep(50, undefined, { signal });
-    };
+    // The files are scrubbed only once the findings and the webhooks' queues have dropped their copies too.
+    const others = (size: number, signal: AbortSignal) => this.erasedEvents.forgetUpTo(size, signal);
     this.start('overwriting', (signal) => this.ledger.completeErasures(signal, { others }));
     this.start('recovery', (signal) => this.recovery.run(signal));
     if (days !== undefined) this.start('retention', (signal) => this.retention.run(days, signal));

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CoopModule } from '../coop/index.js';
 import { FindingsModule } from '../findings/index.js';
+import { WebhooksModule } from '../webhooks/index.js';
 import { EraseSessionHandler } from './erase-session.command.js';
 import { EraseHandler } from './erase.command.js';
 import { ErasureMetrics } from './erasure-metrics.js';
@@ -19,7 +20,7 @@ import { Recovery } from './recovery.js';
 import { Retention } from './retention.js';
 
 @Module({
-  imports: [CoopModule, FindingsModule],
+  imports: [CoopModule, FindingsModule, WebhooksModule],
   controllers: [ErasureController, HoldsController],
   providers: [
     CitedSessions,

@@ -22,12 +22,13 @@ export class Recovery {
   async run(signal: AbortSignal): Promise<void> {
     await this.queue.finishAll(signal);
     await this.finishClosed(signal);
-    // A queue that moves has a replica at work on it already.
+    // While the queue or the erasures move, a replica is at work on them already.
     for (let earlier: string | undefined; ;) {
       await sleep(POLL_MS, undefined, { signal });
       const first = await this.queue.first();
-      if (first !== undefined && first === earlier) await this.queue.finishAll(signal);
-      earlier = first;
+      const position = first && `${first} ${(await this.ledger.readSigned()).erasures.last}`;
+      if (position !== undefined && position === earlier) await this.queue.finishAll(signal);
+      earlier = position;
     }
   }
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { CommandBus, EventBus } from '@nestjs/cqrs';
 import { Refusal } from '#hacp';
@@ -12,8 +13,9 @@ import { canStayBehind } from '../plan/plan.js';
 import { readDespiteErasures } from '../read-despite-erasures.js';
 import type { Step } from './step.js';
 
-/** Another replica that runs the same step wins some attempts, but each of its wins brings the end nearer. */
-const MAX_ATTEMPTS = 100;
+/** How often a step is tried in a row, if neither this replica nor another gets any further with it. */
+const MAX_ATTEMPTS = 10;
+const RETRY_MS = 100;
 
 /** Carries out one step of a confirmed erasure. Doing it again is harmless. */
 @Injectable()
@@ -54,19 +56,20 @@ export class Eraser {
 
   private async eraseChains(step: Step): Promise<void> {
     const { reason, submitter } = step;
-    for (let attempt = 1; ; attempt++) {
+    for (let [attempt, fewest] = [1, Infinity]; ; attempt++) {
       const chains = await readDespiteErasures(this.ledger, (view) => whatIsLeft(view, step));
-      if (chains.length === 0) return;
+      const left = chains.reduce((sum, { erasable }) => sum + erasable.entries.length, 0);
+      if (left === 0) return;
+      if (left < fewest) [attempt, fewest] = [1, left];
       try {
-        for await (const { index } of this.ledger.erase({ reason, submitter, chains })) {
+        for await (const { index } of this.ledger.erase({ reason, submitter, chains }))
           this.events.publish(new OperatorEntryLogged('erasure', index, submitter));
-          attempt = 0;
-        }
         return;
       } catch (error) {
         const hasLogMoved =
           error instanceof Refusal && ['ERASURE_OUTDATED', 'CHAIN_LIVE'].includes(error.code);
-        if (!hasLogMoved || attempt >= MAX_ATTEMPTS) throw error;
+        if (!hasLogMoved || attempt === MAX_ATTEMPTS) throw error;
+        await sleep(RETRY_MS);
       }
     }
   }
