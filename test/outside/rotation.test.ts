@@ -1,7 +1,7 @@
 import { story } from '../support/cast.js';
 import { signer as a, textOf } from '../support/forge.js';
 import { launch, tempFile } from '../support/processes.js';
-import { both, newSigner, RotatingLog, signedAgain } from '../support/rotations.js';
+import { both, newSigner, RotatingLog, signedAgain } from '../support/rotating-log.js';
 
 const python = (args) =>
   launch(process.env.TEST_PYTHON ?? 'python3', ['-B', 'test/outside/verify.py', ...args]).done;

@@ -4,7 +4,7 @@ import { canonicalJson } from '#hacp';
 import { chainAmong, chainDigestOf, cutoffOf, feedItemOf } from '#rules';
 import { Frontier, leafHash } from '#tlog';
 import { HOUR, iso, revoke, story } from '../../../test/support/cast.js';
-import { both, memoryRotations, newSigner } from '../../../test/support/rotations.js';
+import { both, memoryRotations, newSigner } from '../../../test/support/rotating-log.js';
 import { RevocationMirror } from './index.js';
 
 const [old, next, thief] = [newSigner(), newSigner(), newSigner()];

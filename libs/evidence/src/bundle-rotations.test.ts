@@ -8,7 +8,7 @@ import {
   newSigner,
   RotatingLog,
   signedAgain,
-} from '../../../test/support/rotations.js';
+} from '../../../test/support/rotating-log.js';
 import { describeKey, signRotationStep } from './index.js';
 
 const [b, c, thief] = [newSigner(), newSigner(), newSigner()];

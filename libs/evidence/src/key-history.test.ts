@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { verifySignature as verify } from '#ed25519';
 import { leafHash } from '#tlog';
 import { signed } from '../../../test/support/forge.js';
-import { both, memoryRotations, newSigner } from '../../../test/support/rotations.js';
+import { both, memoryRotations, newSigner } from '../../../test/support/rotating-log.js';
 import { KeyFollower, KeyHistory, openRotationStep, signRotationStep } from './index.js';
 
 const [a, b, c, thief] = [newSigner(), newSigner(), newSigner(), newSigner()];
