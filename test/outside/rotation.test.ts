@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { story } from '../support/cast.js';
 import { signer as a, textOf } from '../support/forge.js';
-import { launch, tempFile } from '../support/processes.js';
+import { launch, ROOT, tempFile } from '../support/processes.js';
 import { both, newSigner, RotatingLog, signedAgain } from '../support/rotating-log.js';
 
 const python = (args) =>
@@ -52,4 +54,15 @@ test.each([
   ],
 ])('the Python verifier, knowing the end, and given %s', async (_, bundle, by, pin, expected) => {
   expect(await verify(bundle, by, pin)).toContain(expected);
+});
+
+test('it follows the vector from the old key', async () => {
+  const path = (name) => join(ROOT, 'test/vectors/ledger/rotation', name);
+  const [old, next] = ['verifier-key', 'new-verifier-key'].map((name) =>
+    readFileSync(path(name), 'utf8').trim(),
+  );
+  expect(await python([old, path('bundle.ndjson'), path('status.json')])).toMatchObject({
+    code: 0,
+    stdout: `accepted 13 REVOKED\nfollowed to ${next}\n`,
+  });
 });

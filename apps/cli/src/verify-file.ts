@@ -6,6 +6,7 @@ import {
   type RotationStore,
   type Trust,
 } from '#evidence';
+import { hasCode } from '#hacp';
 import { parseVerifierKey } from '#tlog';
 import { openInput } from './input.js';
 import { wrongCall } from './output.js';
@@ -31,12 +32,10 @@ export async function verifyFile(
   await follower.learn().catch((error: Error) => {
     throw wrongCall(error.message);
   });
-  return verifyBundle(
-    bytesOf(file, 'Verifying'),
-    { keys, verify, follower },
-    {
-      offload: checker.offload,
-      ...options,
+  const trust = { keys, verify, follower };
+  return verifyBundle(bytesOf(file, 'Verifying'), trust, { offload: checker.offload, ...options }).catch(
+    (error: unknown) => {
+      throw hasCode(error, 'STORE_UNAVAILABLE') ? wrongCall((error as Error).message) : error;
     },
   );
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { following, trustIn } from '#client';
 import { leafHash } from '#tlog';
 import { act, HOUR, receipt, revoke, story } from '../../../test/support/cast.js';
@@ -192,4 +193,21 @@ describe('a ledger', () => {
 test('a bundle of another ledger is not made good by a whole log', async () => {
   const text = await forged(before, thief);
   expect(await outcome(text, [b], { against: last.text })).toBe('NOTE_KEY_UNKNOWN');
+});
+
+test.each([
+  ['before', 'verifier-key', true],
+  ['before', 'new-verifier-key', false],
+  ['overlap', 'verifier-key', true],
+  ['overlap', 'new-verifier-key', true],
+  ['bundle', 'verifier-key', true],
+  ['bundle', 'new-verifier-key', true],
+])('the vector %s, under %s', async (bundle, key, authentic) => {
+  const read = (name) => readFileSync(`test/vectors/ledger/rotation/${name}`, 'utf8');
+  const trust = following(
+    trustIn(read(key)),
+    undefined,
+    memoryRotations(JSON.parse(read('rotations.json')).rotations),
+  );
+  expect(await verifyText(read(`${bundle}.ndjson`), {}, trust)).toMatchObject({ authentic });
 });

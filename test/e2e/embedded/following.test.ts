@@ -247,3 +247,13 @@ loadTest.each([
   });
   expect(readFileSync(file, 'utf8')).toBe(text);
 });
+
+loadTest('a file of rotations that cannot be written is a wrong call, and gives no verdict', async () => {
+  const run = await verify(
+    await ledger.bundle(),
+    OLD,
+    '--rotations',
+    join(tempDir(), 'missing/rotations.json'),
+  );
+  expect(run).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('cannot write') });
+});
