@@ -100,7 +100,7 @@ test('between two steps, what is left of an action accuses nobody', async () => 
   await held.reached;
   try {
     await expectSameAsVerify(ledger);
-    const states = (await itemsOf(ledger.client, { cursor })).map(({ state }) => state);
+    const states = (await ledger.client.findings({ cursor, limit: 1000 })).items.map(({ state }) => state);
     expect(new Set(states)).toEqual(new Set(['erased']));
     const text = await ledger.bundle({ principal: alice.id });
     expect(linesOf(text).filter(({ leaf }) => leaf?.kind === 'action-envelope')).toHaveLength(130);

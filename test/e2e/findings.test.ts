@@ -264,7 +264,7 @@ describe('for random histories with erasures in them', () => {
       ...envelopes,
       ...receipts,
     ]);
-    expect(changes(await itemsOf(ledger.client, { cursor, decision: kept.decision.id }))).toEqual(
+    expect(changes((await ledger.client.findings({ cursor, decision: kept.decision.id })).items)).toEqual(
       expect.arrayContaining([
         'ALLOW_REPLAYED erased',
         'SUPERSEDED_DECISION erased',

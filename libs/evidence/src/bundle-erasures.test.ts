@@ -1,7 +1,18 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import { trustIn } from '#client';
 import { act, fromNow, HOUR, receipt, revoke, story, usd } from '../../../test/support/cast.js';
 import { outcome, reservation, review } from '../../../test/support/extensions.js';
-import { audit, codesOf, entryOf, signed, verifyForged, wholeLog } from '../../../test/support/forge.js';
+import {
+  audit,
+  codesOf,
+  entryOf,
+  signed,
+  textOf,
+  verifyForged,
+  verifyText,
+  wholeLog,
+} from '../../../test/support/forge.js';
 import { erasing } from '../../../test/support/forged-erasure.js';
 import { describeCoverage, describeResult, describeScope } from './index.js';
 
@@ -143,5 +154,31 @@ describe('a ledger that erases only some of a chain', () => {
     const at = lines.findIndex(({ objectRef }) => objectRef === bobs.child.id);
     lines[at] = await signed({ ...lines[at], status: 'REVOKED', revocation: cutoff });
     expect((await verifyForged({ lines, about })).error.code).toBe('STATUS_CONTRADICTED');
+  });
+});
+
+test('the vector verifies as its README says', async () => {
+  const read = (name) => readFileSync(`test/vectors/ledger/erasure/${name}`, 'utf8');
+  const verify = (name) => verifyText(read(name), {}, trustIn(read('verifier-key').trim()));
+  const [whole, limited] = [await verify('bundle.ndjson'), await verify('party-limited.ndjson')];
+  expect([describeResult(whole), codesOf(whole)]).toEqual([
+    '1 ERASED VIOLATION',
+    ['RECEIPT_UNDER_ERASED_CHAIN'],
+  ]);
+  expect(describeResult(limited)).toMatch(/^records are ERASED/);
+});
+
+test('the whole log shows that a filtered bundle has left out an erasure of its matches', async () => {
+  const whole = await wholeLog(afterErasure);
+  const lines = whole.lines.filter(
+    ({ type, leaf }) => type === 'checkpoint' || ['ledger', 'key'].includes(leaf?.kind),
+  );
+  const lie = { lines, about: { ...whole.about, query: { principal: alices.alice.id } } };
+  const against = async function* () {
+    yield Buffer.from(await textOf(whole));
+  };
+  expect((await verifyForged(lie, { against })).error).toMatchObject({
+    code: 'BUNDLE_INCOMPLETE',
+    entries: [afterErasure.length],
   });
 });

@@ -13,7 +13,7 @@ export function erasedChainFindings(action: Action, closer: number): Finding[] {
   if (action.index < closer) return [];
   const { verifier, verdict, evaluatedAt } = action.receipt;
   const ref = mandateRefOf(action);
-  const message = `${cut(verifier)} answered ${verdict} at ${cut(evaluatedAt)} (Receipt ${cut(action.id)}) under ${cut(ref)}, and that was logged after entry ${closer} erased the chain. It cannot be judged.`;
+  const message = `${cut(verifier)} answered ${verdict} at ${cut(evaluatedAt)} (Receipt ${cut(action.id)}) under ${cut(ref)}, and that was logged after entry ${closer} erased the chain.`;
   return [finding('RECEIPT_UNDER_ERASED_CHAIN', action, [ref], message)];
 }
 
