@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { decodeJwt, generateKeyPair, UnsecuredJWT } from 'jose';
 import { act, story } from '../support/cast.js';
 import { ask } from '../support/coop.js';
 import { openProvider } from '../support/identity-provider.js';
 import { start } from '../support/in-process.js';
-import { newPlace } from '../support/ledger.js';
-import { eventually, tempFile } from '../support/processes.js';
+import { newPlace, serve } from '../support/ledger.js';
+import { cli, eventually, tempDir, tempFile } from '../support/processes.js';
+import { loadTest } from '../support/quick.js';
 
 const AUDIENCE = 'https://ledger.acme.example';
 const PEOPLE = 'did:web:acme.example:people';
@@ -16,6 +18,7 @@ const provider = await openProvider({
   bob: { groups: ['staff'] },
   walt: { groups: ['writers'] },
   wendy: { groups: ['writers'] },
+  leaver: { groups: ['admins'] },
   guest: { groups: ['visitors'] },
 });
 const MAPPING = `
@@ -166,6 +169,45 @@ test('if the mapping names no identity, a block says so, and refuses those whose
   await server.client.signIn.unblock(block.id);
   await server.close();
 });
+
+test("offboard ends a person's sign-in, even one with no parties", async () => {
+  const token = await tokenOf('leaver');
+  const request = { party: `${PEOPLE}:leaver`, reason: 'left' };
+  await ledger.client.offboard({ ...request, dryRun: true });
+  expect(await statusOf(token, replica)).toBe(200);
+  await ledger.client.offboard(request);
+  expect([await statusOf(token, replica), await statusOf(tokenOf('leaver'))]).toEqual([401, 401]);
+});
+
+loadTest('pseudonyms and blocks outlast a backup and a restore', async () => {
+  const { id } = await ledger.client.signIn.block({ subject: 'gone' });
+  const [folder, target] = [join(tempDir(), 'backup'), await newPlace()];
+  expect(await cli(['backup', folder], { env: place })).toMatchObject({ code: 0 });
+  const checkpoint = tempFile((await ledger.client.checkpoint()).note);
+  expect(await cli(['restore', folder, '--checkpoint', checkpoint], { env: target })).toMatchObject({
+    code: 0,
+  });
+  const restored = await start({ ...target, ...settings });
+  expect(await restored.client.signIn.pseudonym({ subject: 'gone' })).toBe(id);
+  expect(await restored.client.signIn.blocks()).toEqual(await ledger.client.signIn.blocks());
+  await restored.close();
+});
+
+loadTest(
+  'a ledger starts while the provider hangs, and takes an admin token that looks like a JWT',
+  async () => {
+    provider.intercept = () => true;
+    const adminToken = await forged({ exp: 1 });
+    const server = await serve({ ...(await newPlace()), ...settings, LEDGER_ADMIN_TOKEN: adminToken });
+    expect((await me(adminToken, server)).json.id).toBe('admin');
+    expect((await me(tokenOf('ada'), server)).json).toMatchObject({
+      status: 503,
+      detail: expect.stringContaining('no answer in time'),
+    });
+    const { code, stderr } = await server.stop();
+    expect([code, stderr]).toEqual([0, expect.stringContaining("cannot get the identity provider's keys")]);
+  },
+);
 
 test('unknown key ids do not make the ledger flood the provider', async () => {
   skip(5);

@@ -56,6 +56,12 @@ export async function openProvider(people) {
       ],
       findAccount: (_, accountId) => people[accountId] && { accountId, claims: () => ({ sub: accountId }) },
       extraTokenClaims: (_, { accountId }) => people[accountId],
+      formats: {
+        customizers: {
+          jwt: (_, __, { payload }) =>
+            void (provider.extraAudience && (payload.aud = [payload.aud, provider.extraAudience])),
+        },
+      },
       issueRefreshToken: () => provider.givesRefreshTokens,
       clientBasedCORS: () => true,
       renderError: (context, { error }) => void (context.body = page(error)),
@@ -145,6 +151,7 @@ export async function openProvider(people) {
       Object.assign(provider, defaults, {
         requests: [],
         fixedAudience: undefined,
+        extraAudience: undefined,
         deviceAnswer: undefined,
         intercept: undefined,
       });

@@ -44,7 +44,7 @@ function takeAnswer(): { url: URL; pending: Pending | null } | undefined {
   if (!['code', 'state', 'error'].some((name) => url.searchParams.has(name))) return undefined;
   const pending = JSON.parse(sessionStorage.getItem(PENDING) ?? 'null') as Pending | null;
   sessionStorage.removeItem(PENDING);
-  history.replaceState(null, '', LEDGER_URL + (pending?.hash ?? ''));
+  history.replaceState(null, '', LEDGER_URL + (pending?.hash ?? url.hash));
   return { url, pending };
 }
 

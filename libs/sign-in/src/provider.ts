@@ -17,6 +17,8 @@ export interface ProviderSettings {
   clientId: string;
   /** Besides `openid`. */
   scope?: string;
+  /** If given, the only other audiences that a token may have. Whoever is sent the token can use it at each of them. */
+  otherAudiences?: string[];
 }
 
 /** What a browser keeps while it is at the provider. */
@@ -153,15 +155,23 @@ export class Provider {
     return URL.canParse(audience) ? { resource: audience } : {};
   }
 
-  /** A provider may ignore the audience that it was asked for, and such a token would open some other service. */
+  /** A provider may ignore the audience that it was asked for, or add others for a scope. Such a token opens some other service. */
+  private checkAudiences(given: string[]): void {
+    const { audience, otherAudiences = given } = this.settings;
+    const notUsed = (why: string) =>
+      signInFailed(`the identity provider gave a token that is ${why}, so it is not used`);
+    if (!given.includes(audience)) throw notUsed(`not for the audience ${quote(audience)}`);
+    // Some providers add their own address for the person's profile to every token with the scope openid.
+    const allowed = [audience, this.configuration?.serverMetadata().userinfo_endpoint, ...otherAudiences];
+    const other = given.find((each) => !allowed.includes(each));
+    if (other !== undefined)
+      throw notUsed(`also for ${quote(String(other))}, which login was not given as an --audience`);
+  }
+
   private credentialsOf(tokens: oidc.TokenEndpointResponse, earlierRefreshToken?: string): Credentials {
     const { access_token: accessToken, refresh_token: refreshToken = earlierRefreshToken } = tokens;
     const { aud, exp = 0 } = claimsOf(accessToken);
-    const { audience } = this.settings;
-    if (![aud].flat().includes(audience))
-      throw signInFailed(
-        `the identity provider gave a token that is not for the audience ${quote(audience)}, so it is not used`,
-      );
+    this.checkAudiences([aud ?? []].flat());
     // The provider counts in whole seconds, so the token may end up to one sooner.
     const lifeMs =
       (tokens.expires_in === undefined ? exp * 1000 - Date.now() : tokens.expires_in * 1000) - 1000;

@@ -97,6 +97,18 @@ test("a ledger that names another's audience gets no token, even if the provider
   expect([tokensSentToImpostor(), savedFiles()]).toEqual([[], []]);
 });
 
+loadTest(
+  'a token that would open another service too is used only if the person has named that',
+  async () => {
+    provider.extraAudience = 'payroll';
+    expect(await login('ada')).toMatchObject(failure(1, 'also for "payroll"'));
+    expect(await login('ada', '--audience', 'payroll')).toMatchObject({ code: 0 });
+    provider.extraAudience = 'wiki';
+    age();
+    expect(await run('whoami')).toMatchObject(failure(1, 'also for "wiki"'));
+  },
+);
+
 loadTest("a false provider cannot send the person to the real one's page", async () => {
   const real = await (await fetch(`${provider.url}/.well-known/openid-configuration`)).json();
   const discovery = { ...real, issuer: impostor.url, token_endpoint: `${impostor.url}/token` };
@@ -112,7 +124,7 @@ loadTest("a false provider cannot send the person to the real one's page", async
 
 loadTest("an audience that is not the ledger's address must be given, and must be the ledger's", async () => {
   expect(await run('login', '--url', ledger.url, '--audience', 'other')).toMatchObject(
-    failure(1, 'names the audience'),
+    failure(2, 'not its own address'),
   );
   expect(await run('login', '--issuer', impostor.url)).toMatchObject(failure(1, 'names the issuer'));
   expect(await login('ada', '--url', ledger.url, '--audience', front.url)).toMatchObject({ code: 0 });

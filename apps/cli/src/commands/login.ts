@@ -2,13 +2,13 @@ import type { Command } from 'commander';
 import { Me, type SignInInfo } from '#api';
 import { describeLedger, Transport } from '#client';
 import { checkAs, cut, quote, Refusal } from '#hacp';
-import { clientCommand, connect, urlOption, type ConnectOptions } from '../connect.js';
+import { clientCommand, collect, connect, urlOption, type ConnectOptions } from '../connect.js';
 import { JSON_OPTION, print, warn, wrongCall, type OutputOptions } from '../output.js';
 import { addressOf, SignInFile } from '../sign-in/saved-sign-in.js';
 
 interface Options extends OutputOptions {
   url: string;
-  audience?: string;
+  audience?: string[];
   issuer?: string;
   approvals?: string;
 }
@@ -23,7 +23,8 @@ export function login(program: Command): void {
     .addOption(urlOption())
     .option(
       '--audience <audience>',
-      "the ledger's audience, from its operator; needed unless it is the ledger's URL",
+      "an audience besides the ledger's URL that the token may have, from the operator (repeatable)",
+      collect,
     )
     .option(
       '--issuer <url>',
@@ -59,7 +60,12 @@ async function signIn(options: Options): Promise<void> {
       `${url} offers the command no sign-in: its operator has not set ${info ? 'LEDGER_OIDC_CLIENT_ID' : 'LEDGER_OIDC_ISSUER'}`,
     );
   checkAdvertised(info, url, options);
-  const provider = { issuer: info.issuer, audience: info.audience, clientId: info.deviceClientId };
+  const provider = {
+    issuer: info.issuer,
+    audience: info.audience,
+    clientId: info.deviceClientId,
+    otherAudiences: options.audience ?? [],
+  };
   const { Provider } = await import('#sign-in');
   const credentials = await new Provider({ ...provider, scope: info.scope }).deviceFlow((page, code) => {
     // A false provider could otherwise show the real one's page, with a code whose tokens it collects itself.
@@ -90,15 +96,13 @@ const ASK_OPERATOR = 'If you trust this ledger, ask its operator for the right v
 
 /** A ledger that names another service's audience would be sent a token that opens that service. */
 function checkAdvertised(info: SignInInfo, url: string, options: Options): void {
-  for (const name of ['issuer', 'audience'] as const) {
-    const given = options[name];
-    if (given !== undefined && given !== info[name])
-      throw new Refusal(
-        'SIGN_IN_FAILED',
-        `the ledger names the ${name} ${quote(info[name])}, and not ${quote(given)}`,
-      );
-  }
-  if (options.audience === undefined && ![url, `${url}/`].includes(info.audience))
+  const { issuer = info.issuer, audience = [] } = options;
+  if (issuer !== info.issuer)
+    throw new Refusal(
+      'SIGN_IN_FAILED',
+      `the ledger names the issuer ${quote(info.issuer)}, and not ${quote(issuer)}`,
+    );
+  if (![url, `${url}/`, ...audience].includes(info.audience))
     throw wrongCall(
       `${url} asks for a token for ${quote(info.audience)}, which is not its own address, and could use that token there. ${ASK_OPERATOR} --audience`,
     );

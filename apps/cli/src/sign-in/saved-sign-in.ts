@@ -15,7 +15,12 @@ const SavedSignIn = z.object({
   /** The one other service that is sent the token. */
   approvalsUrl: z.string().optional(),
   /** As they were at `login`. The ledger is not asked again, so it cannot redirect the refresh token. */
-  provider: z.object({ issuer: z.string(), audience: z.string(), clientId: z.string() }),
+  provider: z.object({
+    issuer: z.string(),
+    audience: z.string(),
+    clientId: z.string(),
+    otherAudiences: z.array(z.string()),
+  }),
   credentials: Credentials,
 });
 export type SavedSignIn = z.infer<typeof SavedSignIn>;

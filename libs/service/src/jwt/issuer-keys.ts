@@ -34,6 +34,7 @@ export class IssuerKeys {
   private keys?: { find: ReturnType<typeof createLocalJWKSet>; askedAt: number };
   private endedAt = -Infinity;
   private fetching?: Promise<void>;
+  private connection?: AbortController;
 
   constructor(private readonly options: Options) {}
 
@@ -62,6 +63,11 @@ export class IssuerKeys {
   /** Gives the fetch that is then under way, if any. It never rejects: see `failure`. */
   refreshIfDue(): Promise<void> | undefined {
     return this.ageMs >= REFRESH_MS ? this.refresh() : undefined;
+  }
+
+  /** Gives up a fetch that is under way, which would hold up a shutdown. */
+  close(): void {
+    this.connection?.abort(new Error('shutting down'));
   }
 
   private refresh(): Promise<void> | undefined {
@@ -98,9 +104,15 @@ export class IssuerKeys {
 
   private async fetchKeys(): Promise<void> {
     const askedAt = performance.now();
-    const signal = AbortSignal.timeout(FETCH_MS);
-    const url = this.options.jwksUrl ?? (await this.discover(signal));
-    this.keys = { find: createLocalJWKSet((await this.ask(url, signal)) as JSONWebKeySet), askedAt };
+    const connection = (this.connection = new AbortController());
+    const timer = setTimeout(() => connection.abort(new Error('no answer in time')), FETCH_MS);
+    try {
+      const url = this.options.jwksUrl ?? (await this.discover(connection.signal));
+      const keySet = (await this.ask(url, connection.signal)) as JSONWebKeySet;
+      this.keys = { find: createLocalJWKSet(keySet), askedAt };
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   /** OpenID Connect Discovery 1.0, section 4. */

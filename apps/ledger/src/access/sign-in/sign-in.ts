@@ -46,6 +46,7 @@ export class SignIn implements OnModuleInit, OnModuleDestroy {
 
   onModuleDestroy(): void {
     clearInterval(this.timer);
+    this.keys.close();
   }
 
   async authenticate(token: string): Promise<Caller> {
