@@ -30,7 +30,7 @@ const Rule = z
   .strictObject({
     when: z.union(
       [
-        z.literal('anyone').transform(() => ({}) as Record<string, z.infer<typeof Condition>>),
+        z.literal('anyone').transform((): Record<string, z.infer<typeof Condition>> => ({})),
         z
           .record(z.string().min(1), Condition)
           .refine((claims) => Object.keys(claims).length > 0, 'it is empty'),
