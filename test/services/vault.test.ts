@@ -206,6 +206,14 @@ describe('starting', () => {
     [/wrapped under transit\/ledger-\S+ v1, not transit\/ledger-/, async () => (await vault.newKey()).env],
     ['name its CA, in PEM, in VAULT_CACERT', () => ({ LEDGER_KMS: `vault+https://${tls}` })],
     ['speaks TLS: begin its URL with vault+https://', () => ({ LEDGER_KMS: `vault://${tls}` })],
+    [
+      'are not a certificate and its key',
+      () => ({
+        LEDGER_KMS: `vault+https://${tls}`,
+        VAULT_CLIENT_CERT: required('TEST_CA_FILE'),
+        VAULT_CLIENT_KEY: tempFile('no key'),
+      }),
+    ],
     ['does not speak TLS', () => ({ LEDGER_KMS: `vault+https://${plain}/${key.name}` })],
     [
       /cannot be reached: Hostname\/IP does not match/,

@@ -130,6 +130,10 @@ function causeOf(error: unknown): string {
     return 'does not speak TLS: if plain HTTP is meant, begin its URL with vault+http://';
   if (/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(code))
     return `has a certificate that is not trusted (${code}): name its CA, in PEM, in VAULT_CACERT`;
+  if (/alert (certificate required|bad certificate|unknown ca)/.test(message))
+    return 'wants a client certificate that it trusts: set VAULT_CLIENT_CERT and VAULT_CLIENT_KEY';
+  if (code.startsWith('ERR_OSSL_'))
+    return `was not called, since VAULT_CLIENT_CERT and VAULT_CLIENT_KEY are not a certificate and its key, in PEM (${code})`;
   return `cannot be reached: ${message.trim() || code}`;
 }
 
