@@ -124,17 +124,20 @@ describe.each(['sqlite', 'postgres'])('a ledger that begins under LEDGER_KMS, on
   );
 });
 
-test('replicas that begin a log together agree on one data key, and share a wrapped key file', async () => {
-  const { privateKey } = keyPair();
-  const pem = Buffer.from(pemOf({ privateKey }));
-  const wrapped = await wrapKeyFile(loadConfig(key.env), pem);
-  expect(foundIn(Buffer.from(wrapped), { key: seedOf(privateKey) })).toEqual([]);
-  const env = { ...(await newPlace('postgres')), ...key.env, LEDGER_SIGNING_KEY_FILE: tempFile(wrapped) };
-  const [one, other] = await Promise.all([1, 2].map(() => run({ ...env, LEDGER_DATA_DIR: tempDir() })));
-  await (
-    await useSecrets(one)
-  )(other);
-});
+loadTest(
+  'replicas that begin a log together agree on one data key, and share a wrapped key file',
+  async () => {
+    const { privateKey } = keyPair();
+    const pem = Buffer.from(pemOf({ privateKey }));
+    const wrapped = await wrapKeyFile(loadConfig(key.env), pem);
+    expect(foundIn(Buffer.from(wrapped), { key: seedOf(privateKey) })).toEqual([]);
+    const env = { ...(await newPlace('postgres')), ...key.env, LEDGER_SIGNING_KEY_FILE: tempFile(wrapped) };
+    const [one, other] = await Promise.all([1, 2].map(() => run({ ...env, LEDGER_DATA_DIR: tempDir() })));
+    await (
+      await useSecrets(one)
+    )(other);
+  },
+);
 
 test("a rotation of the ledger's key stores the new one wrapped, and a running replica takes it up", async () => {
   const { place, env, ledger } = await wrappedLedger('sqlite');
@@ -269,20 +272,23 @@ describe('starting', () => {
     await start();
   });
 
-  test('the command says how to get the admin token, prints no secret, and exits 1 when Vault is down', async () => {
-    const env = { ...place, ...key.env, LEDGER_ADMIN_TOKEN: '', LEDGER_LOG_LEVEL: 'debug' };
-    const ledger = await serve(env);
-    await ledger.printed(/admin token +wrapped: hacp-ledger secrets admin-token prints it/);
-    const token = (await cli(['secrets', 'admin-token'], { env })).stdout.trim();
-    expect((await ledger.http('/v1/tokens', { token })).status).toBe(200);
-    const { stdout, stderr } = await ledger.stop();
-    const secrets = { ...(await secretsOf(env)), vault: Buffer.from(env.VAULT_TOKEN) };
-    expect(foundIn(Buffer.from(stdout + stderr), secrets)).toEqual([]);
+  loadTest(
+    'the command says how to get the admin token, prints no secret, and exits 1 when Vault is down',
+    async () => {
+      const env = { ...place, ...key.env, LEDGER_ADMIN_TOKEN: '', LEDGER_LOG_LEVEL: 'debug' };
+      const ledger = await serve(env);
+      await ledger.printed(/admin token +wrapped: hacp-ledger secrets admin-token prints it/);
+      const token = (await cli(['secrets', 'admin-token'], { env })).stdout.trim();
+      expect((await ledger.http('/v1/tokens', { token })).status).toBe(200);
+      const { stdout, stderr } = await ledger.stop();
+      const secrets = { ...(await secretsOf(env)), vault: Buffer.from(env.VAULT_TOKEN) };
+      expect(foundIn(Buffer.from(stdout + stderr), secrets)).toEqual([]);
 
-    const LEDGER_KMS = `vault://127.0.0.1:${await freePort()}/${key.name}`;
-    expect(await cli(['serve'], { env: { ...env, LEDGER_KMS } })).toMatchObject({
-      code: 1,
-      stderr: expect.stringMatching(/cannot be reached: .*\(KMS_UNAVAILABLE\)/),
-    });
-  });
+      const LEDGER_KMS = `vault://127.0.0.1:${await freePort()}/${key.name}`;
+      expect(await cli(['serve'], { env: { ...env, LEDGER_KMS } })).toMatchObject({
+        code: 1,
+        stderr: expect.stringMatching(/cannot be reached: .*\(KMS_UNAVAILABLE\)/),
+      });
+    },
+  );
 });

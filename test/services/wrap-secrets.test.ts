@@ -10,7 +10,7 @@ import { ask } from '../support/coop.js';
 import { newPlace } from '../support/ledger.js';
 import { query, required } from '../support/postgres.js';
 import { BIN, cli, launch, ROOT, tempDir } from '../support/processes.js';
-import { loadTest } from '../support/quick.js';
+import { IS_QUICK, loadTest } from '../support/quick.js';
 import { foundIn, secretsOf, seedOf, bytesAt, withState } from '../support/secret-search.js';
 import { policyFor, vaultAt } from '../support/vault.js';
 import { run, useSecrets } from '../support/wrapped-ledger.js';
@@ -44,7 +44,10 @@ async function clearLedger(backend, sessions = 0) {
 describe.each(['sqlite', 'postgres'])('wrapping a ledger on %s', (backend) => {
   let place, env, adminToken, expectUsable, secrets, own;
   beforeAll(async () => {
-    ({ place, adminToken, expectUsable, secrets } = await clearLedger(backend, 1100));
+    ({ place, adminToken, expectUsable, secrets } = await clearLedger(
+      backend,
+      backend === 'sqlite' || !IS_QUICK ? 1100 : 0,
+    ));
     own = await vault.newKey();
     env = { ...place, ...own.env };
   });
