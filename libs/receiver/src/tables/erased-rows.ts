@@ -34,8 +34,8 @@ export class ErasedRows implements ErasedStore {
     const isUnder = (record = '{}') => isErased((JSON.parse(record) as { mandateRef?: string }).mandateRef);
     let isComplete = true;
     for await (const { digest, state, holder, json } of this.rows('hacp_actions')) {
-      const { audience, envelope, receipt } = JSON.parse(json) as StoredAction;
-      if (!isUnder(receipt ?? envelope)) continue;
+      const { audience, envelope, review, receipt } = JSON.parse(json) as StoredAction;
+      if (!isUnder(receipt ?? review ?? envelope)) continue;
       // The row itself stays, since it is what bars a second run.
       const { numUpdatedRows } = await this.db
         .updateTable('hacp_actions')

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { createEnvelope, type ActionEnvelope, type Decision, type Mandate } from '#hacp';
+import { createEnvelope, hasCode, type ActionEnvelope, type Decision, type Mandate } from '#hacp';
 import type { ActionCall } from '#receiver';
 import { hasTotals, type Usage } from '#rules';
 import type { Action, GuardedTool } from '../tools/guarded-tool.js';
@@ -46,7 +46,14 @@ export class Mandates {
   /** Signs under the Mandate that served this tool last. With a mirror and no total, that needs no ledger. */
   async signAsBefore(wanted: Wanted): Promise<ActionEnvelope | undefined> {
     const held = this.lastUsed.get(wanted.tool);
-    if (!held || !isCurrent(held.mandate) || (await this.shortfallOf(held, wanted))) return undefined;
+    if (!held || !isCurrent(held.mandate)) return undefined;
+    try {
+      if (await this.shortfallOf(held, wanted)) return undefined;
+    } catch (error) {
+      // The ledger has erased that Mandate since.
+      if (hasCode(error, 'NOT_FOUND', 'ERASED')) return undefined;
+      throw error;
+    }
     const { envelope, verdict } = await this.trySigning(held, wanted);
     return verdict === 'DENY' ? undefined : envelope;
   }
