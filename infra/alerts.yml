@@ -103,6 +103,57 @@ groups:
           summary: '{{ $labels.instance }} cannot read one of its stores'
           description: /readyz says which.
 
+  - name: hacp-ledger-operation
+    rules:
+      - alert: HacpLedgerReceiverBehind
+        expr: max by (job, token, name) (hacp_ledger_receiver_lag_seconds) > 30
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The receiver {{ $labels.name }} lacks a revocation from {{ $value | humanizeDuration }} ago
+          description: hacp-ledger receivers says when it was last heard from.
+
+      - alert: HacpLedgerSigningKeyMissing
+        expr: hacp_ledger_signing_keys_missing > 0
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} lacks a key that the log needs'
+          description: It signs nothing until it is given the key. See docs/key-rotation.md.
+
+      - alert: HacpLedgerRotationOpen
+        expr: max by (job) (hacp_ledger_key_rotation_age_seconds) > 7 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: A rotation of the key has been open for {{ $value | humanizeDuration }}
+          description: The old key still counts. Run hacp-ledger rotate-key --finish.
+
+      - alert: HacpLedgerSignInKeysStale
+        expr: hacp_ledger_oidc_keys_age_seconds > 900
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.instance }} has not reached the identity provider for {{ $value | humanizeDuration }}'
+          description: After an hour it takes only static tokens.
+
+      - alert: HacpLedgerErasureUnfinished
+        expr: |
+          max by (job) (hacp_ledger_erasure_queue_age_seconds) > 600
+          or
+          min by (job) (hacp_ledger_erasure_pending_entries) > 0
+          or
+          max by (job) (hacp_ledger_erasure_needs_migration) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: An erasure has not been finished
+          description: The ledger's log names the cause. On EventStoreDB, run hacp-ledger migrate-store.
+
+      - alert: HacpLedgerRetentionStopped
+        expr: min by (job) (hacp_ledger_retention_age_seconds) > 2 * 86400
+        labels: { severity: warning }
+        annotations:
+          summary: Retention last ran {{ $value | humanizeDuration }} ago
+          description: The ledger's log names the cause.
+
   - name: hacp-approvals
     rules:
       - alert: HacpApprovalsUnrecorded

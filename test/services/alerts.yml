@@ -27,31 +27,37 @@ tests:
   - name: each fault raises its alert
     interval: 1m
     input_series:
-      - { series: 'up{job="hacp-gateway"}', values: 0x30 }
-      - { series: 'hacp_ledger_findings_opened_total{job="a",severity="violation"}', values: 3x25 4x5 }
-      - { series: 'hacp_ledger_findings_lag_entries{job="a"}', values: 1x30 }
-      - { series: 'hacp_ledger_findings_judged_entries{job="a"}', values: 7x30 }
-      - { series: 'hacp_ledger_webhook_state{job="a",webhook="off",state="disabled"}', values: 1x30 }
-      - { series: 'hacp_ledger_webhook_lag_seconds{job="a",webhook="off"}', values: 500x30 }
-      - { series: 'hacp_ledger_webhook_lag_seconds{job="a",webhook="slow"}', values: 500x30 }
-      - { series: 'hacp_ledger_webhook_abandoned_events{job="a",webhook="slow"}', values: 1x30 }
-      - { series: 'hacp_ledger_feed_age_seconds{job="a"}', values: 16x30 }
-      - { series: 'hacp_ledger_kafka_feed_age_seconds{job="a"}', values: 16x30 }
-      - { series: 'hacp_ledger_freshness_window_seconds{job="a"}', values: 30x30 }
-      - { series: 'hacp_ledger_kafka_findings_lag_entries{job="a"}', values: 20000x30 }
-      - { series: 'hacp_ledger_projection_lag_entries{job="a"}', values: NaN+0x30 }
-      - { series: 'hacp_approvals_unrecorded_approvals{job="b"}', values: 0x30 }
-      - { series: 'hacp_approvals_unrecorded_reviews{job="b"}', values: 1x30 }
-      - { series: 'hacp_approvals_outbox_entries{job="b"}', values: 2x30 }
-      - { series: 'hacp_approvals_notifications_oldest_seconds{job="b",channel="mail"}', values: 1000x30 }
-      - { series: 'hacp_approvals_open_requests{job="b"}', values: NaN+0x30 }
-      - { series: 'hacp_gateway_mirror_open{job="c"}', values: 0x30 }
-      - { series: 'hacp_gateway_unsettled{job="c"}', values: 1x30 }
-      - { series: 'hacp_gateway_unsettled{job="d"}', values: NaN+0x30 }
-      - { series: 'hacp_gateway_outbox_records{job="c"}', values: 4x30 }
+      - { series: 'up{job="hacp-gateway"}', values: 0x40 }
+      - { series: 'hacp_ledger_findings_opened_total{job="a",severity="violation"}', values: 3x35 4x5 }
+      - { series: 'hacp_ledger_findings_lag_entries{job="a"}', values: 1x40 }
+      - { series: 'hacp_ledger_findings_judged_entries{job="a"}', values: 7x40 }
+      - { series: 'hacp_ledger_webhook_state{job="a",webhook="off",state="disabled"}', values: 1x40 }
+      - { series: 'hacp_ledger_webhook_lag_seconds{job="a",webhook="off"}', values: 500x40 }
+      - { series: 'hacp_ledger_webhook_lag_seconds{job="a",webhook="slow"}', values: 500x40 }
+      - { series: 'hacp_ledger_webhook_abandoned_events{job="a",webhook="slow"}', values: 1x40 }
+      - { series: 'hacp_ledger_feed_age_seconds{job="a"}', values: 16x40 }
+      - { series: 'hacp_ledger_kafka_feed_age_seconds{job="a"}', values: 16x40 }
+      - { series: 'hacp_ledger_freshness_window_seconds{job="a"}', values: 30x40 }
+      - { series: 'hacp_ledger_kafka_findings_lag_entries{job="a"}', values: 20000x40 }
+      - { series: 'hacp_ledger_projection_lag_entries{job="a"}', values: NaN+0x40 }
+      - { series: 'hacp_ledger_receiver_lag_seconds{job="a",token="t",name="shop"}', values: 100x40 }
+      - { series: 'hacp_ledger_signing_keys_missing{job="a"}', values: 1x40 }
+      - { series: 'hacp_ledger_key_rotation_age_seconds{job="a"}', values: 700000x40 }
+      - { series: 'hacp_ledger_oidc_keys_age_seconds{job="a"}', values: 1000x40 }
+      - { series: 'hacp_ledger_erasure_pending_entries{job="a"}', values: 5x40 }
+      - { series: 'hacp_ledger_retention_age_seconds{job="a"}', values: 200000x40 }
+      - { series: 'hacp_approvals_unrecorded_approvals{job="b"}', values: 0x40 }
+      - { series: 'hacp_approvals_unrecorded_reviews{job="b"}', values: 1x40 }
+      - { series: 'hacp_approvals_outbox_entries{job="b"}', values: 2x40 }
+      - { series: 'hacp_approvals_notifications_oldest_seconds{job="b",channel="mail"}', values: 1000x40 }
+      - { series: 'hacp_approvals_open_requests{job="b"}', values: NaN+0x40 }
+      - { series: 'hacp_gateway_mirror_open{job="c"}', values: 0x40 }
+      - { series: 'hacp_gateway_unsettled{job="c"}', values: 1x40 }
+      - { series: 'hacp_gateway_unsettled{job="d"}', values: NaN+0x40 }
+      - { series: 'hacp_gateway_outbox_records{job="c"}', values: 4x40 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
-        eval_time: 29m
+        eval_time: 39m
         exp_samples:
           - { labels: '{alertname="HacpServiceDown"}', value: 1 }
           - { labels: '{alertname="HacpLedgerNewViolation"}', value: 1 }
@@ -71,3 +77,9 @@ tests:
           - { labels: '{alertname="HacpGatewayUnsettled"}', value: 1 }
           - { labels: '{alertname="HacpGatewayOutboxStuck"}', value: 1 }
           - { labels: '{alertname="HacpGatewayStoreUnreadable"}', value: 1 }
+          - { labels: '{alertname="HacpLedgerReceiverBehind"}', value: 1 }
+          - { labels: '{alertname="HacpLedgerSigningKeyMissing"}', value: 1 }
+          - { labels: '{alertname="HacpLedgerRotationOpen"}', value: 1 }
+          - { labels: '{alertname="HacpLedgerSignInKeysStale"}', value: 1 }
+          - { labels: '{alertname="HacpLedgerErasureUnfinished"}', value: 1 }
+          - { labels: '{alertname="HacpLedgerRetentionStopped"}', value: 1 }

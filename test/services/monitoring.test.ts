@@ -4,6 +4,7 @@ import { sampleProposal, startService } from '../support/approvals.js';
 import { receipt } from '../support/cast.js';
 import { openEndpoint } from '../support/endpoint.js';
 import { shopOn } from '../support/gateway.js';
+import { openProvider } from '../support/identity-provider.js';
 import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { freePort } from '../support/free-port.js';
@@ -34,12 +35,17 @@ test('Prometheus is pointed at the metrics port of each service in the compose f
 test('scraping the three services gives data for every panel, and for every metric that a rule names', async () => {
   const ports = { ledger: await freePort(), approvals: await freePort(), gateway: await freePort() };
   const endpoint = await openEndpoint();
+  const provider = await openProvider({});
   const ledger = await start({
     ...(await newPlace()),
     LEDGER_METRICS_PORT: String(ports.ledger),
     LEDGER_KAFKA_BROKERS: process.env.TEST_KAFKA_BROKERS,
     LEDGER_KAFKA_PREFIX: `monitoring-${ports.ledger}`,
     LEDGER_WEBHOOK_ALLOW: '127.0.0.1',
+    LEDGER_RETENTION_DAYS: '2555',
+    LEDGER_OIDC_ISSUER: provider.url,
+    LEDGER_OIDC_AUDIENCE: 'https://ledger.example',
+    LEDGER_OIDC_MAPPING: tempFile('rules: [{ when: { groups: admins }, roles: [admin], parties: all }]'),
   });
   await ledger.client.webhooks.create({ url: endpoint.url, events: ['violation'] });
 
