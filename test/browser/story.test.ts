@@ -1,17 +1,19 @@
 import { once } from 'node:events';
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { Agent } from 'hacp-ledger/agent';
 import { expressHandler, Receiver } from 'hacp-ledger/receiver';
 import { Webhook } from 'standardwebhooks';
 import { LedgerClient } from '#client';
+import { keyPair } from '#key-pair';
 import { ReceiverStore } from '#receiver-store';
 import { startService } from '../support/approvals.js';
 import { fromNow, HOUR, party, receipt, usd } from '../support/cast.js';
 import { openEndpoint } from '../support/endpoint.js';
 import { newPlace, serve } from '../support/ledger.js';
-import { atEnd, BIN, eventually, launch, ROOT, tempDir } from '../support/processes.js';
+import { atEnd, BIN, cli, eventually, launch, ROOT, tempDir, tempFile } from '../support/processes.js';
+import { tracesIn } from '../support/stored-bytes.js';
 import { inviteFor, newDevice } from './inbox-driver.js';
 
 const [NORTH, SOUTH, PYTHON, CARELESS] = ['north', 'south', 'shop', 'careless'].map(
@@ -85,7 +87,12 @@ async function pythonSupplier(customer) {
     { cwd: folder, env: { SHOP_URL, BUYER_ID: customer.id, BUYER_KEY: headers.authorization.split(' ')[1] } },
   );
   const [, address] = await gateway.printed(/listening on (\S+)\n/);
-  return { audience: PYTHON, url: address, orders: async () => (await fetch(`${SHOP_URL}/orders`)).json() };
+  return {
+    audience: PYTHON,
+    url: address,
+    folder,
+    orders: async () => (await fetch(`${SHOP_URL}/orders`)).json(),
+  };
 }
 
 const orderOf = (audience, count, total, path = '/orders') => ({
@@ -93,7 +100,7 @@ const orderOf = (audience, count, total, path = '/orders') => ({
   parameters: { count, total, quantity: count, amount: usd(total) },
 });
 
-test("Alice's agents order laptops within her limit, and an auditor hands finance a spreadsheet", async () => {
+test("Alice's agents order laptops within her limit, an auditor hands finance a spreadsheet, and years later it is erased", async () => {
   const [agent, ...subAgents] = await Promise.all(['buyer', 'north', 'south', 'west'].map(newAgent));
   const [phone, ...suppliers] = await Promise.all([
     newDevice(),
@@ -132,6 +139,11 @@ test("Alice's agents order laptops within her limit, and an auditor hands financ
   await sees('Approved and signed');
   const { decision, mandate } = await agent.waitForAuthority(proposal.id);
 
+  // The ledger's key changes in the middle of it all. Nobody restarts, and everyone keeps the old key as their pin.
+  const operator = (...args) => cli(args, { env: ledger.env });
+  const newKey = tempFile(keyPair().privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  expect((await operator('rotate-key', '--new-key', newKey)).code).toBe(0);
+
   // Each sub-agent is given the whole budget, and together they cannot pass it.
   const mandates = await Promise.all(subAgents.map(({ id }) => agent.delegate(mandate, { subject: id })));
   const answers = await Promise.all(
@@ -143,6 +155,8 @@ test("Alice's agents order laptops within her limit, and an auditor hands financ
   expect(answers.find(({ verdict }) => verdict === 'DENY').receipt.reasonCodes).toContain('BUDGET_EXCEEDED');
   for (const [i, { orders }] of suppliers.entries())
     expect(await orders()).toHaveLength(Number(answers[i].verdict === 'ALLOW'));
+
+  expect((await operator('rotate-key', '--finish')).code).toBe(0);
 
   // One order needs her judgment. She is asked, and it runs once.
   const [west, westMandate, python] = [subAgents[2], mandates[2], suppliers[2]];
@@ -175,8 +189,9 @@ test("Alice's agents order laptops within her limit, and an auditor hands financ
     headers,
   });
   expect(wrong).toMatchObject({ verdict: 'ALLOW', outcome: 'FAILED' });
+  const file = join(tempDir(), 'quarter.ndjson');
   const audit = async (command, ...flags) => {
-    const file = join(tempDir(), 'quarter.ndjson');
+    rmSync(file, { force: true });
     expect((await ledger.cli(['export', '--principal', ALICE, '--disclose', '--out', file])).code).toBe(0);
     return ledger.cli([command, file, '--key', verifierKey, ...flags]);
   };
@@ -232,4 +247,37 @@ test("Alice's agents order laptops within her limit, and an auditor hands financ
   expect(rows.filter(({ findings }) => findings)).toMatchObject([
     { receiver: careless.id, principal: ALICE, findings: expect.stringContaining('ALLOW_OVER_BUDGET') },
   ]);
+
+  // Years later the records are erased, from every store.
+  const erase = ['erase', '--principal', ALICE, '--reason', 'The retention period has ended.', '--yes'];
+  const env = { LEDGER_TOKEN: await ledger.token(['privacy']), LEDGER_VERIFIER_KEY: verifierKey };
+  expect((await ledger.cli(erase, { env })).stderr).toContain('CHAIN_LIVE');
+  await tap('Revoke');
+  await tap('Revoke now');
+  await eventually(async () => expect(await ledger.statusOf(decision)).toBe('REVOKED'));
+  const texts = ['20 laptops', 'Two people start', '25000', rush.receipt.id, rush.envelope.nonce];
+  const folders = [ledger.env.LEDGER_DATA_DIR, service.options.data, python.folder];
+  const traces = async () =>
+    (await Promise.all(folders.map((folder) => tracesIn(folder, undefined, texts)))).map(
+      ({ length }) => length > 0,
+    );
+  expect(await traces()).toEqual([true, true, true]);
+  expect((await ledger.cli(erase, { env })).code).toBe(0);
+  await eventually(async () => expect(await traces()).toEqual([false, false, false]));
+
+  // Every proof still holds: the auditor's bundle verifies as it did, and today's log extends it.
+  const wholeLog = join(tempDir(), 'whole-log.ndjson');
+  expect((await ledger.cli(['export', '--out', wholeLog])).code).toBe(0);
+  const verify = async (...args) =>
+    JSON.parse((await cli(['verify', ...args, '--key', verifierKey, '--json'])).stdout);
+  expect(await verify(file, '--against', wholeLog)).toMatchObject({
+    authentic: true,
+    findings: [{ code: 'ALLOW_OVER_BUDGET' }],
+  });
+  expect(await verify(wholeLog)).toMatchObject({
+    authentic: true,
+    passed: false,
+    summary: { erased: { violations: 1 } },
+  });
+  for (const each of [decision, ...mandates]) expect(await ledger.statusOf(each)).toBe('REVOKED');
 });

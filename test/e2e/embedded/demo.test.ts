@@ -36,7 +36,7 @@ async function beAlice(env) {
   return { link, person, inbox, next, signFor, revokeAndEnd };
 }
 
-test('demo --serve goes from one link to a spreadsheet, then cleans up', async () => {
+test('demo --serve goes from one link to an erasure, then cleans up', async () => {
   const [TMPDIR, never] = [tempDir(), tempDir()];
   const env = { TMPDIR, LEDGER_DATA_DIR: never, LEDGER_APPROVALS_DATA: never, LEDGER_TOKEN: 'wrong' };
   const { link, person, inbox, next, signFor, revokeAndEnd } = await beAlice(env);
@@ -63,6 +63,9 @@ test('demo --serve goes from one link to a spreadsheet, then cleans up', async (
     'sub-agent: REVOKED',
     'USD 32800.00',
     'NOT AUTHENTIC',
+    'Her Decision: REVOKED',
+    'old bundle: AUTHENTIC',
+    'as the pin: AUTHENTIC',
   ];
   expect(stdout).toMatch(new RegExp(inOrder.map((text) => text.replace(/[.()]/g, '\\$&')).join('[^]*')));
   expect([readdirSync(TMPDIR), readdirSync(never)]).toEqual([[], []]);

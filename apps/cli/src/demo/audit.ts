@@ -14,6 +14,7 @@ import { step, type Step } from './step.js';
 
 /** Exported before the careless supplier acts. */
 export const CLEAN_BUNDLE = 'bundle.ndjson';
+export const QUARTER_BUNDLE = 'quarter.ndjson';
 
 /** Receipts and outcomes reach the ledger through each supplier's outbox, a moment after its answer. */
 export async function untilLogged(
@@ -45,7 +46,7 @@ export async function auditSoFar(running: Running): Promise<Step> {
 
 export async function* auditQuarter(running: Running): AsyncGenerator<Step> {
   const { folder, verifierKey } = running;
-  const file = await exported(running, 'quarter.ndjson');
+  const file = await exported(running, QUARTER_BUNDLE);
   const observer = new ActionSheet();
   const report = await verifyFile(file, verifierKey, IN_PARALLEL, { observer });
   if (!report.authentic) throw new Error(`the demo did not go as it should. ${verdictOf(report)}`);

@@ -3,6 +3,7 @@ import { Agent } from '#agent';
 import { APPROVALS_SERVER, Invite } from '#approvals';
 import { LedgerClient, Transport, type TokenRequest } from '#client';
 import { checkAs } from '#hacp';
+import type { Config } from '#ledger';
 import { identityOf, publicPartOf } from '../key-file.js';
 import type { Closable } from './listen.js';
 import { watchForViolations, type Alert } from './on-call.js';
@@ -14,6 +15,7 @@ export const ALICE = `${PEOPLE}:alice`;
 export interface Running {
   /** With the admin's token. */
   ledger: LedgerClient;
+  config: Config;
   verifierKey: string;
   approvalsUrl: string;
   /** The link that enrols a device as Alice's. */
@@ -37,7 +39,8 @@ export async function startServers(folder: string, started: Closable[]): Promise
   ]);
   const [adminToken, logLevel] = [crypto.randomUUID(), 'silent'];
   const settings = { dataDir: folder, port: '0', origin: 'demo.example/ledger', webhookAllow: '127.0.0.1' };
-  const server = await startLedger(loadConfig({}, { ...settings, adminToken, logLevel }));
+  const config = loadConfig({}, { ...settings, adminToken, logLevel });
+  const server = await startLedger(config);
   started.push(server);
   const { url, verifierKey } = server;
   const ledger = new LedgerClient({ url, verifierKey, token: adminToken });
@@ -76,7 +79,7 @@ export async function startServers(folder: string, started: Closable[]): Promise
   });
   const { alert } = await watchForViolations(ledger, started);
   return {
-    ...{ ledger, verifierKey, agent, subAgents, suppliers, alert, folder },
+    ...{ ledger, config, verifierKey, agent, subAgents, suppliers, alert, folder },
     approvalsUrl: approvals.url,
     invite: checkAs(Invite, invite, 'UNEXPECTED_ANSWER').url,
   };

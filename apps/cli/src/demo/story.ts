@@ -9,6 +9,7 @@ import { placeRushOrder } from './rush-order.js';
 import type { Running } from './servers.js';
 import { step, type Step } from './step.js';
 import { audienceOf, SUPPLIER_NAMES, type SupplierName } from './suppliers.js';
+import { yearsLater } from './years-later.js';
 
 /** If the user has raised the limits, the careless order may be within them, and no alert comes. */
 const ALERT_WAIT_MS = 10_000;
@@ -59,6 +60,7 @@ export async function* tellStory(running: Running, alice: Alice, signal: AbortSi
 
   await untilLogged(running, { receipt: receipts.size + 1 + Number(!!last.answer), outcome: 0 }, signal);
   yield* auditQuarter(running);
+  yield* yearsLater(running, decision.id);
 }
 
 /** Each sub-agent gets the whole budget. It is the ledger that keeps their sum within it. */
