@@ -12,6 +12,7 @@ import { outcome, review } from '../support/extensions.js';
 import { all } from '../support/feature.js';
 import { scripts } from '../support/histories.js';
 import { newPlace } from '../support/ledger.js';
+import { device, personalKeyEntry } from '../support/personal-keys.js';
 import { IS_QUICK, loadTest, runs, slowTest } from '../support/quick.js';
 import { tracesIn } from '../support/stored-bytes.js';
 
@@ -214,6 +215,15 @@ describe('on one log', () => {
     expect(await traces()).toEqual([]);
     expect(await log.send(await revoke(child, alice))).toMatchObject({ standing: 'pending' });
     expect((await log.send(await receipt(envelope, airline))).leaf).toBeDefined();
+  });
+
+  test('a personal key can still revoke and supersede what is erased', async () => {
+    const { alice, decision } = await logged(log, expiredStory());
+    const phone = device(alice.id, 'phone');
+    await log.given(await personalKeyEntry(phone, alice));
+    await log.erase(decision);
+    await log.given(await revoke(decision, phone), await decide(phone, { supersedes: [decision.id] }));
+    await refusedWith(log.send(await revoke({ id: 'never logged' }, phone)), 'CHAIN_NOT_RECORDED');
   });
 
   test('a Mandate under two Decisions goes with either, and a Receipt goes by its envelope', async () => {

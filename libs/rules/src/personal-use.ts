@@ -17,12 +17,17 @@ export function objectsActedOn(record: SignedRecord): string[] {
 
 /**
  * Why a personal key may not sign a record: it acts as an organization (`SIGNER_NOT_AUTHORIZED`), or `find` lacks what
- * would show that it does not (`CHAIN_NOT_RECORDED`).
+ * would show that it does not (`CHAIN_NOT_RECORDED`). Nothing can show that for an `erased` chain, which has ended anyway.
  */
-export function personalUseFault(record: SignedRecord, find: Find): Refusal | undefined {
+export function personalUseFault(
+  record: SignedRecord,
+  find: Find,
+  erased?: ReadonlySet<string>,
+): Refusal | undefined {
   const [signer, key] = [signerOf(record), quote(proofOf(record).verificationMethod)];
   let unknown: string | undefined;
   for (const id of objectsActedOn(record)) {
+    if (erased?.has(id) && !find(id)) continue;
     const chain = walkChain(id, find);
     const decisions = chain.decisions.map((decision) => ({ ...decision, organization: undefined }));
     if (record.type === 'revocation' && revokersOf(id, { ...chain, decisions }).includes(signer)) continue;

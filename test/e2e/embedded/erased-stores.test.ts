@@ -1,19 +1,20 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { digestOf } from '#hacp';
-import { backup, fsck, loadConfig, migrateStore, rebuild, restore } from '#ledger';
+import { digestOf, signedDigestOf } from '#hacp';
+import { backup, fsck, loadConfig, rebuild, restore } from '#ledger';
 import { range } from '#storage';
 import { withoutBody } from '../../../apps/ledger/src/core/format/erased.js';
 import { decodeEvent, decodeHeader, withHeader } from '../../../apps/ledger/src/core/format/event.js';
 import { submissionOf } from '../../../apps/ledger/src/core/index.js';
 import { Batch } from '../../../apps/ledger/src/core/sequence/batch.js';
 import { SqlEventStore } from '../../../libs/storage/src/sql/sql-event-store.js';
-import { act, receipt, revoke, story } from '../../support/cast.js';
+import { act, fromNow, receipt, revoke, story } from '../../support/cast.js';
 import { openLog } from '../../support/core-log.js';
 import { newStream } from '../../support/esdb-server.js';
-import { tempDir } from '../../support/processes.js';
+import { cli, ROOT, tempDir } from '../../support/processes.js';
 import { tracesIn } from '../../support/stored-bytes.js';
+import { line } from '../../support/vectors.js';
 
 const SECRET = 'To the clinic in Zermatt.';
 const traces = (folder) => tracesIn(folder, undefined, [SECRET]);
@@ -93,9 +94,9 @@ describe('whoever edits the event store', () => {
       'no erasure names it',
     ],
     [
-      'blanks a body, and points to an entry of another kind',
-      (events) => blank(events, 1, made.keptRevocation),
-      'no erasure names it',
+      'blanks a body, and points past the end of the log',
+      (events) => blank(events, made.keptRevocation, made.keptRevocation + 1000),
+      'no checkpoint',
     ],
     [
       'blanks a body, and points nowhere',
@@ -126,6 +127,7 @@ describe('whoever edits the event store', () => {
     const place = { LEDGER_DATA_DIR: edited(edit) };
     const failure = { code: 'EVENT_CORRUPT', message: expect.stringContaining(why) };
     await expect(fsck(loadConfig(place))).rejects.toMatchObject(failure);
+    await expect(openLog(place)).rejects.toMatchObject({ code: 'EVENT_CORRUPT' });
     await expect(rebuild(loadConfig(place))).rejects.toMatchObject(failure);
     await expect(openLog(place)).rejects.toMatchObject(failure);
     const state = new Sqlite(join(place.LEDGER_DATA_DIR, 'state.db'));
@@ -191,7 +193,8 @@ test.each(['before', 'during'])(
 );
 
 test('on EventStoreDB a body is not served, and migrate-store into a new stream removes it', async () => {
-  const [from, to] = [await newStream(), await newStream()];
+  const from = await newStream();
+  const to = { ...from, eventStream: `${from.eventStream}-2` };
   const dataDir = tempDir();
   const placeOf = ({ eventStoreUrl, eventStream }) => ({
     LEDGER_DATA_DIR: dataDir,
@@ -208,9 +211,34 @@ test('on EventStoreDB a body is not served, and migrate-store into a new stream 
   await rebuild(made.log.config);
   await expectErased(placeOf(from), made);
 
-  await migrateStore(made.log.config, { ...to, dataDir });
+  const move = (stream) => cli(['migrate-store', '--to-stream', stream], { env: placeOf(from) });
+  expect(await move(from.eventStream)).toMatchObject({ code: 2, stderr: expect.stringContaining('already') });
+  expect(await move(to.eventStream)).toMatchObject({ code: 0 });
   const moved = await openLog(placeOf(to));
   expect(await moved.complete()).toMatchObject({ needsMigration: false });
   expect(await holdsSecret(moved)).toBe(false);
   await expectErased(placeOf(to), made);
+});
+
+test('in the files of the first release, which never had secure_delete, no copy is left', async () => {
+  const place = { LEDGER_DATA_DIR: tempDir() };
+  cpSync(join(ROOT, 'test/frozen/0.1/data'), place.LEDGER_DATA_DIR, { recursive: true });
+  const log = await openLog(place);
+  const [decision, root] = [line(1), line(2)];
+  await log.given({
+    kind: 'party-revocation',
+    record: { party: decision.principal.id, reason: 'Left.', effectiveAt: fromNow(0) },
+  });
+  const needles = [
+    decision.intent.statement,
+    decision.attestation.proof.proofValue,
+    root.proof.proofValue,
+    signedDigestOf(root),
+  ];
+  expect(await tracesIn(place.LEDGER_DATA_DIR, undefined, needles)).toEqual(needles);
+  await log.erase(decision);
+  await log.complete();
+  expect(await tracesIn(place.LEDGER_DATA_DIR, undefined, needles)).toEqual([]);
+  expect(await log.statuses(decision, root)).toEqual(['REVOKED', 'REVOKED']);
+  await fsck(log.config);
 });

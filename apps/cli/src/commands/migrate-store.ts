@@ -9,6 +9,7 @@ interface Options extends OutputOptions {
   toData?: string;
   toEventStore?: string;
   toDatabase?: string;
+  toStream?: string;
 }
 
 export function migrateStore(program: Command): void {
@@ -24,19 +25,29 @@ export function migrateStore(program: Command): void {
       '--to-database <url>',
       'the new LEDGER_DATABASE_URL (default: the new event store if that is Postgres, or else SQLite)',
     )
+    .option(
+      '--to-stream <name>',
+      'the new LEDGER_EVENT_STREAM, on EventStoreDB. Without --to-event-store, the server and the database stay the same',
+    )
     .option('--to-data <dir>', 'the new data folder (default: the same one)')
     .option(...JSON_OPTION)
-    .action(async ({ toData, toEventStore, toDatabase, ...options }: Options) => {
-      if (!(toData ?? toEventStore ?? toDatabase))
-        throw wrongCall('say where to, with --to-event-store, --to-database or --to-data');
+    .action(async ({ toData, toEventStore, toDatabase, toStream, ...options }: Options) => {
+      if (!(toData ?? toEventStore ?? toDatabase ?? toStream))
+        throw wrongCall('say where to, with --to-event-store, --to-database, --to-stream or --to-data');
       const { server, config } = await loadServer({ data: options.data });
+      const staying = toStream !== undefined && toEventStore === undefined ? config : undefined;
+      const eventStoreUrl = toEventStore ?? staying?.eventStoreUrl;
+      if (toStream !== undefined && (eventStoreUrl === undefined || eventStoreUrl.startsWith('postgres')))
+        throw wrongCall('--to-stream: only EventStoreDB has streams');
+      if (staying && toStream === (config.eventStream ?? 'hacp-ledger'))
+        throw wrongCall('--to-stream: the ledger is in that stream already');
       const to = server.loadConfig(
         {},
         {
           dataDir: toData ?? config.dataDir,
-          eventStoreUrl: toEventStore,
-          databaseUrl: toDatabase,
-          eventStream: config.eventStream,
+          eventStoreUrl,
+          databaseUrl: toDatabase ?? staying?.databaseUrl,
+          eventStream: toStream ?? config.eventStream,
         },
       );
       const { size, note } = await counting('Copying', (onProgress) =>

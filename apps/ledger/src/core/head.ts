@@ -3,6 +3,7 @@ import { equalBytes } from '#bytes';
 import { afterPromises, withDeadline } from '#scheduling';
 import type { State } from '#storage';
 import { StoredTree, verifyConsistency, type TreeHead } from '#tlog';
+import { checkCutoffEvents } from './erase/check-at-start.js';
 import { rolledBack } from './format/damage.js';
 import { decodeHeader, decodeLeaf } from './format/event.js';
 import { sameRoots } from './format/trees.js';
@@ -47,6 +48,7 @@ export class HeadTracker {
   async open(onProgress?: (done: number, total: number) => void): Promise<Snapshot> {
     const { size } = await this.sources.events.head();
     await this.core.projectTo(size, (done) => onProgress?.(done, size));
+    await checkCutoffEvents(this.sources);
     return (await this.toHead(await this.readHead())).snapshot;
   }
 

@@ -27,7 +27,8 @@ export function keyRefusal(record: SignedRecord, log: LogState): Refusal | undef
   const key = log.keys.get(signingKeyOf(record));
   if (!key) return unknownKey(signingKeyOf(record));
   return (
-    keyStandingFault(record, key) ?? (key.personal && personalUseFault(record, (id) => log.links.get(id)))
+    keyStandingFault(record, key) ??
+    (key.personal && personalUseFault(record, (id) => log.links.get(id), log.erasedIds))
   );
 }
 

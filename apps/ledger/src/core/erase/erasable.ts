@@ -1,11 +1,21 @@
 import { quote, Refusal, type Mandate } from '#hacp';
 import { cutoffsToKeep, endOfDecision, isRootOf, type ErasableKind, type RootMandate } from '#kinds';
-import { groupBy, inForceFrom, isScheduled, unique, type Cutoff, type DecisionLink } from '#rules';
+import {
+  groupBy,
+  Groups,
+  inForceFrom,
+  isAction,
+  isScheduled,
+  unique,
+  type Cutoff,
+  type DecisionLink,
+} from '#rules';
 import { yieldToRequests } from '#scheduling';
 import { slices } from '#sql';
-import { keyText } from '../read-model/lookup-key.js';
+import { isErased } from '../format/erased.js';
 import { statusScopeOf } from '../read-model/status-facts.js';
-import type { RowUnder } from '../read-model/under-decisions.js';
+import type { LinksUnder, RowUnder } from '../read-model/under-decisions.js';
+import { erasureOutdated } from '../sequence/place-erasure.js';
 import type { ConfirmedView, Snapshot } from '../snapshot.js';
 import { linksUnder, rowsUnder } from './rows-under.js';
 import { Watch } from './watch.js';
@@ -66,17 +76,13 @@ export async function erasableUnder(view: ConfirmedView, decisions: readonly num
       );
 
   const closings = groupBy(await snapshot.erasures.closingsOf(decisions), ({ decision }) => decision);
-  const linksOf = groupBy(linkRows, ({ decision }) => decision);
-  const ends = new Map<number, number | undefined>();
-  for (const decision of decisions) {
-    const endedAt = closings.has(decision)
-      ? undefined
-      : await endOf(view, decision, linksOf.of(decision), links);
-    if (closings.has(decision) || endedAt !== undefined) ends.set(decision, endedAt);
-  }
+  const open = decisions.filter((decision) => !closings.has(decision));
+  const ends = await endsOf(view, open, linkRows, links);
+  for (const decision of closings.keys()) ends.set(decision, undefined);
 
   if (ends.size > 0) await snapshot.search();
   const rowsOf = groupBy(await rowsUnder(snapshot, groups, new Set(ends.keys())), ({ decision }) => decision);
+  await yieldToRequests();
   const erasables = decisions.map((decision): Erasable => {
     const entries = bottomUp(rowsOf.of(decision), links).map(({ idx, kind }) => ({
       index: idx,
@@ -136,33 +142,42 @@ async function judgeLinks(
   return judged;
 }
 
-async function endOf(
+/** When each of these Decisions ended. Those that are live are left out. */
+async function endsOf(
   view: ConfirmedView,
-  decision: number,
-  rows: readonly { idx: number }[],
+  decisions: readonly number[],
+  rows: LinksUnder['links'],
   links: Map<number, Judged>,
-): Promise<number | undefined> {
+): Promise<Map<number, number | undefined>> {
   const cutoffsAt = (index: number) => links.get(index)?.cutoffs ?? [];
-  const roots: RootMandate[] = [];
-  for (const some of slices(
-    rows.filter(({ idx }) => links.get(idx)?.isRoot),
-    LINKS_AT_ONCE,
-  )) {
-    for (const { entry } of await view.snapshot.events(some.map(({ idx }) => idx))) {
-      const { notAfter } = entry.record as Mandate;
-      roots.push({ notAfter, recordedAt: entry.recordedAt, cutoffs: cutoffsAt(entry.index) });
+  const wanted = new Set(decisions);
+  const roots = new Groups<number, RootMandate>();
+  const rootRows = rows.filter(({ idx, decision }) => wanted.has(decision) && links.get(idx)?.isRoot);
+  for (const some of slices(rootRows, LINKS_AT_ONCE)) {
+    for (const [i, event] of (await view.snapshot.eventsOrErased(some.map(({ idx }) => idx))).entries()) {
+      if (isErased(event)) throw erasureOutdated('another erasure');
+      const { record, recordedAt, index } = event.entry;
+      roots.add(some[i]?.decision ?? 0, {
+        notAfter: (record as Mandate).notAfter,
+        recordedAt,
+        cutoffs: cutoffsAt(index),
+      });
     }
     await yieldToRequests();
   }
+
   // To call a chain ended by a scheduled revocation is to report that in force.
-  const due = [cutoffsAt(decision), ...roots.map(({ cutoffs }) => cutoffs)]
-    .flat()
+  const due = [...decisions, ...rootRows.map(({ idx }) => idx)]
+    .flatMap(cutoffsAt)
     .filter(isScheduled)
     .map(inForceFrom);
   await view.raiseHighWaterMark(
     due.reduce((last, time) => (time <= view.now ? Math.max(last, time) : last), 0),
   );
-  return endOfDecision(cutoffsAt(decision), roots, view.now);
+  const ends = decisions.map(
+    (index) => [index, endOfDecision(cutoffsAt(index), roots.of(index), view.now)] as const,
+  );
+  return new Map(ends.filter(([, endedAt]) => endedAt !== undefined));
 }
 
 /**
@@ -170,19 +185,14 @@ async function endOf(
  * is still found under its Decision, and keeps its status. Each action stands together, with its envelope last.
  */
 function bottomUp(rows: readonly RowUnder[], links: Map<number, Judged>): RowUnder[] {
-  const followers = groupBy(rows, ({ action }) => (action ? keyText(action) : ''));
-  const envelopes = new Set<string>();
-  const actions = rows
-    .filter(({ kind }) => kind === 'action-envelope')
-    .sort((a, b) => a.idx - b.idx)
-    .flatMap((envelope) => {
-      envelopes.add(keyText(envelope.digest));
-      return [...followers.of(keyText(envelope.digest)).toReversed(), envelope];
-    });
+  const isEnvelope = ({ idx, envelope }: RowUnder) => Number(idx === envelope);
   const depthOf = ({ idx }: RowUnder) => links.get(idx)?.depth ?? 0;
   return [
-    ...rows.filter(({ action }) => action && !envelopes.has(keyText(action))),
-    ...actions,
+    ...rows
+      .filter(({ kind }) => isAction(kind))
+      .sort(
+        (a, b) => (a.envelope ?? 0) - (b.envelope ?? 0) || isEnvelope(a) - isEnvelope(b) || b.idx - a.idx,
+      ),
     ...rows.filter(({ kind }) => kind === 'revocation'),
     ...rows.filter(({ idx }) => links.has(idx)).sort((a, b) => depthOf(b) - depthOf(a)),
   ];

@@ -3,7 +3,7 @@ import { MAX_ERASED_ENTRIES, type ErasedDecision, type ErasedEntry, type Erasure
 import { idOf, isAction, partyOf, unique } from '#rules';
 import { yieldToRequests } from '#scheduling';
 import { slices } from '#sql';
-import { isErased } from '../format/erased.js';
+import { isErased, type ErasedEvent } from '../format/erased.js';
 import type { StoredEvent } from '../format/event.js';
 import { submissionOf, type Submission } from '../format/submission.js';
 import type { LoggedErasure } from '../read-model/erased-rows.js';
@@ -19,11 +19,13 @@ export interface ErasureRequest {
   chains: readonly { erasable: Erasable; violations: number }[];
 }
 
+type Chain = ErasureRequest['chains'][number];
+
 /** With the most parties, and the longest reason, a record then stays under the limit of 256 KiB. */
 const ENOUGH_BYTES = 120 * 1024;
 const MAX_PARTIES = 2048;
 const [ENTRY_BYTES, DECISION_BYTES, PARTY_BYTES] = [280, 280, 53];
-const EVENTS_AT_ONCE = 32;
+const EVENTS_AT_ONCE = 64;
 
 /** Logs as many `erasure` entries as the chains take, and gives each once it is acknowledged. */
 export async function* erase(
@@ -51,49 +53,65 @@ export async function* erase(
 }
 
 /** The `decisions` of each entry. */
-async function* partsOf(
-  snapshot: Snapshot,
-  chains: ErasureRequest['chains'],
-): AsyncGenerator<ErasedDecision[]> {
+async function* partsOf(snapshot: Snapshot, chains: readonly Chain[]): AsyncGenerator<ErasedDecision[]> {
   // An entry that is under two of the Decisions goes with the first.
-  const taken = new Set<number>();
-  const isNew = (index: number) => taken.size < taken.add(index).size;
-  const chosen = chains.map((chain) => ({ ...chain, indexes: chosenOf(chain.erasable).filter(isNew) }));
-  let part = new Part();
-  for (const { erasable, violations, indexes } of chosen.filter((chain) => chain.indexes.length > 0)) {
-    const heading = { ...(await headingOf(snapshot, erasable)), violations };
-    for (const some of slices(indexes, EVENTS_AT_ONCE)) {
-      for (const event of await snapshot.eventsOrErased(some)) {
-        if (isErased(event)) throw erasureOutdated('another erasure');
-        part.add(heading, event, erasable.basis.cutoffs.get(event.entry.index));
-        heading.violations = 0;
-        if (!part.isFull) continue;
-        yield part.decisions();
-        part = new Part();
-      }
-      await yieldToRequests();
+  const chosen = new Map<number, Chain>();
+  for (const chain of chains) {
+    for (const some of slices(chosenOf(chain.erasable), 16_384)) {
+      for (const { index } of some) if (!chosen.has(index)) chosen.set(index, chain);
+      if (some.length > EVENTS_AT_ONCE) await yieldToRequests();
     }
+  }
+  const headings = await headingsOf(snapshot, unique(chosen.values()));
+
+  let part = new Part();
+  for (const some of slices([...chosen.keys()], EVENTS_AT_ONCE)) {
+    for (const event of await snapshot.eventsOrErased(some)) {
+      if (isErased(event)) throw erasureOutdated('another erasure');
+      const chain = chosen.get(event.entry.index) as Chain;
+      const heading = headings.get(chain) as Heading;
+      part.add(heading, event, chain.erasable.basis.cutoffs.get(event.entry.index));
+      heading.violations = 0;
+      if (!part.isFull) continue;
+      yield part.decisions();
+      part = new Part();
+    }
+    await yieldToRequests();
   }
   if (part.entries > 0) yield part.decisions();
 }
 
 /** Only what `erasableUnder` found can go, and only what nothing else depends on can stay. */
-function chosenOf({ entries, basis }: Erasable): number[] {
+function chosenOf({ entries, basis }: Erasable): Erasable['entries'] {
+  if (entries === basis.entries) return entries;
   const wanted = new Set(entries.map(({ index }) => index));
   const staying = basis.entries.find(
     ({ index, kind }) => !wanted.has(index) && (!isAction(kind) || kind === 'reservation'),
   );
   if (staying) throw erasureOutdated(`a ${staying.kind}`);
-  return basis.entries.map(({ index }) => index).filter((index) => wanted.has(index));
+  return basis.entries.filter(({ index }) => wanted.has(index));
 }
 
 type Heading = Pick<ErasedDecision, 'index' | 'id' | 'owners' | 'violations'>;
 
-async function headingOf(
+async function headingsOf(snapshot: Snapshot, chains: readonly Chain[]): Promise<Map<Chain, Heading>> {
+  const headings = new Map<Chain, Heading>();
+  for (const some of slices(chains, EVENTS_AT_ONCE)) {
+    const events = await snapshot.eventsOrErased(some.map(({ erasable }) => erasable.decision));
+    for (const [i, chain] of some.entries()) {
+      const names = await namesOf(snapshot, chain.erasable.decision, events[i]);
+      headings.set(chain, { ...names, violations: chain.violations });
+    }
+    await yieldToRequests();
+  }
+  return headings;
+}
+
+async function namesOf(
   snapshot: Snapshot,
-  { decision: index }: Erasable,
+  index: number,
+  event?: StoredEvent | ErasedEvent,
 ): Promise<Omit<Heading, 'violations'>> {
-  const [event] = await snapshot.eventsOrErased([index]);
   if (event && isErased(event)) {
     const earlier = (await snapshot.erasure(event.erasure)).decisions.find((each) => each.index === index);
     if (earlier) return { index, id: earlier.id, owners: [] };

@@ -38,5 +38,6 @@ export async function rowsUnder(
     const only = (owners: Owners): Owners => new Map([...owners].filter(([, decision]) => own.has(decision)));
     rows.push(await log.underDecisions(yieldToRequests).entries(only(ids), only(erasedEnvelopes)));
   }
-  return rows.flat();
+  // `flat` is many times slower on a long list.
+  return ([] as RowUnder[]).concat(...rows);
 }

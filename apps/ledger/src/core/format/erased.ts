@@ -38,7 +38,7 @@ const [LF, SPACE] = [0x0a, 0x20];
 const bodyStartOf = (data: Uint8Array): number => data.indexOf(LF, data.indexOf(LF) + 1) + 1;
 
 /** A store may pad an overwritten event with spaces. */
-function hasNoBody(data: Uint8Array): boolean {
+export function hasNoBody(data: Uint8Array): boolean {
   const last = data.at(-1);
   return (last === LF || last === SPACE) && data.subarray(bodyStartOf(data)).every((byte) => byte === SPACE);
 }

@@ -3,6 +3,7 @@ import { cutoffsOf, unique, type Chain, type Cutoff, type CutoffsAt, type FeedIt
 import { run, selectIn } from '#sql';
 import type { LookupKey, ReadModels, ReadModelTables } from '#storage';
 import { readModelsDamaged } from '../format/damage.js';
+import { readFeedItemsOf } from './feed-items.js';
 import { keyText, lookupKey, lookupText } from './lookup-key.js';
 
 type Row = ReadModelTables['erased_ids'];
@@ -91,15 +92,10 @@ export class ErasureIndex {
       id,
       indexes: JSON.parse(cutoffs ?? '[]') as number[],
     }));
-    const rows = await selectIn<{ idx: number; fact: string }>(
-      this.db,
-      (list) => `select idx, fact from status_facts where fact <> '' and idx in ${list}`,
-      unique(kept.flatMap(({ indexes }) => indexes)),
-    );
-    const items = new Map(rows.map(({ idx, fact }) => [idx, JSON.parse(fact) as FeedItem]));
+    const items = await readFeedItemsOf(this.db, unique(kept.flatMap(({ indexes }) => indexes)));
     const itemAt = (index: number): FeedItem => {
       const item = items.get(index);
-      if (item) return item;
+      if (item) return JSON.parse(item) as FeedItem;
       throw readModelsDamaged(`lack the feed item of entry ${index}`);
     };
     return new Map(kept.map(({ id, indexes }) => [id, indexes.map(itemAt)]));

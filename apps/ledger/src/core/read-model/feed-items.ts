@@ -1,4 +1,4 @@
-import { run } from '#sql';
+import { run, selectIn } from '#sql';
 import type { ReadModels } from '#storage';
 import { readModelsDamaged } from '../format/damage.js';
 
@@ -26,4 +26,20 @@ export async function readFeedItems(
   let bytes = 0;
   const last = sizes.findIndex((size) => (bytes += size) >= pageBytes);
   return select<string>('fact', from + (last < 0 ? sizes.length : last + 1));
+}
+
+/** The entries of the newest feed items. */
+export async function readLastCutoffs(db: ReadModels, limit: number): Promise<number[]> {
+  const text = `select idx from status_facts where seq is not null order by seq desc limit ${limit}`;
+  return (await run<{ idx: number }>(db, text)).rows.map(({ idx }) => idx);
+}
+
+/** The feed items of these entries as canonical JSON, by index. */
+export async function readFeedItemsOf(
+  db: ReadModels,
+  indexes: readonly number[],
+): Promise<Map<number, string>> {
+  const text = (list: string) => `select idx, fact from status_facts where fact <> '' and idx in ${list}`;
+  const rows = await selectIn<{ idx: number; fact: string }>(db, text, indexes);
+  return new Map(rows.map(({ idx, fact }) => [idx, fact]));
 }

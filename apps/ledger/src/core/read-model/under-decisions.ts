@@ -5,7 +5,11 @@ import { keyFromText, keyText } from './lookup-key.js';
 import type { EntryRow } from './row-types.js';
 
 /** An entry that is not erased, and the index of the Decision that it is under. */
-export type RowUnder = Pick<EntryRow, 'idx' | 'kind' | 'digest' | 'action'> & { decision: number };
+export type RowUnder = Pick<EntryRow, 'idx' | 'kind' | 'digest' | 'action'> & {
+  decision: number;
+  /** For an envelope, a Receipt or an extension record: the index of the envelope, if that is among the rows. */
+  envelope?: number;
+};
 
 /** The index of a Decision, by a lookup key in the form that `keyText` gives. */
 export type Owners = Map<string, number>;
@@ -21,6 +25,8 @@ export interface LinksUnder {
 
 const KEYS_AT_ONCE = 256;
 const ROWS_AT_ONCE = 1024;
+
+const actionOf = ({ action }: RowUnder): string => (action ? keyText(action) : '');
 
 /** Finds all that is under some Decisions, in the first `size` entries. The search projection must hold those. */
 export class UnderDecisions {
@@ -45,7 +51,7 @@ export class UnderDecisions {
     }
     const children = async (column: 'decision' | 'parent', parents: string[]): Promise<string[]> => {
       const added: string[] = [];
-      for await (const rows of this.paged<{ id: LookupKey }>('links', column, 'id', parents.map(keyFromText)))
+      for await (const rows of this.paged<{ id: LookupKey }>('links', column, 'id', parents))
         for (const { id, k, position } of rows) {
           const [known, above = 0] = [ids.get(keyText(id)), ids.get(keyText(k as LookupKey))];
           if (known !== undefined && known !== above) entangled.add(known).add(above);
@@ -76,25 +82,43 @@ export class UnderDecisions {
   async entries(ids: Owners, erasedEnvelopes: Owners): Promise<RowUnder[]> {
     const naming = await this.withTerms('ref', ids);
     const envelopes = new Map(erasedEnvelopes);
-    for (const { kind, digest, decision } of naming)
-      if (kind === 'action-envelope') envelopes.set(keyText(digest), decision);
-    const following = await this.withTerms('action', envelopes);
+    const indexes = new Map<string, number>();
+    await this.forEach(naming, (row) => {
+      if (row.kind !== 'action-envelope') return;
+      const digest = keyText(row.digest);
+      envelopes.set(digest, row.decision);
+      indexes.set(digest, (row.envelope = row.idx));
+    });
+    const rows = await this.withTerms('action', envelopes);
+    await this.forEach(rows, (row) => (row.envelope = indexes.get(actionOf(row))));
 
-    const actionOf = ({ action }: RowUnder) => (action ? keyText(action) : '');
-    const others = naming.filter((row) => !envelopes.has(actionOf(row)));
-    const loose = new Map(others.filter(({ action }) => action).map((row) => [actionOf(row), row.decision]));
-    const elsewhere = new Set(
-      (await this.withTerms('digest', loose))
-        .filter(({ kind }) => kind === 'action-envelope')
-        .map(({ digest }) => keyText(digest)),
-    );
-    return [...following, ...others.filter((row) => !elsewhere.has(actionOf(row)))];
+    const unmatched: RowUnder[] = [];
+    await this.forEach(naming, (row) => {
+      if (!row.action) rows.push(row);
+      else if (!envelopes.has(actionOf(row))) unmatched.push(row);
+    });
+    const elsewhere = new Set<string>();
+    for (const some of slices(unmatched, KEYS_AT_ONCE))
+      for (const { kind, digest } of await this.withTerms(
+        'digest',
+        new Map(some.map((row) => [actionOf(row), 0])),
+      ))
+        if (kind === 'action-envelope') elsewhere.add(keyText(digest));
+    await this.forEach(unmatched, (row) => elsewhere.has(actionOf(row)) || rows.push(row));
+    return rows;
+  }
+
+  private async forEach(rows: readonly RowUnder[], each: (row: RowUnder) => unknown): Promise<void> {
+    for (const some of slices(rows, ROWS_AT_ONCE)) {
+      some.forEach(each);
+      await this.pause();
+    }
   }
 
   /** The entries that are not erased and have one of some terms in a field. */
   async withTerms(field: Field, owners: Owners): Promise<RowUnder[]> {
     const found: RowUnder[] = [];
-    const terms = [...owners.keys()].map(keyFromText);
+    const terms = [...owners.keys()];
     for await (const rows of this.paged('terms', `field = ${FIELDS[field]} and term`, 'idx', terms)) {
       const decisions = new Map(
         rows.map(({ position, k }) => [position, owners.get(keyText(k as LookupKey))]),
@@ -112,7 +136,7 @@ export class UnderDecisions {
     table: string,
     where: string,
     select: string,
-    values: readonly (LookupKey | number)[],
+    values: readonly (string | number)[],
     order = 'idx',
   ): AsyncGenerator<(Row & { k: LookupKey | number; position: number })[]> {
     type Found = Row & { k: LookupKey | number; position: number };
@@ -121,7 +145,8 @@ export class UnderDecisions {
     for (const pending = [...slices(values, KEYS_AT_ONCE)]; pending.length > 0; await this.pause()) {
       const some = pending.pop() ?? [];
       const text = (list: string) => `${query} in ${list} limit ${ROWS_AT_ONCE}`;
-      const rows = await selectIn<Found>(this.db, text, some, [this.size]);
+      const keys = some.map((value) => (typeof value === 'string' ? keyFromText(value) : value));
+      const rows = await selectIn<Found>(this.db, text, keys, [this.size]);
       if (rows.length < ROWS_AT_ONCE) yield rows;
       else if (some.length > 1) pending.push(...slices(some, Math.ceil(some.length / 4)));
       else {
@@ -131,7 +156,7 @@ export class UnderDecisions {
             this.db,
             page,
             this.size,
-            some[0],
+            keys[0],
             after,
           );
           yield next;

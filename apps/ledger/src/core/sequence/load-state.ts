@@ -164,7 +164,7 @@ async function loadRareFacts(snapshot: Snapshot, needs: AllNeeds, log: LogState)
 
 /** What shows that a personal key does not act as an organization. A row that is missing leads only to a refusal. */
 async function loadForPersonalKeys(
-  { facts }: Snapshot,
+  { facts, erasures }: Snapshot,
   submissions: readonly Submission[],
   log: LogState,
 ): Promise<void> {
@@ -173,5 +173,7 @@ async function loadForPersonalKeys(
       ? objectsActedOn(content.record)
       : [],
   );
-  if (ids.length > 0) for (const [id, link] of await facts.ancestry(ids)) log.links.set(id, link);
+  if (ids.length === 0) return;
+  for (const [id, link] of await facts.ancestry(ids)) log.links.set(id, link);
+  for (const id of (await erasures.ofIds(ids)).keys()) log.erasedIds.add(id);
 }

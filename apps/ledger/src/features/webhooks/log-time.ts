@@ -3,8 +3,8 @@ import { bisect } from './bisect.js';
 
 /** When an entry was recorded, or `undefined` if the log does not reach it. */
 export async function recordedAt(snapshot: Snapshot, index: number): Promise<number | undefined> {
-  const [event] = index < snapshot.size ? await snapshot.events([index]) : [];
-  return event && Date.parse(event.entry.recordedAt);
+  const [event] = index < snapshot.size ? await snapshot.eventsOrErased([index]) : [];
+  return event && Date.parse(event.leaf.recordedAt);
 }
 
 /** Entry 0 is passed over. It causes no event, and in a successor log it is newer than the entries after it. */
