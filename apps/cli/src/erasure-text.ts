@@ -63,7 +63,10 @@ function summary({
       `Logged as ${counted(logged.length, 'entry', 'entries')}, from ${logged[0]} to ${logged.at(-1)}.`,
     );
   if (state === 'logged')
-    lines.push('They are no longer served, but the event store has not overwritten them yet.');
+    lines.push(
+      'They are no longer served, but the event store has not overwritten them yet.',
+      'EventStoreDB never does: there, run hacp-ledger migrate-store --to-stream NAME.',
+    );
   if (more) lines.push('That is the limit of one request. Run the command again for the rest.');
   return lines;
 }

@@ -32,6 +32,7 @@ export class HeadTracker {
   private moving: Promise<unknown> = Promise.resolve();
   private runningRound: Promise<unknown> = Promise.resolve();
   private nextRound?: Promise<Confirmation>;
+  private readonly signedSize = async () => (await this.checkpoints.last()).size;
 
   constructor(
     private readonly sources: Sources,
@@ -40,7 +41,7 @@ export class HeadTracker {
     private readonly runners: ReadonlyMap<string, ProjectionRunner>,
     readonly clock: Clock,
   ) {
-    this.core = new CoreProjection(sources, async () => (await this.checkpoints.last()).size);
+    this.core = new CoreProjection(sources, this.signedSize);
     this.checkpoints = new CheckpointStore(state);
   }
 
@@ -48,7 +49,7 @@ export class HeadTracker {
   async open(onProgress?: (done: number, total: number) => void): Promise<Snapshot> {
     const { size } = await this.sources.events.head();
     await this.core.projectTo(size, (done) => onProgress?.(done, size));
-    await checkCutoffEvents(this.sources);
+    await checkCutoffEvents(this.sources, this.signedSize);
     return (await this.toHead(await this.readHead())).snapshot;
   }
 

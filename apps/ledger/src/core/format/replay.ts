@@ -29,7 +29,7 @@ export type SignedSize = () => Promise<number>;
 
 /**
  * Reads from `start` to the end of some batch, at `end` at the latest. `lastErasure` is the latest entry that one of them
- * has lost its body to, or 0. The ledger removes a body only under a signed erasure, and `signedSize` holds it to that.
+ * has lost its body to, or 0. With `signedSize`, each such erasure must be under a checkpoint.
  */
 export async function readBatches(
   store: EventStore,
@@ -39,16 +39,23 @@ export async function readBatches(
 ): Promise<StoredBatches & { lastErasure: number }> {
   const events = await readEvents(store, start, end);
   const claims = claimsAmong(events, start);
-  const lastErasure = Math.max(0, ...claims.values());
+  if (signedSize) await checkSigned(claims, signedSize);
+  return { events, excuses: await readExcuses(store, claims), lastErasure: Math.max(0, ...claims.values()) };
+}
+
+/** The ledger removes a body only after it has signed the erasure. `claims` gives each event's erasure, by its index. */
+export async function checkSigned(
+  claims: ReadonlyMap<number, number>,
+  signedSize: SignedSize,
+): Promise<void> {
   // A successor log has signed nothing when it is first projected.
-  const signed = (lastErasure > 0 && (await signedSize?.())) || Infinity;
+  const signed = (claims.size > 0 && (await signedSize())) || Infinity;
   for (const [index, erasure] of claims)
     if (erasure >= signed)
       throw corrupt(
         index,
         `has no body, and no checkpoint in the state covers its erasure, entry ${erasure}`,
       );
-  return { events, excuses: await readExcuses(store, claims), lastErasure };
 }
 
 async function readEvents(store: EventStore, start: number, end: number): Promise<Uint8Array[]> {

@@ -148,12 +148,13 @@ export class Facts {
     );
   }
 
-  /** Those of these ids that are a logged Decision's or Mandate's, or a party's that a key or one of those names. */
+  /** Those of these ids that are a Decision's or Mandate's, erased or not, or a party's that a key or one of those names. */
   async loggedNames(names: readonly string[]): Promise<Set<string>> {
     const keys = unique(names).map(lookupKey);
     const logged = new Set<string>();
     for (const [table, column] of [
       ['links', 'id'],
+      ['erased_ids', 'id'],
       ['keys', 'controller'],
       ['mentions', 'name'],
     ]) {
