@@ -75,6 +75,8 @@ function run<T>(
   pool ??= new Piscina({
     filename: new URL('signature.worker.js', import.meta.url).href,
     name: 'checkSignatures',
+    // Node.js 20 aborts if it ends a thread that is still loading an ES module with `require`.
+    execArgv: ['--no-experimental-require-module'],
     minThreads: THREADS,
     maxThreads: THREADS,
     concurrentTasksPerWorker: 16,

@@ -51,6 +51,9 @@ export class Checker implements OnApplicationShutdown {
     const threads = config.workers ?? Math.min(8, availableParallelism());
     this.pool = new Piscina({
       filename: WORKER,
+      // Node.js 20 aborts if a thread is ended while it loads an ES module with `require`, as when a ledger is stopped
+      // just after its start. Without that feature, Piscina uses `import`.
+      execArgv: ['--no-experimental-require-module'],
       minThreads: threads,
       maxThreads: threads,
       concurrentTasksPerWorker: 2,
