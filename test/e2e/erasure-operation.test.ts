@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readBookmark } from '#storage';
+import { AppendRefused, readBookmark } from '#storage';
 import { Clock } from '../../apps/ledger/src/core/sign/clock.js';
 import { act, HOUR, mandate, receipt } from '../support/cast.js';
 import { erasureCast, expectGone, isReadable, metric, reason, served } from '../support/erasure-cast.js';
@@ -31,6 +31,13 @@ async function stoppable(place) {
   const stopAtErasure = () =>
     new Promise((stopped) => (trap = () => new Promise((resume) => stopped(resume))));
   return { ...(await start(place, { wrap })), stopAtErasure };
+}
+
+/** A replica that keeps records for 30 days, and whose clock is ahead. */
+function daysLater(place, days) {
+  const wall = () => Date.now() + days * 24 * HOUR;
+  const clock = new Clock({ wall, steady: () => performance.now(), sinceBoot: () => 0 });
+  return start({ ...place, LEDGER_RETENTION_DAYS: '30' }, { clock });
 }
 
 describe('two replicas', () => {
@@ -101,15 +108,6 @@ describe('two replicas', () => {
 
 slowTest('retention takes what has been ended for long enough, and counts what it has to leave', async () => {
   const place = await newPlace();
-  const daysLater = (days, retention = '30') => {
-    const ahead = days * 24 * HOUR;
-    const clock = new Clock({
-      wall: () => Date.now() + ahead,
-      steady: () => performance.now(),
-      sinceBoot: () => 0,
-    });
-    return start({ ...place, LEDGER_RETENTION_DAYS: retention }, { clock });
-  };
   const passed = (ledger) =>
     eventually(async () => expect(await metric(ledger, 'retention_overdue{reason="NO_DECISION"}')).toBe(1));
 
@@ -120,13 +118,13 @@ slowTest('retention takes what has been ended for long enough, and counts what i
   await first.client.erasures.hold({ decision: held.decision.id, reason: 'Case 6' });
   await first.close();
 
-  const early = await daysLater(29);
+  const early = await daysLater(place, 29);
   const size = await early.size();
   await eventually(async () => expect(await readBookmark(early.stores.state, 'retention')).toBeDefined());
   expect([await early.size(), await served(early, due.records)]).toEqual([size, due.records]);
   await early.close();
 
-  const replicas = [await daysLater(31), await daysLater(31)];
+  const replicas = [await daysLater(place, 31), await daysLater(place, 31)];
   await passed(replicas[1]);
   await eventually(() => isIdle(replicas[1]));
   await expectGone(replicas[1], place, due);
@@ -140,6 +138,63 @@ slowTest('retention takes what has been ended for long enough, and counts what i
   });
   for (const replica of replicas) await replica.close();
 });
+
+loadTest(
+  'an erasure that an outage cuts off says so, shows in the metrics, and is finished even without its queue',
+  async () => {
+    const place = await newPlace();
+    let erasures = 0;
+    const wrap = (stores) => {
+      const append = stores.events.append.bind(stores.events);
+      stores.events.append = (size, events) =>
+        Buffer.from(events[0]).includes('"erasure"') && ++erasures > 1
+          ? Promise.reject(new AppendRefused('event store', 'a test'))
+          : append(size, events);
+      return stores;
+    };
+    const failing = await start(place, { wrap });
+    const chain = await (await erasureCast(failing)).chain({ cites: true, actions: 260 });
+    await expect(eraseOn(failing, { decision: chain.decision.id })).rejects.toMatchObject({
+      code: 'ERASURE_UNFINISHED',
+    });
+    await eventually(async () =>
+      expect(await metric(failing, 'erasure_failures_total{task="recovery"}')).toBeGreaterThan(0),
+    );
+    expect(await metric(failing, 'erasure_queue_age_seconds')).toBeGreaterThan(0);
+    // A backup can copy the queue before an erasure is confirmed, and the log after it has begun.
+    await failing.stores.state.deleteFrom('erasure_queue').execute();
+    await failing.close();
+
+    const restored = await start(place);
+    await eventually(async () => expect(await isReadable(restored, chain.session)).toBe(false));
+    await eventually(() => isIdle(restored));
+    await expectGone(restored, place, {
+      ...chain,
+      records: [...chain.records.slice(0, 4), ...chain.records.slice(-3)],
+    });
+    await restored.close();
+  },
+);
+
+loadTest(
+  'retention goes on after each step, until all that is due has gone',
+  async () => {
+    const place = await newPlace();
+    const first = await start(place);
+    const { chain, person } = await erasureCast(first);
+    const principal = await person();
+    for (let i = 0; i < 12; i++) await chain({ principal, actions: 100 });
+    await first.close();
+    const later = await daysLater(place, 31);
+    await eventually(
+      async () => expect(await readBookmark(later.stores.state, 'retention')).toMatchObject({ overdue: {} }),
+      200_000,
+    );
+    expect((await later.http(`/v1/records?principal=${principal.id}`)).json.items).toEqual([]);
+    await later.close();
+  },
+  300_000,
+);
 
 loadTest('backup, restore and migrate-store take holds along', async () => {
   const place = await newPlace();

@@ -51,7 +51,7 @@ function summary({
   if (entries + sessions.length === 0) return ['Nothing to erase.'];
   const parts = [
     `${counted(entries, 'entry', 'entries')} (${counts(kinds)})`,
-    counted(sessions.length, 'Co-Op session'),
+    ...(sessions.length > 0 ? [counted(sessions.length, 'Co-Op session')] : []),
   ];
   const lines = [`${state === 'planned' ? 'Would erase' : 'Erased'} ${parts.join(' and ')}.`];
   if (violations > 0)
@@ -82,5 +82,5 @@ const section = (heads: string[], rows: string[][]): string[] =>
 
 const counts = (byName: Partial<Record<string, number>>): string =>
   Object.entries(byName)
-    .map(([name, count]) => `${count} ${name}`)
+    .map(([name, count = 0]) => counted(count, name, name))
     .join(', ');

@@ -85,7 +85,7 @@ export class Planning {
   private async addChain(candidate: Candidate, erasable: Erasable): Promise<void> {
     const { snapshot } = this.view;
     const { holds, findings, signal } = this.context;
-    if (erasable.refusal) return this.keep(candidate, 'LIVE', erasable.refusal.message);
+    if (erasable.refusal) return this.keep(candidate, 'LIVE', LIVE);
     const all = erasable.entries.map(({ index }) => index);
     if (candidate.principal === undefined) for (const index of all) this.late.add(index);
     const recent = await this.whyRecent(erasable);
@@ -166,6 +166,7 @@ export class Planning {
   }
 }
 
+const LIVE = 'it is live. Revoke it, or wait until it has Mandates and all of them have ended';
 const OTHER_CHAIN = 'these name a chain that goes, but belong to another, as a Receipt does to its envelope';
 const NO_DECISION =
   "these are under no Decision that the log has, and only a Decision's records can be erased";
