@@ -4,7 +4,7 @@ import { Ledger } from '../ledger.js';
 import { ACTIVE_CHAINS, chain, endOfDecision, revocation, workload } from '../workload.js';
 
 const reason = 'A benchmark';
-const PROBED_CHAINS = 4000;
+const PROBED_CHAINS = 1000;
 
 /** Status and revocations while 100,000 entries are erased: under one Decision, and then under 499. */
 export async function erasure({ scaled, postgres }) {
@@ -53,8 +53,8 @@ export async function erasure({ scaled, postgres }) {
     const anyChain = () => `probed-${Math.floor(Math.random() * PROBED_CHAINS)}`;
     const [seconds, ...delays] = await Promise.all([
       timed(work).finally(() => (isOver = true)),
-      probe(10, () => timed(() => client.status(`leaf-${anyChain()}`))),
-      probe(100, () => revocation(anyChain()).then((record) => timed(() => client.record(record)))),
+      probe(50, () => timed(() => client.status(`leaf-${anyChain()}`))),
+      probe(250, () => revocation(anyChain()).then((record) => timed(() => client.record(record)))),
     ]);
     for (const [i, what] of ['status', 'revocation'].entries()) {
       const at = (label, q) => `${label} ${figure(`${name}, ${what}, ${label}`, quantile(delays[i], q))} ms`;
