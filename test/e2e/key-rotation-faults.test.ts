@@ -1,9 +1,12 @@
 import { writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RevocationMirror } from '#client';
 import { keyPair } from '#key-pair';
 import { finishKeyRotation, loadConfig, rotateKey } from '#ledger';
+import { contentOf } from '#rules';
 import { Stores } from '#storage';
-import { openCore } from '../../apps/ledger/src/core/index.js';
+import { openCore, submissionOf } from '../../apps/ledger/src/core/index.js';
+import { Sequencer } from '../../apps/ledger/src/core/sequence/sequencer.js';
 import { CheckpointStore } from '../../apps/ledger/src/core/sign/checkpoint-store.js';
 import { KeyUpkeep } from '../../apps/ledger/src/core/sign/key-upkeep.js';
 import { revoke, story } from '../support/cast.js';
@@ -117,6 +120,22 @@ slowTest(
   },
 );
 
+test('while writes are held back for a step, an urgent one still goes in', async () => {
+  const answers = [];
+  const head = { latest: () => Promise.reject(new Error('a batch began')), distrust: () => undefined };
+  const sequencer = new Sequencer(head, { maxAppendBytes: Infinity });
+  const submit = (name, urgent) =>
+    sequencer.submit(submissionOf(contentOf(cast.root), 'test'), urgent).catch(() => answers.push(name));
+  await submit('free', false);
+  sequencer.hold(3_600_000);
+  const held = submit('held', false);
+  await sleep(100);
+  expect(answers).toEqual(['free']);
+  await Promise.all([held, submit('urgent', true)]);
+  expect(answers).toEqual(['free', 'urgent', 'held']);
+  await sequencer.stop();
+});
+
 loadTest('three rotations under load cost no request, and a mirror on the first key stays open', async () => {
   const place = await newPlace();
   const replicas = [await serve(place), await serve(place)];
@@ -140,6 +159,7 @@ loadTest('three rotations under load cost no request, and a mirror on the first 
     while (isAsking) {
       statements.push(await replica.client.status(id));
       expect(mirror.check(held).status).toBe('NOT_REVOKED');
+      await sleep(5);
     }
   });
   const load = keepWriting(replicas, cast, 2);

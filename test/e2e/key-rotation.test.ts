@@ -1,11 +1,13 @@
 import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { keyPair } from '#key-pair';
 import { finishKeyRotation, fsck, rebuild, rotateKey } from '#ledger';
+import { Stores } from '#storage';
 import { act, story } from '../support/cast.js';
 import { start } from '../support/in-process.js';
 import { linesOf, newPlace } from '../support/ledger.js';
-import { eventually, tempFile } from '../support/processes.js';
-import { slowTest } from '../support/quick.js';
+import { eventually, tempDir, tempFile } from '../support/processes.js';
+import { loadTest, slowTest } from '../support/quick.js';
 import { clockOff, expectSignedBy, keysIn, metric, nameOf, pemOf, signersOf } from '../support/rotation.js';
 
 const cast = await story();
@@ -119,7 +121,9 @@ describe('two replicas that share a data folder', () => {
 
   test('the end cannot be repeated, and the old key never comes back', async () => {
     const size = await sizeOf(a);
-    await expect(finishKeyRotation(a.config)).rejects.toMatchObject(refusal(/no rotation has begun/));
+    await expect(finishKeyRotation(a.config)).rejects.toMatchObject(
+      refusal(/ended at entry \d+, so there is none/),
+    );
     await expect(rotateKey(a.config, first)).rejects.toMatchObject(refusal(/used that key before/));
     expect([await sizeOf(a), heldKeys()]).toEqual([size, [keys[1]]]);
     await expect(start({ ...place, LEDGER_SIGNING_KEY_FILE: tempFile(pemOf(first)) })).rejects.toThrow(
@@ -183,5 +187,31 @@ slowTest(
         refusal(`clock differs by over 60 s from that of ${ledger.url}`),
       );
     expect([await sizeOf(ledger), keysIn(ledger.config.dataDir).length]).toEqual([1, 1]);
+  },
+);
+
+loadTest(
+  'a replica with a data folder of its own, and one with a key command, take the new key with no restart',
+  async () => {
+    const place = await newPlace();
+    const a = await start(place);
+    const [[old], next] = [keysIn(place.LEDGER_DATA_DIR), keyPair()];
+    const [folder, file] = [tempDir(), tempFile(pemOf(old))];
+    writeFileSync(join(folder, 'signing-key.pem'), pemOf(old));
+    const shared = await Stores.open(a.config);
+    const b = await start(
+      { ...place, LEDGER_DATA_DIR: folder },
+      { wrap: (own) => (void own.close(), shared) },
+    );
+    const c = await start({ ...place, LEDGER_SIGNING_KEY_COMMAND: `cat '${file}'` });
+
+    const { message } = await rotateKey(a.config, next).catch((error) => error);
+    expect([a, b, c].map(({ url }) => message.includes(`${url} `))).toEqual([false, true, true]);
+    writeFileSync(join(folder, 'signing-key-0123456789abcdef.pem'), pemOf(next));
+    writeFileSync(file, pemOf(old, next));
+    await rotateKey(a.config, next);
+    await finishKeyRotation(a.config);
+    for (const replica of [b, c]) await expectSignedBy(replica, [nameOf(next, a)], id);
+    await eventually(() => expect(keysIn(folder).map((key) => nameOf(key, a))).toEqual([nameOf(next, a)]));
   },
 );

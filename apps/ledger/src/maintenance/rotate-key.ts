@@ -106,7 +106,12 @@ export function finishKeyRotation(config: Config, options: OpenOptions = {}): Pr
     const { keys, checkpoint } = rotation.snapshot;
     // A call that was killed may have left a second copy of a key, or the old key after its end.
     for (const draft of secretDrafts(config)) removeFile(draft);
-    if (!keys.next) await dropEndedKeys(config, keys);
+    if (!keys.next && keys.rotations.length > 0) {
+      await dropEndedKeys(config, keys);
+      throw refused(
+        `the rotation to ${keys.key.text} ended at entry ${keys.index}, so there is none to finish`,
+      );
+    }
     const next = keys.next ?? keys.key;
     requireAllowed('end', next, rotation);
     await requireWitnessesKnow(next, checkpoint, config);
