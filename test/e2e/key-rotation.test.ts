@@ -178,7 +178,7 @@ slowTest(
   },
 );
 
-slowTest(
+loadTest(
   'a clock that is far off stops a rotation, and the key that was put ready is taken back',
   async () => {
     const ledger = await start(await newPlace());

@@ -11,6 +11,7 @@ import { outcome, reservation } from '../support/extensions.js';
 import { newPlace, serve } from '../support/ledger.js';
 import { required } from '../support/postgres.js';
 import { atEnd, cli, eventually, launch, tempFile } from '../support/processes.js';
+import { loadTest } from '../support/quick.js';
 
 const brokers = required('TEST_KAFKA_BROKERS').split(',');
 const prefix = `test-${randomUUID()}`;
@@ -295,7 +296,7 @@ test('TLS and SASL are used, and a wrong password degrades without being logged'
   expect((await wrong.http('/metrics')).text).toMatch(/\nhacp_ledger_kafka_feed_age_seconds \d/);
 });
 
-test("a mirror that reads only the topic follows a rotation of the ledger's key", async () => {
+loadTest("a mirror that reads only the topic follows a rotation of the ledger's key", async () => {
   const source = kafkaFeed({ brokers, topic: topics.feed });
   const mirror = new RevocationMirror({ verifierKey: ledger.verifierKey, source }).start();
   atEnd(() => mirror.stop());

@@ -7,6 +7,7 @@ import { story } from '../../support/cast.js';
 import { newStream } from '../../support/esdb-server.js';
 import { start } from '../../support/in-process.js';
 import { ROOT, tempDir, tempFile } from '../../support/processes.js';
+import { loadTest } from '../../support/quick.js';
 import { expectSignedBy, keysIn, nameOf, pemOf } from '../../support/rotation.js';
 
 const cast = await story();
@@ -64,7 +65,7 @@ test('a backup from before the rotation does not bring the old key back', async 
   }
 });
 
-test("a successor takes the new key, ignores its predecessor's steps, and can be rotated", async () => {
+loadTest("a successor takes the new key, ignores its predecessor's steps, and can be rotated", async () => {
   await expect(restored(during, { newOrigin: 'log.example/2' }, withKey(old))).rejects.toThrow(
     /needs another/,
   );
@@ -81,21 +82,24 @@ test("a successor takes the new key, ignores its predecessor's steps, and can be
   await fsck(successor.config);
 });
 
-test('a rotation that began on SQLite is finished on EventStoreDB, and a move needs both keys', async () => {
-  const to = { dataDir: tempDir(), ...(await newStream()) };
-  const from = { LEDGER_DATA_DIR: during.copy };
-  await expect(migrateStore(loadConfig({ ...from, ...withKey(old) }), to)).rejects.toThrow(/needs both/);
-  await migrateStore(loadConfig(from), to);
-  const moved = await start({
-    LEDGER_DATA_DIR: to.dataDir,
-    LEDGER_EVENT_STORE_URL: to.eventStoreUrl,
-    LEDGER_EVENT_STREAM: to.eventStream,
-  });
-  await expectSignedBy(moved, keys, id);
-  await finishKeyRotation(moved.config);
-  await expectSignedBy(moved, [keys[1]], id);
-  await fsck(moved.config);
-});
+loadTest(
+  'a rotation that began on SQLite is finished on EventStoreDB, and a move needs both keys',
+  async () => {
+    const to = { dataDir: tempDir(), ...(await newStream()) };
+    const from = { LEDGER_DATA_DIR: during.copy };
+    await expect(migrateStore(loadConfig({ ...from, ...withKey(old) }), to)).rejects.toThrow(/needs both/);
+    await migrateStore(loadConfig(from), to);
+    const moved = await start({
+      LEDGER_DATA_DIR: to.dataDir,
+      LEDGER_EVENT_STORE_URL: to.eventStoreUrl,
+      LEDGER_EVENT_STREAM: to.eventStream,
+    });
+    await expectSignedBy(moved, keys, id);
+    await finishKeyRotation(moved.config);
+    await expectSignedBy(moved, [keys[1]], id);
+    await fsck(moved.config);
+  },
+);
 
 test('read models that have forgotten the end do not bring the old key back', async () => {
   new Sqlite(join(after.copy, 'read-models.db')).exec('update progress set ledger_key = 0').close();

@@ -106,7 +106,9 @@ export class Sequencer {
   private async drain(): Promise<void> {
     const watch = setInterval(() => this.expire(), 500);
     await nextIteration();
-    while (this.take()) {
+    for (;;) {
+      while (this.urgent.length === 0 && !this.stopped && performance.now() < this.heldUntil) await sleep(5);
+      if (!this.take()) break;
       const batch = this.current;
       try {
         await this.commit(batch);
@@ -116,7 +118,6 @@ export class Sequencer {
       }
       this.stall = undefined;
       await afterPendingConnections();
-      while (this.urgent.length === 0 && !this.stopped && performance.now() < this.heldUntil) await sleep(5);
     }
     clearInterval(watch);
     this.draining = undefined;
