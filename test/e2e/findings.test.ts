@@ -13,7 +13,7 @@ import { newPlace } from '../support/ledger.js';
 import { mishapScripts, mishapsOf } from '../support/mishaps.js';
 import { overspendingOf } from '../support/overspending.js';
 import { eventually } from '../support/processes.js';
-import { runs } from '../support/quick.js';
+import { runs, slowTest } from '../support/quick.js';
 
 const place = await newPlace();
 let [ledger, other] = [await start(place), await start(place)];
@@ -205,39 +205,42 @@ describe('for random histories with erasures in them', () => {
     expect(gone.filter(({ id }) => text.includes(id))).toEqual([]);
   }
 
-  test('the open findings equal those of verify after each erasure, and after the late records', async () => {
-    const property = fc.asyncProperty(
-      mishapScripts(30),
-      scripts(16),
-      fc.integer({ min: 2, max: 9 }),
-      async (script, odd, batchLength) => {
-        const [mishaps, history] = [await mishapsOf(script), await historyOf(odd)];
-        const spending = await overspendingOf(script.seed);
-        await ledger.register([...mishaps.parties, ...history.parties, ...spending.parties]);
-        const all = [mishaps.steps, history.records, spending.steps];
-        const [early, late] = [
-          all.flatMap((steps) => steps.slice(0, -5)),
-          all.flatMap((steps) => steps.slice(-5)),
-        ];
-        await play(early, batchLength);
-        for (const person of [
-          mishaps.parties[script.seed % 2],
-          history.parties[script.seed % 3],
-          spending.parties[0],
-        ]) {
-          await erase(person);
-          await expectNoErasedText(await expectSameAsVerify(ledger), early);
-        }
-        await play(late, batchLength);
-        await expectSameAsVerify(other);
-      },
-    );
-    await fc.assert(property, { seed: SEED, numRuns: runs(3), endOnFailure: true });
-    expect(erasing.entries).toBeGreaterThan(50);
-    expect(changes(await itemsOf(ledger.client))).toEqual(
-      expect.arrayContaining(['RECEIPT_UNDER_ERASED_CHAIN open', 'ALLOW_OUT_OF_SCOPE erased']),
-    );
-  });
+  slowTest(
+    'the open findings equal those of verify after each erasure, and after the late records',
+    async () => {
+      const property = fc.asyncProperty(
+        mishapScripts(30),
+        scripts(16),
+        fc.integer({ min: 2, max: 9 }),
+        async (script, odd, batchLength) => {
+          const [mishaps, history] = [await mishapsOf(script), await historyOf(odd)];
+          const spending = await overspendingOf(script.seed);
+          await ledger.register([...mishaps.parties, ...history.parties, ...spending.parties]);
+          const all = [mishaps.steps, history.records, spending.steps];
+          const [early, late] = [
+            all.flatMap((steps) => steps.slice(0, -5)),
+            all.flatMap((steps) => steps.slice(-5)),
+          ];
+          await play(early, batchLength);
+          for (const person of [
+            mishaps.parties[script.seed % 2],
+            history.parties[script.seed % 3],
+            spending.parties[0],
+          ]) {
+            await erase(person);
+            await expectNoErasedText(await expectSameAsVerify(ledger), early);
+          }
+          await play(late, batchLength);
+          await expectSameAsVerify(other);
+        },
+      );
+      await fc.assert(property, { seed: SEED, numRuns: runs(3), endOnFailure: true });
+      expect(erasing.entries).toBeGreaterThan(50);
+      expect(changes(await itemsOf(ledger.client))).toEqual(
+        expect.arrayContaining(['RECEIPT_UNDER_ERASED_CHAIN open', 'ALLOW_OUT_OF_SCOPE erased']),
+      );
+    },
+  );
 
   test('so they do for what rests on another chain: a nonce, a supersession and a total', async () => {
     const [gone, kept] = [await story(), await story()];

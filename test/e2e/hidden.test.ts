@@ -6,7 +6,7 @@ import { ask } from '../support/coop.js';
 import { extendedHistoryOf, sendRecords } from '../support/extended-histories.js';
 import { scripts } from '../support/histories.js';
 import { linesOf, serve } from '../support/ledger.js';
-import { runs } from '../support/quick.js';
+import { loadTest, runs } from '../support/quick.js';
 
 // `full` gets a whole history, and `bare` only what one reader may see of it. That reader must not be able to tell.
 const [full, bare] = await Promise.all([serve(), serve()]);
@@ -143,7 +143,7 @@ test('two logs that differ only in hidden records give a limited reader the same
   );
 });
 
-test('the erasure of hidden records changes no answer to a limited reader', async () => {
+loadTest('the erasure of hidden records changes no answer to a limited reader', async () => {
   await fc.assert(
     fc.asyncProperty(scripts(10), scripts(10), async (own, hidden) => {
       const [history, others] = [await extendedHistoryOf(own), await extendedHistoryOf(hidden)];

@@ -6,7 +6,6 @@ import type { Confirmed } from './bundle-confirmations.js';
 import type { Erased } from './bundle-erasures.js';
 import type { BundleStatement } from './bundle-format.js';
 import type { RotationSummary } from './bundle-rotations.js';
-import type { Uncompared } from './erasure-comparison.js';
 import type { PrecheckBatch, PrecheckResults } from './precheck.js';
 import type { StatusStatement } from './status-statement.js';
 
@@ -52,6 +51,14 @@ export type BundleUsage = AuditedUsage & {
   /** False if the bundle's scope may leave out actions under it. More may then be used, and less left. */
   complete: boolean;
 };
+
+/** How many entries are erased in the whole log and not shown in the bundle, so that nobody can tell whether they match. */
+export interface Uncompared {
+  /** Those that the bundle's query may select. */
+  mayMatch: number;
+  /** Those that it does not, by the ledger's word. */
+  others: number;
+}
 
 export interface BundleSummary {
   origin: string;

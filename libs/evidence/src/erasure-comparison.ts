@@ -4,17 +4,9 @@ import { erasedEntriesOf } from '#kinds';
 import { isInPeriod, type Entry } from '#rules';
 import type { EntryLine } from './bundle-format.js';
 import type { BundleHoldings } from './bundle-holdings.js';
-import type { BundleSummary } from './bundle-report.js';
+import type { BundleSummary, Uncompared } from './bundle-report.js';
 import { IndexSet } from './index-set.js';
 import type { Omission } from './omissions.js';
-
-/** How many entries are erased in the whole log and not shown in the bundle, so that nobody can tell whether they match. */
-export interface Uncompared {
-  /** Those that the bundle's query may select. */
-  mayMatch: number;
-  /** Those that it does not, by the ledger's word. */
-  others: number;
-}
 
 /** Compares a filtered bundle with the erasures of the whole log, which may have come before the bundle or after it. */
 export class ErasureComparison {

@@ -2,8 +2,7 @@ import { listed } from '#audit';
 import { quote } from '#hacp';
 import { unique } from '#rules';
 import type { Erased } from './bundle-erasures.js';
-import type { BundleSummary } from './bundle-report.js';
-import type { Uncompared } from './erasure-comparison.js';
+import type { BundleSummary, Uncompared } from './bundle-report.js';
 import { counted } from './plural.js';
 
 const entries = (count: number): string => counted(count, 'entry', 'entries');

@@ -87,12 +87,6 @@ export class FindingIndex {
     return this.select('idx', indexes);
   }
 
-  /** Those of these entries that there is an item about. */
-  async withItems(indexes: readonly number[]): Promise<number[]> {
-    const text = (list: string) => `select distinct idx from findings where idx in ${list}`;
-    return (await selectIn<{ idx: number }>(this.db, text, indexes)).map(({ idx }) => idx);
-  }
-
   totals(indexes: readonly number[]): Promise<ReadModelTables['totals'][]> {
     return selectIn(this.db, (list) => `select idx, total from totals where idx in ${list}`, indexes);
   }

@@ -15,6 +15,7 @@ import { cursorOf, openAmong, parseRow, placeOfCursor, toldOf } from './stored-f
 /** A follower gets a page at least this often, so that it can tell a quiet log from a dead connection. */
 const HEARTBEAT_MS = 4000;
 const PAGE_ITEMS = 256;
+const PACE_MS = 2000;
 
 type Counted = Pick<FindingCount, 'code' | 'severity'> & { count: number };
 
@@ -92,6 +93,11 @@ export class Findings {
   async untilJudged(size: number, signal: AbortSignal): Promise<void> {
     const until = AbortSignal.any([signal, this.watcher.stopping.signal]);
     while ((await this.watcher.judged(size, until)) < size) until.throwIfAborted();
+  }
+
+  /** Gives the judge a moment to reach a size. A long job calls it between steps, so that alerts do not queue behind all of them. */
+  async keepPace(size: number): Promise<void> {
+    await this.watcher.judged(size, undefined, PACE_MS);
   }
 
   /** The cursors of those of these items, read earlier, whose text has been erased since. */

@@ -34,10 +34,10 @@ export class ProgressWatcher implements OnModuleDestroy {
   }
 
   /** Waits a while for the log to be judged up to a size, and gives the size that is judged then. */
-  async judged(size: number, signal?: AbortSignal): Promise<number> {
+  async judged(size: number, signal?: AbortSignal, ms = MAX_WAIT_MS): Promise<number> {
     const before = (await this.read()).size;
     if (before >= size) return before;
-    await this.until((progress) => progress.size >= size, MAX_WAIT_MS, signal);
+    await this.until((progress) => progress.size >= size, ms, signal);
     return (await this.read()).size;
   }
 

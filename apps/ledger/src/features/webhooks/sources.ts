@@ -11,8 +11,10 @@ import { ofErasure, ofFeedItem, ofFinding, type Occurrence } from './messages.js
 /** Small, since a part stays in memory for each queue that is full. */
 const PART_BYTES = 32 * 1024;
 
-/** How many of the findings that one erasure entry ends get an event each. It may end a hundred thousand. */
+/** How many of the findings that an erasure ends get an event each. It may end a hundred thousand. */
 const ERASED_EVENTS = { violation: 10, notice: 0 };
+/** A large erasure takes many entries. Those that follow each other within this time count as one. */
+const SAME_ERASURE_MS = 60_000;
 
 /** A cursor, and the event that stands just before it if there is one. */
 export interface Step {
@@ -40,12 +42,15 @@ export class Sources {
     cursor: string,
     signal: AbortSignal,
   ): AsyncGenerator<Step> {
-    let erased = { by: 0, count: 0 };
+    const erased = { at: -Infinity, count: 0, summedUp: 0 };
     const occurrenceOf = (item: FindingItem) => {
       if (item.erasure === undefined) return ofFinding(item);
-      if (item.erasure !== erased.by) erased = { by: item.erasure, count: 0 };
-      const over = erased.count++ - ERASED_EVENTS[severity];
-      return over < 0 ? ofFinding(item) : over === 0 ? ofErasure(item) : undefined;
+      const at = Date.parse(item.changedAt);
+      Object.assign(erased, { at, count: at - erased.at > SAME_ERASURE_MS ? 1 : erased.count + 1 });
+      if (erased.count <= ERASED_EVENTS[severity]) return ofFinding(item);
+      if (erased.summedUp === item.logSize) return undefined;
+      erased.summedUp = item.logSize;
+      return ofErasure(item);
     };
     for await (const page of this.findings.follow({ severity, cursor }, signal)) {
       for (const item of page.items) yield { occurrence: occurrenceOf(item), cursor: item.cursor };

@@ -4,6 +4,7 @@ import { CommandBus, EventBus } from '@nestjs/cqrs';
 import { Refusal } from '#hacp';
 import { erasableUnder, Ledger, type ConfirmedView } from '../../../core/index.js';
 import { Sessions } from '../../coop/index.js';
+import { Findings } from '../../findings/index.js';
 import { Administer, OperatorEntryLogged } from '../../registry/index.js';
 import { heldEntries } from '../holds/held-entries.js';
 import { HoldStore } from '../holds/hold-store.js';
@@ -25,6 +26,7 @@ export class Eraser {
     private readonly holds: HoldStore,
     private readonly cited: CitedSessions,
     private readonly sessions: Sessions,
+    private readonly findings: Findings,
     private readonly commands: CommandBus,
     private readonly events: EventBus,
   ) {}
@@ -62,8 +64,10 @@ export class Eraser {
       if (left === 0) return;
       if (left < fewest) [attempt, fewest] = [1, left];
       try {
-        for await (const { index } of this.ledger.erase({ reason, submitter, chains }))
+        for await (const { index } of this.ledger.erase({ reason, submitter, chains })) {
           this.events.publish(new OperatorEntryLogged('erasure', index, submitter));
+          await this.findings.keepPace(index);
+        }
         return;
       } catch (error) {
         const hasLogMoved =

@@ -4,7 +4,7 @@ import { slices } from '#sql';
 import { keyOfDigest, keyText, type FindingIndex } from '../../../core/index.js';
 import { redacted, sourcesOf } from '../erased-items.js';
 import { itemsAround } from '../items-around.js';
-import { lastAmong, type ParsedRow } from '../stored-finding.js';
+import { lastAmong, openAmong, parseRow, type ParsedRow } from '../stored-finding.js';
 import { Affected } from './affected.js';
 import type { Batch } from './batch.js';
 import type { Changes } from './changes.js';
@@ -67,19 +67,20 @@ export class Erasures {
     await writer.forget([...erased]);
   }
 
-  /** Notes what is still logged under the chains that an erasure closes, or takes links from, and what rests on that. */
-  private async close({ record, index }: ErasureEntry, batch: Batch): Promise<void> {
-    const { pause, records, erasures } = this.parts;
-    const closings = await erasures.closingsOf(record.decisions.map((decision) => decision.index));
-    const closers = new Map(closings.reverse().map(({ decision, idx }) => [decision, idx]));
-    const ids = [
-      ...record.decisions.filter((decision) => closers.get(decision.index) === index),
-      ...erasedEntriesOf(record).filter(({ kind }) => kind === 'decision' || kind === 'mandate'),
-    ].map(({ id }) => keyText(keyOfDigest(id)));
+  /**
+   * Notes what is still logged under the Decisions and Mandates that an erasure takes, and what rests on that. They go
+   * last, so little is left. Doing this when a Decision is closed would put all of its findings into one batch.
+   */
+  private async close({ record }: ErasureEntry, batch: Batch): Promise<void> {
+    const { pause, records } = this.parts;
+    const ids = erasedEntriesOf(record)
+      .filter(({ kind }) => kind === 'decision' || kind === 'mandate')
+      .map(({ id }) => keyText(keyOfDigest(id)));
     if (ids.length === 0) return;
     const under = await Affected.under(unique(ids), batch, records.index, pause);
-    for (const some of slices(under, 512)) {
-      for (const each of await this.stored.withItems(some)) this.outdated.add(each);
+    for (const some of slices(under, 128)) {
+      for (const row of openAmong((await this.stored.about(some)).map(parseRow)))
+        this.outdated.add(row.index);
       await pause();
     }
     for (const each of await this.stored.dependentsOf(under, pause)) this.outdated.add(each);
