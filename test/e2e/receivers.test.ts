@@ -4,14 +4,15 @@ import { digestOf } from '#hacp';
 import { Stores } from '#storage';
 import { loadConfig } from '../../apps/ledger/src/config/config.js';
 import { story } from '../support/cast.js';
-import { newPlace, serve } from '../support/ledger.js';
+import { newPlace } from '../support/ledger.js';
 import { atEnd, eventually } from '../support/processes.js';
 import { loadTest, slowTest } from '../support/quick.js';
+import { start } from '../support/in-process.js';
 import { keyFileOf } from '../support/key-file.js';
 
 const place = await newPlace();
-const ledger = await serve(place);
-const replica = await serve(place);
+const ledger = await start(place);
+const replica = await start(place);
 const { client, verifierKey } = ledger;
 const stores = await Stores.open(loadConfig(place));
 atEnd(() => stores.close());

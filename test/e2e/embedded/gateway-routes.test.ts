@@ -418,3 +418,10 @@ loadTest('with a key that is not registered, it allows nothing, and its log says
   await unfit.printed(/"error".*RECEIVER_KEY_UNFIT/);
   expect(api.requests).toEqual([]);
 });
+
+test("the gateway's mirror reports its position under the gateway's name", () =>
+  eventually(async () =>
+    expect((await ledger.client.receivers.list()).items).toContainEqual(
+      expect.objectContaining({ name: expect.stringMatching(/^gateway on /), state: 'current' }),
+    ),
+  ));

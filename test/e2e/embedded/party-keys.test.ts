@@ -4,14 +4,15 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { LedgerClient } from '#client';
 import { act, AUDIENCE, decide, fromNow, HOUR, mandate, party, receipt, story } from '../../support/cast.js';
-import { serve } from '../../support/ledger.js';
+import { newPlace } from '../../support/ledger.js';
 import { device } from '../../support/personal-keys.js';
 import { atEnd, tempDir } from '../../support/processes.js';
 import { loadTest } from '../../support/quick.js';
+import { start } from '../../support/in-process.js';
 import { keyFileOf } from '../../support/key-file.js';
 import { holderOf, rotation } from '../../support/successor-keys.js';
 
-const ledger = await serve();
+const ledger = await start(await newPlace());
 const { client: admin, url, verifierKey } = ledger;
 const clientFor = async (...grant) =>
   new LedgerClient({ url, verifierKey, retries: 0, token: await ledger.token(...grant) });
