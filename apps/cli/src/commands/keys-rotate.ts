@@ -1,8 +1,8 @@
-import { closeSync, existsSync, fsyncSync, linkSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { chmodSync, existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { isOutage, quote } from '#hacp';
 import { MAX_OVERLAP_SECONDS } from '#rules';
+import { createFile } from '#secret-files';
 import { clientCommand, connect, type ConnectOptions } from '../connect.js';
 import { secondsIn } from '../duration.js';
 import {
@@ -81,20 +81,11 @@ async function successorIn(file: string, current: Identity, { out, newKeyId }: O
 const datedId = (controller: string): string =>
   `${controller}#${new Date().toISOString().slice(0, 10)}-${crypto.randomUUID().slice(0, 8)}`;
 
-/** After a kill or a power cut, the file is whole or absent. A link, unlike a rename, never replaces a file. */
 function writeWhole(file: string, text: string, mode = 0o600): void {
-  const draft = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, text, { flag: 'wx', mode, flush: true });
-    linkSync(draft, file);
+    createFile(file, text);
+    chmodSync(file, mode);
   } catch (error) {
     throw wrongCall(`cannot write ${file} (${(error as NodeJS.ErrnoException).code}). Nothing was sent`);
-  } finally {
-    rmSync(draft, { force: true });
   }
-  // Windows cannot flush a folder.
-  if (process.platform === 'win32') return;
-  const folder = openSync(dirname(file), 'r');
-  fsyncSync(folder);
-  closeSync(folder);
 }

@@ -13,7 +13,7 @@ import {
   type Purpose,
   type StateCipher,
 } from './kms/index.js';
-import { createFile, DRAFT_SUFFIX, filesIn, readIfPresent } from './secret-files.js';
+import { createFile, DRAFT_SUFFIX, filesIn, readIfPresent } from '#secret-files';
 import { isSigningKeyFile } from './signing-keys.js';
 
 const ADMIN_TOKEN_FILE = 'admin-token';

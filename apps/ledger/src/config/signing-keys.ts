@@ -7,7 +7,7 @@ import { keyPair, type KeyPair } from '#key-pair';
 import { badSetting, type Config } from './config.js';
 import { runKeyCommand } from './key-command.js';
 import { inClear, isWrapped, unwrap, wrap } from './kms/index.js';
-import { createFile, filesIn, readIfPresent, removeFile } from './secret-files.js';
+import { createFile, filesIn, readIfPresent, removeFile } from '#secret-files';
 
 export const signingKeyPath = (config: Config): string => join(config.dataDir, 'signing-key.pem');
 

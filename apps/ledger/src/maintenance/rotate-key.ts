@@ -6,7 +6,7 @@ import { rotationRefusal, type RotationStep } from '#rules';
 import { Stores, type State } from '#storage';
 import { verifierKey, type VerifierKey } from '#tlog';
 import { variableOf, type Config } from '../config/config.js';
-import { removeFile } from '../config/secret-files.js';
+import { removeFile } from '#secret-files';
 import { secretDrafts } from '../config/secrets.js';
 import {
   dropSigningKey,

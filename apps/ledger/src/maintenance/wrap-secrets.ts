@@ -13,7 +13,7 @@ import {
   wrapDataKey,
   wrappingKeyOf,
 } from '../config/kms/index.js';
-import { removeFile, replaceFile } from '../config/secret-files.js';
+import { removeFile, replaceFile } from '#secret-files';
 import { secretDrafts, secretFiles } from '../config/secrets.js';
 import { keyFileOf, signingKeysIn } from '../config/signing-keys.js';
 import { convertState, scrubState } from './convert-state.js';
