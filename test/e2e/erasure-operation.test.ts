@@ -226,7 +226,7 @@ loadTest('backup, restore and migrate-store take holds along', async () => {
 });
 
 loadTest(
-  'killed after any step, an erasure finishes by itself or never began, and takes nothing else',
+  'killed after any step, an erasure finishes by itself, and takes nothing else',
   async () => {
     const place = await newPlace();
     const env = {
@@ -250,7 +250,7 @@ loadTest(
       await before.close();
 
       // Each start destroys the keys of the sessions erased so far once more, which counts as a step.
-      const skipped = killedAfter.length > 1 ? 1 : 0;
+      const skipped = step > 1 ? 1 : 0;
       const dying = launch(process.execPath, ['test/support/dying-ledger.js', String(step + skipped)], {
         env,
       });
@@ -263,28 +263,23 @@ loadTest(
 
       const after = await start(place);
       await eventually(() => isIdle(after));
-      // The first step is inside the transaction that stores the confirmation.
-      if (step === 1)
-        expect([await after.size(), await served(after, [gone.decision])]).toEqual([size, [gone.decision]]);
-      else {
-        await expectGone(after, place, {
-          ...gone,
-          records: [...gone.records.slice(0, 6), ...gone.records.slice(-5)],
-        });
-        const { items } = (await after.http(`/v1/records?kind=erasure&cursor=${size - 1}`)).json;
-        const named = items.flatMap(({ record }) =>
-          record.decisions.flatMap(({ entries }) => entries.map(({ index }) => index)),
-        );
-        const [[first, last], ...rest] = planned.indexes;
-        expect([named.sort((x, y) => x - y), rest]).toEqual([
-          Array.from({ length: last - first + 1 }, (_, i) => first + i),
-          [],
-        ]);
-        expect([await isReadable(after, gone.session), await after.statusOf(gone.root)]).toEqual([
-          false,
-          'REVOKED',
-        ]);
-      }
+      await expectGone(after, place, {
+        ...gone,
+        records: [...gone.records.slice(0, 6), ...gone.records.slice(-5)],
+      });
+      const { items } = (await after.http(`/v1/records?kind=erasure&cursor=${size - 1}`)).json;
+      const named = items.flatMap(({ record }) =>
+        record.decisions.flatMap(({ entries }) => entries.map(({ index }) => index)),
+      );
+      const [[first, last], ...rest] = planned.indexes;
+      expect([named.sort((x, y) => x - y), rest]).toEqual([
+        Array.from({ length: last - first + 1 }, (_, i) => first + i),
+        [],
+      ]);
+      expect([await isReadable(after, gone.session), await after.statusOf(gone.root)]).toEqual([
+        false,
+        'REVOKED',
+      ]);
       expect([await served(after, staying), await isReadable(after, other.session)]).toEqual([staying, true]);
       await after.close();
       if (answer) break;

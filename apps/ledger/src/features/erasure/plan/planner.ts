@@ -74,7 +74,10 @@ async function* candidatesOf(
     const link = (await snapshot.facts.links([decision])).get(decision);
     if (link?.kind === 'mandate')
       throw notADecision(decision, `erase its Decision, ${quote(link.decisionRef)}`);
-    if (link) return yield { recorded: [link.index] };
+    if (link) {
+      yield { recorded: [link.index] };
+      return;
+    }
     const found = (await snapshot.erasures.ofIds([decision])).get(decision);
     if (!found) throw notFound('the Decision');
     if (found.index !== found.decision) throw notADecision(decision, 'it is erased already');
