@@ -57,7 +57,7 @@ test('every code that the source throws, answers or looks for is in ERROR_CODES'
 test.each([
   ['an argument of Refusal', 'libs/hacp/src/parse-record.ts', 'PROOF_MISSING'],
   ['an argument of checkAs', 'libs/hacp/src/parse-record.ts', 'PROOF_MALFORMED'],
-  ['a comparison', 'libs/client/src/mirror.ts', 'FORMAT_TOO_NEW'],
+  ['a comparison', 'libs/agent/src/authority.ts', 'NOT_FOUND'],
   ['a member', 'libs/client/src/transport.ts', 'TOO_LARGE'],
 ])('the search finds a code that is %s', (_, file, code) => {
   const found = literalsIn(program.getSourceFile(file)).filter(isUsedAsCode);
