@@ -1,21 +1,25 @@
 import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { toBase64 } from '#bytes';
 import { RevocationMirror } from '#client';
 import { keyPair } from '#key-pair';
 import { finishKeyRotation, loadConfig, rotateKey } from '#ledger';
 import { contentOf } from '#rules';
+import { run } from '#sql';
 import { Stores } from '#storage';
 import { openCore, submissionOf } from '../../apps/ledger/src/core/index.js';
 import { Sequencer } from '../../apps/ledger/src/core/sequence/sequencer.js';
 import { CheckpointStore } from '../../apps/ledger/src/core/sign/checkpoint-store.js';
 import { KeyUpkeep } from '../../apps/ledger/src/core/sign/key-upkeep.js';
+import { LISTEN_MS } from '../../apps/ledger/src/core/sign/roll-call.js';
 import { revoke, story } from '../support/cast.js';
 import { start } from '../support/in-process.js';
 import { linesOf, newPlace, serve } from '../support/ledger.js';
 import { keepWriting } from '../support/load.js';
 import { atEnd, eventually, tempFile } from '../support/processes.js';
 import { loadTest, slowTest } from '../support/quick.js';
-import { clockOff, expectSignedBy, metric, nameOf, pemOf, signersOf } from '../support/rotation.js';
+import { clockOff, expectSignedBy, keysIn, metric, nameOf, pemOf, signersOf } from '../support/rotation.js';
 
 const cast = await story();
 const { id } = cast.child;
@@ -134,6 +138,44 @@ test('while writes are held back for a step, an urgent one still goes in', async
   await Promise.all([held, submit('urgent', true)]);
   expect(answers).toEqual(['free', 'urgent', 'held']);
   await sequencer.stop();
+});
+
+/** Has every replica in this process give this answer to a roll call, while `work` runs. */
+async function answering(answer, work) {
+  const { answer: own } = KeyUpkeep.prototype;
+  KeyUpkeep.prototype.answer = async function () {
+    return { now: Date.now(), keys: await answer(this.parts) };
+  };
+  await work().finally(() => (KeyUpkeep.prototype.answer = own));
+}
+
+const publicOf = (keys) => keys.map(({ publicKey }) => toBase64(publicKey));
+
+slowTest('a command that has lost its turn keeps the new key, which another may have logged', async () => {
+  const { config } = await start(await newPlace());
+  const next = keyPair();
+  const takeTurn = ({ state }) => run(state, "delete from leases where name = 'rotate-key'").then(() => []);
+  await answering(takeTurn, () => expect(rotateKey(config, next)).rejects.toThrow('lacks the new key'));
+  expect(publicOf(keysIn(config.dataDir))).toContain(toBase64(next.publicKey));
+});
+
+slowTest('a replica that gets the new key only after the end still deletes the old one', async () => {
+  const late = await start(await newPlace());
+  const { dataDir } = late.config;
+  const [[old], next] = [keysIn(dataDir), keyPair()];
+  const config = { ...late.config, signingKeyFile: pemOf(old, next) };
+  await answering(
+    () => publicOf([old, next]),
+    () => rotateKey(config, next).then(() => finishKeyRotation(config)),
+  );
+  expect((await late.http(STATUS)).status).toBe(503);
+  await sleep(2 * LISTEN_MS);
+
+  writeFileSync(join(dataDir, 'signing-key-0123456789abcdef.pem'), pemOf(next));
+  await eventually(async () => {
+    expect((await late.http(STATUS)).status).toBe(200);
+    expect(publicOf(keysIn(dataDir))).toEqual(publicOf([next]));
+  });
 });
 
 loadTest('three rotations under load cost no request, and a mirror on the first key stays open', async () => {

@@ -1,4 +1,5 @@
-import { signKeyRotation, successorOf } from '#rules';
+import { successorOf } from '#kinds';
+import { signKeyRotation } from '#rules';
 
 /** A key of `cast.ts` or `personal-keys.ts`, in the form that signs a rotation. */
 export const holderOf = ({ key, sign }) => ({ ...key, sign });

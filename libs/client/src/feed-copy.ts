@@ -155,9 +155,10 @@ export class FeedCopy {
    * A thief's statement may be dated ahead, or have a count that no true one reaches. So the first statement from after the end
    * of a key replaces all before it. The feed only grows, so it cannot have fewer items than they proved.
    */
-  private startAfresh({ size, count }: FreshnessStatement): void {
+  private startAfresh({ count, rotations = [] }: FreshnessStatement): void {
     for (const [end, isPassed] of this.ends) {
-      if (isPassed || size <= end.size) continue;
+      // Its size would not tell, since other entries may come between the size that an end names and the end's own entry.
+      if (isPassed || !rotations.some(({ step, from }) => step === end.step && from === end.from)) continue;
       this.ends.set(end, true);
       this.fresh = undefined;
       if (count < this.count) this.fault = 'FORKED';

@@ -122,6 +122,40 @@ describe("a thief's statement that never expires, taken before the end was known
   });
 });
 
+test('a late statement from just before the end was logged is no fork', async () => {
+  const { mirror, send } = mirrorOf(old);
+  // On a busy log, entries get in between the size that an end names and the end itself.
+  const overlap = (items, size) =>
+    freshness(both(old, next), items, { after: size, size, rotations: [handover] });
+  expect(await send(noise, ending, overlap([noise, ending], 14))).toBe('REVOKED');
+  await mirror.trust.follower.learn([handover, end]);
+  expect(await send(overlap([noise], 13))).toBe('REVOKED');
+});
+
+test.each([
+  ['a status', { type: 'status' }],
+  ['a statement of a later version', { type: 'freshness', v: 2 }],
+])('%s that is stapled cannot bring a rival handover into the store', async (_, kind) => {
+  const store = memoryRotations([handover, end]);
+  const { mirror, send } = mirrorOf(old, store);
+  const claim = { asOf: iso(T), expiresAt: iso(T + HOUR), size: 1, root: toBase64(root) };
+  const rotations = [await step('handover', thief, 10)];
+  const chainDigest = chainDigestOf(chainAmong(cast.root.id, [cast.decision, cast.root]));
+  const members = {
+    ...kind,
+    objectRef: cast.root.id,
+    status: 'NOT_REVOKED',
+    chainDigest,
+    ...claim,
+    rotations,
+  };
+  const stapled = await signStatement(members, old, new Date(T));
+  await expect(checkStapledStatus(stapled, held, { ...mirror.trust, maxAgeMs: HOUR })).rejects.toMatchObject({
+    code: 'LEDGER_KEY_ENDED',
+  });
+  expect([await send(noise, afterEnd()), store.steps]).toEqual(['NOT_REVOKED', [handover, end]]);
+});
+
 test('a rival handover closes a mirror for good, until its pin is replaced', async () => {
   const store = memoryRotations();
   const rival = freshness(both(old, thief), [noise], { rotations: [await step('handover', thief, 10)] });

@@ -9,10 +9,10 @@ import {
   speaksFor,
   type SignedRecord,
 } from '#hacp';
+import { checkSuccessor } from '#kinds';
 import {
   Auditor,
   checkSignature,
-  checkSuccessor,
   checkVoucherSignature,
   contentOf,
   evidenceFindings,

@@ -144,26 +144,36 @@ describe('the thief of the first key', () => {
     expect(await outcome(small, [b], { against: small })).toBe('NOTE_KEY_UNKNOWN');
   });
 
-  test('cannot pass the true start of the log off as all that there was an hour later', async () => {
-    const slow = new RotatingLog().add(...cast.parties);
-    const early = await slow.bundle();
-    await slow.add(...cast.chain).handOver(b);
-    const late = new Date(slow.start + HOUR);
-    const step = await signRotationStep('end', await slow.head(), slow.signer, late);
-    slow.rotations.push(step);
-    Object.assign(slow.add({ kind: 'ledger-key', record: step }), { signer: b });
-    const against = await textOf(await slow.bundle(), b);
-    expect(await outcome(await forged(early, a), [b], { against })).toBe('authentic');
-    expect(await outcome(await forged(early, a, { asOf: late.toISOString() }), [b], { against })).toBe(
-      'BUNDLE_INCOMPLETE',
-    );
-  });
+  test.each(['during', 'after'])(
+    'cannot pass the true start of the log off as all that there was an hour later, %s the overlap',
+    async (when) => {
+      const slow = new RotatingLog().add(...cast.parties);
+      const early = await slow.bundle();
+      await slow.add(...cast.chain).handOver(b);
+      const late = new Date(slow.start + HOUR);
+      if (when === 'after') {
+        const step = await signRotationStep('end', await slow.head(), slow.signer, late);
+        slow.rotations.push(step);
+        Object.assign(slow.add({ kind: 'ledger-key', record: step }), { signer: b });
+      }
+      const against = await textOf(await slow.bundle(), slow.signer);
+      expect(await outcome(await forged(early, a), [b], { against })).toBe('authentic');
+      expect(await outcome(await forged(early, a, { asOf: late.toISOString() }), [b], { against })).toBe(
+        'BUNDLE_INCOMPLETE',
+      );
+    },
+  );
 
   test('is held to the end that only the whole log shows', async () => {
     const text = await forged(filtered(after), a);
     for (const pin of [a, b])
       expect(await outcome(text, [pin], { against: last.text })).toBe('LEDGER_KEY_ENDED');
   });
+});
+
+test("the thief of the second key cannot close a bundle that has the first key's checkpoint", async () => {
+  const text = await textOf({ ...before, about: { ...before.about, rotations: [handover] } }, b);
+  expect(await outcome(text, [a], { known: log.rotations })).toBe('STATEMENT_KEY_UNKNOWN');
 });
 
 describe('a ledger', () => {

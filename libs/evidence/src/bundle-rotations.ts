@@ -1,6 +1,7 @@
 import { toBase64 } from '#bytes';
 import { Refusal, sameJson } from '#hacp';
-import { Groups, rotationRefusal, signingKeysOf, type LedgerRecord, type RotationStep } from '#rules';
+import { rotationRefusal, signingKeysOf } from '#kinds';
+import { Groups, type LedgerRecord, type RotationStep } from '#rules';
 import type { VerifySignature } from '#signature';
 import type { Checkpoint, Hash } from '#tlog';
 import type { BundleStatement, EntryLine } from './bundle-format.js';

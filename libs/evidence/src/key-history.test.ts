@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { verifySignature as verify } from '#ed25519';
+import { MAX_ROTATION_STEPS } from '#rules';
 import { leafHash } from '#tlog';
 import { signed } from '../../../test/support/forge.js';
 import { both, memoryRotations, newSigner } from '../../../test/support/rotating-log.js';
@@ -86,6 +87,23 @@ test.each([
   expect(verdict(forked, c, {})).toBe('ROTATION_FORKED');
   expect(verdict(await from([a], forked.steps), a, {})).toBe('ROTATION_FORKED');
   expect(verdict(await from([b], forked.steps), c, {})).toBe('counts');
+});
+
+test('a thief who hands a key on as often as is allowed cannot keep the true steps out', async () => {
+  const invented = [];
+  for (let [holder, size] = [b, 10]; invented.length < MAX_ROTATION_STEPS; size += 2) {
+    const to = newSigner();
+    invented.push(await step('handover', holder, to, size), await step('end', holder, to, size + 1));
+    holder = to;
+  }
+  const fooled = await from([a], [steps[0], ...invented.slice(0, -2)]);
+  await expect(fooled.follow(invented, verify)).rejects.toMatchObject({ code: 'ROTATION_INVALID' });
+  const corrected = await fooled.follow(steps, verify);
+  for (const history of [corrected, await from([a], corrected.steps)])
+    expect(verdict(history, b, {})).toBe('ROTATION_FORKED');
+
+  const pinnedLater = await from([b], invented);
+  expect(verdict(await pinnedLater.follow(steps, verify), b, {})).toBe('ROTATION_FORKED');
 });
 
 test('the old key cannot make a fork of a true step by signing it again', async () => {

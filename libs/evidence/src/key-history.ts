@@ -123,13 +123,14 @@ export class KeyHistory {
     if (!step || this.fork) return this;
     pending.delete(step);
     if (this.has(step)) return this.extend(pending, verify);
-    if (this.steps.length >= MAX_ROTATION_STEPS * this.pins.length)
-      throw invalidStep(`a log has at most ${MAX_ROTATION_STEPS} steps`);
     await openRotationStep(step, verify);
     const rival = this.steps.find(
       (known) => known.from === step.from && (known.to !== step.to || known.step === step.step),
     );
     const keys = this.believes(step.to) ? this.keys : [...this.keys, parseVerifierKey(step.to)];
+    // The limit is on new keys and spares a fork, so that a thief who has used it up cannot keep the true steps out.
+    if (!rival && keys.length > (1 + MAX_ROTATION_STEPS / 2) * this.pins.length)
+      throw invalidStep(`a log changes its key at most ${MAX_ROTATION_STEPS / 2} times`);
     return new KeyHistory(this.pins, keys, [...this.steps, step], rival && [rival, step]).extend(
       pending,
       verify,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkAs, cut, Proof, quote, Refusal } from '#hacp';
+import { checkAs, cut, isObject, Proof, quote, Refusal } from '#hacp';
 import { MAX_ROTATION_STEPS } from '#rules';
 import type { Claim } from './key-history.js';
 import { checkProofs, type Signed } from './statement-proofs.js';
@@ -40,23 +40,38 @@ export async function openStatement<T extends { type: string; proof: Proof }>(
   { current }: Pick<Claim, 'current'> = {},
 ): Promise<T> {
   const { error } = schema.safeParse(value);
-  if (!error) return checkSigned(value as T, trust, current);
+  const rotations = rotationsIn(schema, value);
+  if (!error) return checkSigned(value as T, trust, { current, rotations });
   const { data: any } = AnyStatement.safeParse(value);
   const isOfNewVersion = any && !(any.v === 1 && KNOWN_TYPES.includes(any.type));
   // A list of values may have grown, such as the kinds of entry or the causes of a revocation.
   const hasNewValues = error.issues.every(({ code, path }) => code === 'invalid_value' && path[0] !== 'type');
   if (!any || !(isOfNewVersion || hasNewValues)) return checkAs(schema, value, 'STATEMENT_MALFORMED');
-  await checkSigned(value as typeof any, trust, current);
+  await checkSigned(value as typeof any, trust, { current, rotations });
   const what = isOfNewVersion ? `of version ${any.v}` : `with a value of ${error.issues[0]?.path.join('.')}`;
   throw formatTooNew(`a ${quote(any.type)} statement ${what}`);
 }
 
-async function checkSigned<T extends Signed>(statement: T, trust: Trust, current?: boolean): Promise<T> {
-  const { proof, nextProof, size, asOf, rotations } = statement as T & Claim & { rotations?: unknown };
+/**
+ * The steps that a statement lists, if its format has that member. Anyone may staple a status, so one that could bring
+ * steps would let the thief of an ended key stop any receiver with a rival handover.
+ */
+function rotationsIn(schema: z.ZodType, value: unknown): unknown[] | undefined {
+  if (!isObject(value) || !Array.isArray(value.rotations)) return undefined;
+  const isListed = schema instanceof z.ZodObject && 'rotations' in schema.shape;
+  return isListed ? value.rotations.slice(0, MAX_ROTATION_STEPS) : undefined;
+}
+
+async function checkSigned<T extends Signed>(
+  statement: T,
+  trust: Trust,
+  { current, rotations }: Pick<Claim, 'current'> & { rotations?: unknown[] },
+): Promise<T> {
+  const { proof, nextProof, size, asOf } = statement as T & Claim;
   const { history, signer } = await findSigner(
     {
       named: [proof, ...(nextProof ? [nextProof] : [])].map(({ verificationMethod }) => verificationMethod),
-      rotations: Array.isArray(rotations) ? rotations.slice(0, MAX_ROTATION_STEPS) : undefined,
+      rotations,
       signersAmong: (keys) => checkProofs(statement, keys, trust.verify),
     },
     trust,

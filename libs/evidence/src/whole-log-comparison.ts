@@ -103,14 +103,14 @@ export class WholeLogComparison implements BundleListener {
     };
   }
 
-  /** The thief of an ended key can sign a true, early part of the log, and date it later to hide what came between. */
+  /** The thief of a key that has handed over can sign a true, early part of the log, and date it later to hide what came between. */
   private postdating(): Fault | undefined {
     const { rotation, size, asOf } = this.filtered;
-    if (!rotation?.endedAt || !(Date.parse(this.firstLaterAt ?? '') < Date.parse(asOf) - MAX_UNSEEN_MS))
+    if (!rotation?.replacedBy || !(Date.parse(this.firstLaterAt ?? '') < Date.parse(asOf) - MAX_UNSEEN_MS))
       return undefined;
     return {
       code: 'BUNDLE_INCOMPLETE',
-      message: `it is dated ${asOf}, and ends before entry ${size}, which was recorded at ${this.firstLaterAt}. Its key has ended, and may be stolen`,
+      message: `it is dated ${asOf}, and ends before entry ${size}, which was recorded at ${this.firstLaterAt}. Its key has been replaced, and may be stolen`,
       entries: [size],
     };
   }

@@ -35,13 +35,7 @@ export {
   usageOf,
   type Tally,
 } from './budget.js';
-export {
-  MAX_ROTATION_STEPS,
-  rotationRefusal,
-  RotationStep,
-  signingKeysOf,
-  type LedgerKeys,
-} from './rotation.js';
+export { MAX_ROTATION_STEPS, RotationStep } from './rotation.js';
 export { approvalsAt, countingReviews, isRefused, mayReview, type SignedReview } from './review.js';
 export {
   chainAmong,
@@ -110,14 +104,7 @@ export {
   VouchedKey,
 } from './keys.js';
 export { checkVoucherSignature, isVouchedBy, voucherFault, vouchFor } from './voucher.js';
-export {
-  checkRotationSignatures,
-  checkSuccessor,
-  KeyRotation,
-  MAX_OVERLAP_SECONDS,
-  signKeyRotation,
-  successorOf,
-} from './key-rotation.js';
+export { KeyRotation, MAX_OVERLAP_SECONDS, signKeyRotation } from './key-rotation.js';
 export { cascadeOf } from './cascade.js';
 export { objectsActedOn, personalUseFault } from './personal-use.js';
 export { isUnderParties } from './under-parties.js';

@@ -2,7 +2,8 @@ import { signRotationStep } from '#evidence';
 import { Refusal } from '#hacp';
 import { KeyFileError } from '#key-file';
 import type { KeyPair } from '#key-pair';
-import { rotationRefusal, type RotationStep } from '#rules';
+import { rotationRefusal } from '#kinds';
+import type { RotationStep } from '#rules';
 import { Stores, type State } from '#storage';
 import { verifierKey, type VerifierKey } from '#tlog';
 import { variableOf, type Config } from '../config/config.js';
@@ -54,6 +55,7 @@ interface Rotation {
   config: Config;
   state: State;
   ledger: Ledger;
+  lease: Lease;
   /** The whole log, after any other `rotate-key` has ended. */
   snapshot: Snapshot;
 }
@@ -93,7 +95,9 @@ export function rotateKey(config: Config, newKey: KeyPair, options: OpenOptions 
       requireKeysOn(roll, [keys.key, next]);
       at = latestTimeOf(roll, rotation.ledger);
     } catch (error) {
-      if (!isHeld) await dropSigningKey(config, newKey.publicKey);
+      // If this command was suspended, another may have taken over and logged the very same key.
+      if (!isHeld && (await rotation.lease.renew().catch(() => false)))
+        await dropSigningKey(config, newKey.publicKey);
       throw error;
     }
     return (await log('handover', next, { roll, at }, rotation)).rotated;
@@ -195,7 +199,13 @@ async function alone(
         throw refused('another rotate-key is running');
       keeping = lease.keep(done.signal).catch(() => undefined);
       const { ledger } = core;
-      return await step({ config, state, ledger, snapshot: await ledger.read(({ snapshot }) => snapshot) });
+      return await step({
+        config,
+        state,
+        ledger,
+        lease,
+        snapshot: await ledger.read(({ snapshot }) => snapshot),
+      });
     } finally {
       done.abort();
       await Promise.all([keeping, core.stop()]);

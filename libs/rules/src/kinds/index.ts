@@ -22,3 +22,5 @@ export { ActionDenied, ChainRevoked } from '../reservation-refusals.js';
 export { decideReservation, reservationNeeds, type ReservationClaim } from '../reservation.js';
 export { cutoffsToKeep, endOfDecision, isRootOf, type RootMandate } from '../erasable.js';
 export { earliestFirst, judgeBy } from '../status.js';
+export { checkRotationSignatures, checkSuccessor, successorOf } from '../key-rotation.js';
+export { rotationRefusal, signingKeysOf, type LedgerKeys } from '../rotation.js';

@@ -34,9 +34,14 @@ export class Lease {
 
   /** Renews the lease until `signal` is aborted. It returns early if another replica has taken over. */
   async keep(signal: AbortSignal): Promise<void> {
-    const renew = 'update leases set renewal = $1 where name = $2 and holder = $3';
     do await this.pause(signal);
-    while (!signal.aborted && (await this.changes(renew, randomUUID(), this.name, this.holder)));
+    while (!signal.aborted && (await this.renew()));
+  }
+
+  /** False if another replica has taken over since `acquire`. */
+  renew(): Promise<boolean> {
+    const renew = 'update leases set renewal = $1 where name = $2 and holder = $3';
+    return this.changes(renew, randomUUID(), this.name, this.holder);
   }
 
   /** Stores the subscription's cursor. False if the lease is lost, so that a stalled replica cannot move it back. */

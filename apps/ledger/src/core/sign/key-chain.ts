@@ -1,12 +1,7 @@
 import { verifySignature } from '#ed25519';
 import { openRotationStep } from '#evidence';
-import {
-  rotationRefusal,
-  signingKeysOf,
-  type LedgerKeys,
-  type LedgerRecord,
-  type RotationStep,
-} from '#rules';
+import { rotationRefusal, signingKeysOf, type LedgerKeys } from '#kinds';
+import type { LedgerRecord, RotationStep } from '#rules';
 import type { EventStore } from '#storage';
 import { parseVerifierKey, type VerifierKey } from '#tlog';
 import { readLedgerRecord } from '../first-entry.js';

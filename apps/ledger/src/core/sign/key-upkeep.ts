@@ -79,7 +79,8 @@ export class KeyUpkeep {
 
   private async tidy(): Promise<void> {
     const { keys } = this.parts.notary;
-    if (keys.index === this.tidied) return;
+    // Nothing is deleted while the new key is missing, so that wait must not count as done.
+    if (keys.index === this.tidied || !this.parts.keyring.canSign(keys)) return;
     await dropEndedKeys(this.parts.config, keys);
     this.tidied = keys.index;
   }

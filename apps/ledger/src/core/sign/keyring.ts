@@ -32,9 +32,13 @@ export class Keyring {
     return loaded;
   }
 
+  canSign(chain: KeyChain): boolean {
+    return lacking(this.held, chain.signing).length === 0;
+  }
+
   /** Signs with the keys that a chain demands, and with no other. If one is missing, it first looks for it again. */
   async signerFor(chain: KeyChain): Promise<LedgerSigner> {
-    if (lacking(this.held, chain.signing).length > 0) await this.tryAgain();
+    if (!this.canSign(chain)) await this.tryAgain();
     const missing = lacking(this.held, chain.signing);
     this.missing = missing.length;
     const signer = signerFrom(this.held, chain);

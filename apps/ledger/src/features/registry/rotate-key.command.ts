@@ -2,14 +2,8 @@ import { Command, CommandBus, CommandHandler, type ICommandHandler } from '@nest
 import type { LoggedRotation } from '#api';
 import { verifySignature } from '#ed25519';
 import { quote, Refusal } from '#hacp';
-import {
-  checkRotationSignatures,
-  checkVoucherSignature,
-  parseKeyRegistration,
-  successorOf,
-  type KeyRotation,
-  type KeyState,
-} from '#rules';
+import { checkRotationSignatures, successorOf } from '#kinds';
+import { checkVoucherSignature, parseKeyRegistration, type KeyRotation, type KeyState } from '#rules';
 import { Ledger, type Written } from '../../core/index.js';
 import { Administer } from './administer.command.js';
 import { Offboarded } from './offboarded.js';
