@@ -14,10 +14,12 @@ import { atEnd } from './processes.js';
 export async function openLog(place, options = {}) {
   const config = loadConfig(place);
   const stores = await Stores.open(config);
-  let core, closed;
-  const close = () => (closed ??= Promise.resolve(core?.stop()).then(() => stores.close()));
+  const core = await openCore(stores, config, options).catch((error) =>
+    stores.close().then(() => Promise.reject(error)),
+  );
+  let closed;
+  const close = () => (closed ??= core.stop().then(() => stores.close()));
   atEnd(close);
-  core = await openCore(stores, config, options).catch((error) => close().then(() => Promise.reject(error)));
   const { ledger } = core;
   const [statuses, chains] = [new Statuses(ledger), new RecordedChains(ledger)];
   const submission = (item) => submissionOf(item.kind ? item : contentOf(item), 'test');
