@@ -112,6 +112,19 @@ test('a follower that does not report is not hidden by a mirror with the same to
   expect((await waitFor(0)).all).toBe(false);
 });
 
+loadTest('a follower that does not report cannot be forgotten while its stream is open', async () => {
+  const { token } = await feedToken('shop');
+  const stream = await fetch(`${ledger.url}/v1/feed/stream`, {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  const follower = async () => (await client.receivers.list()).items[0];
+  await eventually(async () => expect(await follower()).toHaveProperty('id'));
+  await age({ heard_at: 0 });
+  await eventually(async () => expect(Date.parse((await follower()).heardAt)).toBeGreaterThan(0), 40_000);
+  await expect(client.receivers.forget((await follower()).id)).rejects.toMatchObject({ code: 'FORBIDDEN' });
+  await stream.body.cancel();
+});
+
 test('a report speaks only for its own mirror, and only of what the feed holds', async () => {
   const [shop, other, mirror] = [await feedToken('shop'), await feedToken('other'), randomUUID()];
   const [earlier, latest] = [await cutOff(), await cutOff()];

@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { LedgerClient } from '#client';
+import { backup, loadConfig, restore } from '#ledger';
 import { act, AUDIENCE, decide, fromNow, HOUR, mandate, party, receipt, story } from '../../support/cast.js';
 import { newPlace } from '../../support/ledger.js';
 import { device } from '../../support/personal-keys.js';
@@ -275,12 +276,15 @@ describe('a revoker', () => {
       () => compromise(limited, shared),
       () => compromise(limited, party('unknown')),
       () => limited.revokeParty({ party: outside.id, reason: 'x' }),
+      () => limited.key(outside.verificationMethod),
+      () => limited.key('unknown'),
       () => limited.keys(),
       () => limited.keys({ controller: outside.id }),
       () => limited.receivers.forget('mir_0'),
     ])
       expect(await codeOf(attempt())).toBe('FORBIDDEN');
     expect(await ledger.size()).toBe(size);
+    expect(await limited.key(inside.verificationMethod)).toMatchObject({ controller: inside.id });
     await compromise(limited, inside);
     await limited.revokeParty({ party: inside.id, reason: 'x' });
     expect((await limited.keys({ controller: inside.id })).items).toMatchObject([
@@ -355,6 +359,16 @@ describe('offboarding', () => {
     await offboard(phone);
     const registrar = await clientFor(['registrar'], [phone.id]);
     expect(await codeOf(registrar.registerPersonalKey(phone.key))).toBe('FORBIDDEN');
+  });
+
+  loadTest('holds after a restore as a successor log', async () => {
+    const [left, folder] = [party('left'), join(tempDir(), 'backup')];
+    const [from, to] = [await newPlace(), await newPlace()];
+    const old = await start(from);
+    await old.client.offboard({ party: left.id, reason: 'Left.' });
+    await backup(loadConfig(from), folder);
+    await restore(loadConfig(to), folder, { newOrigin: 'example.com/2' });
+    expect(await codeOf((await start(to)).client.registerKey(left.key))).toBe('FORBIDDEN');
   });
 
   test('says what a retirement does not end', async () => {

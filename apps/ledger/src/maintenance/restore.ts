@@ -13,6 +13,7 @@ import { CheckpointStore } from '../core/sign/checkpoint-store.js';
 import { checkFixedSettings, ledgerSignerOf } from '../core/sign/identity.js';
 import { readKeyChain, type KeyChain } from '../core/sign/key-chain.js';
 import { dropEndedKeys } from '../core/sign/key-upkeep.js';
+import { copyOffboarded } from '../features/registry/index.js';
 import { disableWebhooks } from '../features/webhooks/index.js';
 import { BACKUP_FENCE } from './backup.js';
 import { copyEvents, copyState } from './copy.js';
@@ -163,9 +164,12 @@ async function fill(
   await dropEndedKeys(config, await readKeyChain(target.events));
   await copyState(stores.state, target.state, {
     except: ['checkpoints', 'bookmarks'],
-    // The cursors still hold, since each entry keeps its index. But an endpoint may have heard of later entries, whose
-    // indexes will now be given to others, and a trial restore must not send to it at all.
-    amend: (copy) => disableWebhooks(copy, `the ledger was restored as a successor log, at size ${size}`),
+    async amend(copy) {
+      await copyOffboarded(stores.state, copy);
+      // The cursors still hold, since each entry keeps its index. But an endpoint may have heard of later entries, whose
+      // indexes will now be given to others, and a trial restore must not send to it at all.
+      await disableWebhooks(copy, `the ledger was restored as a successor log, at size ${size}`);
+    },
   });
   return record;
 }

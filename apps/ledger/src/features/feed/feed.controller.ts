@@ -32,7 +32,7 @@ export class FeedController {
   })
   async page(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const { from = 0 } = queryOf(request, FeedQuery);
-    this.noteFollower(request);
+    this.receivers.noteFollower(request.caller.tokenId, mirrorSecretOf(request));
     const head = await this.feed.head();
     const items = await head.snapshot.feedItems(from);
     void reply
@@ -52,12 +52,9 @@ export class FeedController {
   stream(@Req() request: Request, @Res() reply: FastifyReply): Promise<void> {
     const last = parseAs(LastEventId, request.headers, 'BAD_QUERY')['last-event-id'];
     const from = last === undefined ? (queryOf(request, FeedQuery).from ?? 0) : last + 1;
-    this.noteFollower(request);
-    return this.streams.hold(() => sendEvents(reply, (signal) => this.events(from, signal)));
-  }
-
-  private noteFollower({ caller, headers }: Request): void {
-    this.receivers.noteFollower(caller.tokenId, MirrorSecret.safeParse(headers[MIRROR_HEADER]).data);
+    return this.receivers.noteWhile(request.caller.tokenId, mirrorSecretOf(request), async () =>
+      this.streams.hold(() => sendEvents(reply, (signal) => this.events(from, signal))),
+    );
   }
 
   private async *events(from: number, signal: AbortSignal): AsyncGenerator<string> {
@@ -68,6 +65,9 @@ export class FeedController {
     }
   }
 }
+
+const mirrorSecretOf = ({ headers }: Request): string | undefined =>
+  MirrorSecret.safeParse(headers[MIRROR_HEADER]).data;
 
 function eventsOf({ from, items, freshness }: FeedPart): string {
   const text = items.map((item, i) => `event: item\nid: ${from + i}\ndata: ${item}\n\n`).join('');

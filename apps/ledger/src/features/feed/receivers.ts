@@ -8,6 +8,8 @@ import { hasExpired, Tokens } from '../../access/index.js';
 import { Ledger, type Snapshot } from '../../core/index.js';
 import { MAX_MIRRORS_PER_TOKEN, mirrorIdOf, Mirrors, SILENT_AFTER_MS, type MirrorRow } from './mirrors.js';
 
+const STREAM_NOTED_EVERY_MS = 5000;
+
 /** Who follows the feed, and how much of it each holds. */
 @Injectable()
 export class Receivers {
@@ -55,6 +57,17 @@ export class Receivers {
       this.recentFollowers.delete(id);
       this.problems.log(error);
     });
+  }
+
+  /**
+   * Runs a follower's stream. A follower that names no mirror sends no reports, so its open stream is its only sign of
+   * life. Without that it could be forgotten as dead, and nothing would wait for it.
+   */
+  async noteWhile(token: string, secret: string | undefined, stream: () => Promise<void>): Promise<void> {
+    this.noteFollower(token, secret);
+    if (secret !== undefined) return stream();
+    const timer = setInterval(() => this.noteFollower(token), STREAM_NOTED_EVERY_MS);
+    await stream().finally(() => clearInterval(timer));
   }
 
   async list(): Promise<ReceiverList> {

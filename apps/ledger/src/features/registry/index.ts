@@ -1,3 +1,4 @@
 export { Administer } from './administer.command.js';
+export { copyOffboarded } from './offboarded.js';
 export { RegistryModule } from './registry.module.js';
 export { OperatorEntryLogged } from './operator-entry-logged.event.js';

@@ -167,8 +167,8 @@ export class RegistryController {
     summary: 'A public key, and whether it is retired or compromised',
     answers: [[200, KeyState]],
   })
-  one(@PathId() id: string): Promise<KeyState> {
-    return this.queries.execute(new GetKey(id));
+  one(@PathId() id: string, @Req() { caller }: Request): Promise<KeyState> {
+    return this.queries.execute(new GetKey(id, caller));
   }
 
   private async write(

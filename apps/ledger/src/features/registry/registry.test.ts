@@ -25,11 +25,12 @@ test('Administer logs a change and announces it, and a repeat does neither', asy
 });
 
 test('GetKey gives a key with what has happened to it', async () => {
-  expect(await query(new GetKey(verificationMethod))).toEqual({
+  const caller = { tokenId: 'shop', roles: ['status'] };
+  expect(await query(new GetKey(verificationMethod, caller))).toEqual({
     ...cast.agent.key,
     retiredAt: expect.any(String),
   });
-  await expect(query(new GetKey('absent'))).rejects.toMatchObject({ code: 'NOT_FOUND' });
+  await expect(query(new GetKey('absent', caller))).rejects.toMatchObject({ code: 'NOT_FOUND' });
 });
 
 test('ListKeys lists each key once, in pages', async () => {

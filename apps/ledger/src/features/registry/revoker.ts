@@ -18,6 +18,11 @@ export function requireRevokerOf(caller: Caller, party: string): void {
   if (!isRevokerOf(caller, party)) throw outOfReach(`${quote(party)} is not one`);
 }
 
+/** A key that is not registered is refused like another party's, so that the answer does not tell them apart. */
+export function requireRevokerOfKey(caller: Caller, id: string, key?: KeyState): void {
+  if (!isRevokerOf(caller, key?.controller)) throw outOfReach(`${quote(id)} is not the key of one`);
+}
+
 /** Throws unless a caller may compromise a key, given all the keys that this could reach. */
 export function requireMayCompromise(
   caller: Caller,
@@ -26,7 +31,7 @@ export function requireMayCompromise(
   keys: readonly KeyState[],
 ): void {
   const stolen = keys.find(({ verificationMethod }) => verificationMethod === id);
-  if (!reaches(caller, stolen?.controller)) throw outOfReach(`${quote(id)} is not the key of one`);
+  requireRevokerOfKey(caller, id, stolen);
   if (!stolen || hasRole(caller, 'admin')) return;
   const { aliases, descendants } = cascadeOf(stolen, keys);
   if (![...aliases, ...descendants].every(({ controller }) => reaches(caller, controller)))
