@@ -2,8 +2,10 @@ import { Controller, Inject, Req } from '@nestjs/common';
 import { ForgetRequest, Forgotten } from '#approvals';
 import { LedgerClient } from '#client';
 import { bodyOf, Route, type Request } from '#service';
+import { rotationTable } from '#sql';
 import { bearerOf } from '../access/index.js';
 import { SETTINGS, type Settings } from '../settings.js';
+import { DATABASE, type Database } from '../store/database.js';
 import { Forgetter } from './forgetter.js';
 
 @Controller()
@@ -12,6 +14,7 @@ export class ForgetController {
     private readonly forgetter: Forgetter,
     private readonly ledger: LedgerClient,
     @Inject(SETTINGS) private readonly settings: Settings,
+    @Inject(DATABASE) private readonly db: Database,
   ) {}
 
   @Route({
@@ -28,6 +31,7 @@ export class ForgetController {
       url: this.settings.url,
       token: bearerOf(request.headers.authorization),
       verifierKey: this.ledger.trust.keys.map(({ text }) => text),
+      rotations: rotationTable(this.db),
     });
     return this.forgetter.forget(await bodyOf(request, ForgetRequest), asCaller);
   }
