@@ -194,6 +194,7 @@ loadTest("a killed command's lock, a damaged file and an empty token are each de
   expect((await run('whoami', '--token', await ledger.token(['feed']))).stdout).toContain('feed');
   writeFileSync(file, '{"url":');
   expect(await run('whoami')).toMatchObject(failure(2, `cannot use the sign-in in ${file}`));
+  writeFileSync(`${file}.draft`, 'the tokens of a command that was killed');
   expect([(await run('logout')).code, savedFiles()]).toEqual([0, []]);
 });
 

@@ -1,4 +1,4 @@
-import { hash, randomBytes } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
@@ -61,17 +61,18 @@ export class SignInFile {
 
   /** Call it under the lock. The file is replaced whole or not at all. */
   async write(saved: SavedSignIn): Promise<void> {
-    const draft = `${this.path}.${randomBytes(6).toString('hex')}`;
-    try {
-      await writeFile(draft, `${JSON.stringify(saved)}\n`, { mode: 0o600, flag: 'wx', flush: true });
-      await rename(draft, this.path);
-    } finally {
-      await rm(draft, { force: true });
-    }
+    await rm(this.draft, { force: true });
+    await writeFile(this.draft, `${JSON.stringify(saved)}\n`, { mode: 0o600, flag: 'wx', flush: true });
+    await rename(this.draft, this.path);
   }
 
-  remove(): Promise<void> {
-    return rm(this.path, { force: true });
+  async remove(): Promise<void> {
+    for (const file of [this.draft, this.path]) await rm(file, { force: true });
+  }
+
+  /** It has one name, so that the tokens in a killed command's draft are found and deleted. */
+  private get draft(): string {
+    return `${this.path}.draft`;
   }
 
   /** A provider takes a refresh token that is used twice for a stolen one, so commands that run together take turns. */

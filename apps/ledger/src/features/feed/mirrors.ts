@@ -11,8 +11,8 @@ export type MirrorRow = StateTables['mirrors'];
 
 /** Three of a mirror's reports in a row have not come. */
 export const SILENT_AFTER_MS = 50_000;
-/** Longer than a feed stream lasts, so a follower that never reports is heard from again before it is forgotten. */
-const FORGET_AFTER_MS = 3_600_000;
+/** By then a mirror that is cut off has closed, even under the longest freshness window, which is an hour. */
+const FORGET_AFTER_MS = 3_600_000 + SILENT_AFTER_MS;
 /** A report that a mirror's sign-off has overtaken must not bring the mirror back. */
 const KEEP_STOPPED_MS = 60_000;
 export const MAX_MIRRORS_PER_TOKEN = 1000;
