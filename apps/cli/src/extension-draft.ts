@@ -28,17 +28,28 @@ export async function extensionDraft(
   if (aboutFile === undefined && terms.actionDigest === undefined)
     throw wrongCall('the draft has no actionDigest: give the envelope or its Receipt with --about');
 
-  const digests = aboutFile === undefined ? {} : await digestsIn(aboutFile, type);
-  for (const [name, digest] of Object.entries(digests))
-    if ((terms[name] ?? digest) !== digest)
-      throw wrongCall(`the draft's ${name} is not that of ${aboutFile}`);
+  const completed = await withDigests(type, terms, aboutFile);
   const notAfter = new Date(Date.now() + 1000 * APPROVAL_LIMITS.defaultApprovalSeconds).toISOString();
   const defaults = type === 'review' ? { reviewer: controller, notAfter } : { verifier: controller };
   // The shape is checked once it is signed.
-  return { ...newExtensionHeader(type), ...defaults, ...terms, ...digests } as unknown as Unsigned<Review>;
+  return { ...newExtensionHeader(type), ...defaults, ...completed } as unknown as Unsigned<Review>;
 }
 
-async function digestsIn(file: string, type: ExtensionType): Promise<Record<string, string>> {
+/** Adds to a draft the digests of the envelope or Receipt in `aboutFile`, if there is one. */
+export async function withDigests(
+  type: string,
+  terms: Record<string, unknown>,
+  aboutFile?: string,
+): Promise<Record<string, unknown>> {
+  if (aboutFile === undefined) return terms;
+  const digests = await digestsIn(aboutFile, type);
+  for (const [name, digest] of Object.entries(digests))
+    if ((terms[name] ?? digest) !== digest)
+      throw wrongCall(`the draft's ${name} is not that of ${aboutFile}`);
+  return { ...terms, ...digests };
+}
+
+async function digestsIn(file: string, type: string): Promise<Record<string, string>> {
   const value = await readJsonFile(file);
   const record = about(file, () => parseRecord(receiptInReply(value) ?? value));
   if (type === 'review') {

@@ -22,7 +22,7 @@ import {
   type Unsigned,
 } from '#hacp';
 import { collect } from '../connect.js';
-import { extensionDraft } from '../extension-draft.js';
+import { extensionDraft, withDigests } from '../extension-draft.js';
 import { about, readJsonFile } from '../input.js';
 import { loadIdentity, withKeyFile, type Identity, type KeyFileOptions } from '../key-file.js';
 import { say, wrongCall } from '../output.js';
@@ -53,7 +53,7 @@ export function sign(program: Command): void {
     )
     .option(
       '--about <file>',
-      'for a reservation, an outcome or a review: the envelope or Receipt whose digests it needs',
+      'for a Receipt, a reservation, an outcome or a review: the envelope or Receipt whose digests it needs',
     )
     .action(async (file: string, options: Options) => {
       const identity = await loadIdentity(options);
@@ -67,15 +67,17 @@ export function sign(program: Command): void {
         await readJsonFile(file),
         'MALFORMED_RECORD',
       );
-      if (options.about !== undefined && !isExtensionType(type))
-        throw wrongCall(`--about is for a reservation, an outcome or a review, and the draft is a ${type}`);
+      if (options.about !== undefined && type !== 'receipt' && !isExtensionType(type))
+        throw wrongCall(
+          `--about is for a Receipt, a reservation, an outcome or a review, and the draft is a ${type}`,
+        );
       const signed =
         type === 'decision'
           ? await makeDecision(terms, { ...approval, confirmed: options.confirm }, identity)
           : await signRecord(
               isExtensionType(type)
                 ? await extensionDraft(type, terms, identity, options.about)
-                : withDefaults(type, terms, identity),
+                : withDefaults(type, await withDigests(type, terms, options.about), identity),
               identity,
             );
       const record = about(file, () => parseSignedRecord(signed));

@@ -12,6 +12,8 @@ export async function tokenOptions(
   { url, token }: { url: string; token?: string },
   approvalsUrl?: string,
 ): Promise<Pick<TransportOptions, 'token' | 'getToken'>> {
+  if (token?.includes('WRAPPED SECRET'))
+    throw wrongCall('the token is wrapped with Vault: hacp-ledger secrets admin-token prints it in clear');
   if (token) return { token };
   // An empty token is a script's unset variable. The script must not go on as whoever has signed in.
   if (token !== undefined)
