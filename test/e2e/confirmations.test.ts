@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { LedgerClient } from '#client';
 import { digestOf } from '#hacp';
+import { READ_MODEL_MIGRATIONS } from '../../libs/storage/src/read-models.js';
 import { AUDIENCE, fromNow, HOUR, party, usd } from '../support/cast.js';
 import {
   approve,
@@ -185,9 +186,7 @@ test('the live findings are those of verify, and quote nothing', async () => {
 test('a ledger that was judged without these rules is judged again when it is upgraded', async () => {
   const { readModels } = ledger.stores;
   await sql`delete from finding_terms`.execute(readModels);
-  for (const added of ['table budget_facts', 'index entries_extension', 'table budgets'])
-    await sql.raw(`drop ${added}`).execute(readModels);
-  await sql`delete from hacp_migration where name >= '006'`.execute(readModels);
+  for (const statement of READ_MODEL_MIGRATIONS['006-confirmations']()) await statement.execute(readModels);
   await ledger.close();
   ledger = await start(place);
   expect((await expectSameAsVerify(ledger)).length).toBeGreaterThan(20);
