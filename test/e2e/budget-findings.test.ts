@@ -1,5 +1,7 @@
+import { sql } from 'kysely';
 import { LedgerClient } from '#client';
 import { run } from '#sql';
+import { READ_MODEL_MIGRATIONS } from '../../libs/storage/src/read-models.js';
 import { act, fromNow, party, receipt, story, usd } from '../support/cast.js';
 import { openEndpoint } from '../support/endpoint.js';
 import { outcome, reservation, review } from '../support/extensions.js';
@@ -143,12 +145,11 @@ test('an outcome by a stolen key is in doubt, and its receiver is not accused fo
 
 test('a ledger that was judged without totals is judged again when it is upgraded', async () => {
   const before = await itemsOf(ledger.client);
-  for (const statement of [
-    'delete from finding_terms',
-    'drop table budgets',
-    "delete from hacp_migration where name >= '008'",
-  ])
-    await run(ledger.stores.readModels, statement);
+  const { readModels } = ledger.stores;
+  for (const statement of ['delete from finding_terms', 'drop table budgets'])
+    await run(readModels, statement);
+  for (const statement of READ_MODEL_MIGRATIONS['008-audited-totals']({ count: sql`bigint` }))
+    await statement.execute(readModels);
   await ledger.close();
   ledger = await start(place);
   expect(await expectSameAsVerify(ledger)).toEqual(before);

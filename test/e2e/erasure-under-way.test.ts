@@ -41,7 +41,9 @@ async function endedStory() {
   const cast = await story();
   const envelope = await act(cast.child, cast.sub);
   const allow = await receipt(envelope, cast.airline);
-  await ledger.load(cast, envelope, allow, await revoke(cast.decision, cast.alice));
+  await ledger.load(cast, envelope, allow);
+  // Signed only now, or it could fall in the ALLOW's own millisecond and give a notice.
+  await ledger.load({}, await revoke(cast.decision, cast.alice));
   await itemsOf(ledger.client);
   return { ...cast, allow: await ledger.client.find(allow.id) };
 }
@@ -70,13 +72,15 @@ test('an export that has read a body does not send it once it is erased, and is 
 });
 
 test("another party's erasure does not disturb an export", async () => {
+  // A log's very first erasure ends every export that is under way.
+  await erase(await endedStory());
   const [cast, other] = [await endedStory(), await endedStory()];
   const held = holdNext('read', (indexes) => indexes.includes(cast.allow.index));
   const exported = exportAsFarAsItGoes({ principal: cast.alice.id });
   await held.reached;
   await erase(other);
   held.release();
-  expect(await ledger.verify(await exported, { strict: true })).toMatchObject({ passed: true });
+  expect(await ledger.verify(await exported, { strict: true })).toMatchObject({ findings: [], passed: true });
 });
 
 slowTest('between two steps, what is left of a chain accuses nobody', async () => {

@@ -433,10 +433,12 @@ test('a store from before reviews opens whole, and the person is told of a revie
   await old.close();
   const db = await openStore(old.options);
   for (const statement of [
-    'drop index requests_pending_reviews',
+    ...['pending_reviews', 'by_chain', 'unlinked', 'by_person'].map((name) => `drop index requests_${name}`),
+    'drop table hacp_rotations',
+    'alter table requests drop column chain_digest',
     'alter table requests drop column review',
     'alter table requests drop column under_review',
-    "delete from hacp_migration where name = '004-reviews'",
+    "delete from hacp_migration where name >= '004'",
   ])
     await run(db, statement);
   await db.destroy();
