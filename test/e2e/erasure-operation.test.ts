@@ -30,7 +30,8 @@ async function stoppable(place) {
   };
   const stopAtErasure = () =>
     new Promise((stopped) => (trap = () => new Promise((resume) => stopped(resume))));
-  return { ...(await start(place, { wrap })), stopAtErasure };
+  const beforeErasure = (action) => (trap = action);
+  return { ...(await start(place, { wrap })), stopAtErasure, beforeErasure };
 }
 
 /** A replica that keeps records for 30 days, and whose clock is ahead. */
@@ -81,6 +82,37 @@ describe('two replicas', () => {
     await expect(racing(second, added)).rejects.toMatchObject({ code: 'PLAN_CHANGED' });
     expect(await served(b, second.records)).toEqual(second.records);
     expect(await isReadable(b, second.session)).toBe(true);
+  });
+
+  test('a violation that is logged after an erasure is confirmed, and before it begins, is counted', async () => {
+    const [chain, other] = [await cast.chain(), await cast.chain()];
+    const stopped = a.stopAtErasure();
+    const erasing = eraseOn(a, { decision: chain.decision.id });
+    const resume = await stopped;
+    const envelope = await act(chain.root, cast.agent, { amount: { currency: 'USD', value: '999999.00' } });
+    await b.load({}, envelope, await receipt(envelope, cast.airline));
+    const open = { decision: chain.decision.id, state: 'open', severity: 'violation' };
+    const { length: violations } = (await b.client.findings(open)).items;
+    // Another erasure gets in first, so the step has to begin again.
+    await eraseOn(b, { decision: other.decision.id });
+    resume();
+    const report = await erasing;
+    expect([violations > 0, report.entries, report.violations]).toEqual([true, 5, violations]);
+  });
+
+  slowTest('a stream of Mandates under one chain keeps no other from going', async () => {
+    const principal = await cast.person();
+    const [quiet, busy] = [await cast.chain({ principal }), await cast.chain({ principal })];
+    const stream = (more) => async () => {
+      if (more > 0) a.beforeErasure(stream(more - 1));
+      await b.load({}, await mandate(busy.decision, cast.agent, cast.agent));
+    };
+    a.beforeErasure(stream(12));
+    const erasing = eraseOn(a, { principal: principal.id }).finally(() => a.beforeErasure(undefined));
+    expect(await erasing).toMatchObject({
+      decisions: [{ id: quiet.decision.id }],
+      kept: [{ reason: 'CHANGED', decision: busy.decision.id }],
+    });
   });
 
   test('both erase the same chain at once, and each entry is named once', async () => {
@@ -137,6 +169,33 @@ slowTest('retention takes what has been ended for long enough, and counts what i
     record: { reason: 'Retention period of 30 days' },
   });
   for (const replica of replicas) await replica.close();
+});
+
+slowTest('retention waits a hundred times as long as a pass took, overwriting included', async () => {
+  const place = await newPlace();
+  const first = await start(place);
+  await (await erasureCast(first)).chain();
+  await first.close();
+
+  let ahead = 31 * 24 * HOUR;
+  const clock = new Clock({
+    wall: () => Date.now() + ahead,
+    steady: () => performance.now() + ahead,
+    sinceBoot: () => 0,
+  });
+  const wrap = (stores) => {
+    const overwrite = stores.events.overwrite.bind(stores.events);
+    stores.events.overwrite = (changes) => {
+      ahead += HOUR / 20;
+      return overwrite(changes);
+    };
+    return stores;
+  };
+  const ledger = await start({ ...place, LEDGER_RETENTION_DAYS: '30' }, { clock, wrap });
+  await eventually(async () => expect(await readBookmark(ledger.stores.state, 'retention')).toBeTruthy());
+  const { dueAt, endedAt } = await readBookmark(ledger.stores.state, 'retention');
+  expect(dueAt - endedAt).toBeGreaterThanOrEqual(5 * HOUR);
+  await ledger.close();
 });
 
 loadTest(

@@ -283,6 +283,24 @@ describe('a hold', () => {
     expect(await served(ledger, [both, ...ended.records])).toEqual([both]);
   });
 
+  test('keeps a Mandate that is delegated from its chain, whatever Decision that names', async () => {
+    const [held, ended] = [await chain(), await chain()];
+    await ledger.load({}, await mandate(ended.decision, agent, agent, { parentMandateRef: held.root.id }));
+    await erasures.hold({ ...of(held), reason: 'Case 8' });
+    await expectRefused(() => erase(of(ended)), 'UNDER_HOLD', 'Case 8');
+  });
+
+  test('on a Decision that is not logged keeps the Receipts that name its Mandates', async () => {
+    const ended = await chain();
+    const unlogged = await decide(ended.principal);
+    const root = await mandate(unlogged, ended.principal, agent);
+    const both = await receipt(ended.records[2], airline, { mandateRef: root.id });
+    await ledger.load({}, root, both);
+    await erasures.hold({ decision: unlogged.id, reason: 'Case 9' });
+    await erase(of(ended));
+    expect(await served(ledger, [both, ...ended.records])).toEqual([both]);
+  });
+
   test('is refused on a Mandate, holds any text, and is listed in pages', async () => {
     const { root, decision } = await chain();
     await expectRefused(() => erasures.hold({ decision: root.id, reason }), 'BAD_BODY', decision.id);

@@ -7,7 +7,7 @@ import type { Snapshot } from '../snapshot.js';
 
 /**
  * Tells whether the log has changed under some Decisions, since a view of it, in a way that makes their erasure unsafe.
- * A new envelope or Receipt does not: it stays, is judged as a late one, and could otherwise put the erasure off for ever.
+ * A new envelope or Receipt does not: it could put the erasure off for ever. It stays, and the next erasure takes it.
  */
 export class Watch {
   private size: number;

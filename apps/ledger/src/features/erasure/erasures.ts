@@ -34,12 +34,20 @@ export class Erasures {
         `the erasure is confirmed, and the ledger goes on with it by itself. It stopped because ${this.problems.log(error).detail}`,
       );
     });
-    return this.narrowToWhatWent(plan, await this.ledger.read(({ snapshot }) => snapshot));
+    const snapshot = await this.ledger.read(({ snapshot }) => snapshot);
+    const logged = await this.narrowToWhatWent(plan, snapshot);
+    const declared = await violationsDeclaredIn(snapshot, logged);
+    for (const chain of plan.chains) chain.violations = declared.get(chain.decision) ?? 0;
+    return logged;
   }
 
   /** Waits a while for these erasure entries' bodies to be overwritten, and says whether they are. */
-  async completed(logged: readonly number[], signal?: AbortSignal): Promise<boolean> {
-    for (const end = performance.now() + MAX_WAIT_MS; ; await sleep(POLL_MS)) {
+  async completed(
+    logged: readonly number[],
+    signal?: AbortSignal,
+    maxWaitMs = MAX_WAIT_MS,
+  ): Promise<boolean> {
+    for (const end = performance.now() + maxWaitMs; ; await sleep(POLL_MS)) {
       const { before, needsMigration } = await this.ledger.erasureProgress();
       if (before > (logged.at(-1) ?? -1)) return !needsMigration;
       if (performance.now() > end || signal?.aborted) return false;
@@ -73,6 +81,18 @@ export class Erasures {
     plan.sessions = plan.sessions.filter(({ digest }) => erased.has(digest));
     return [...new Set(erasureOf.values())].sort((a, b) => a - b);
   }
+}
+
+/** By the index of each Decision that these erasure entries name. */
+async function violationsDeclaredIn(snapshot: Snapshot, erasures: number[]): Promise<Map<number, number>> {
+  const declared = new Map<number, number>();
+  // Another replica may have logged one since the snapshot, which cannot read it.
+  for (const erasure of erasures.filter((index) => index < snapshot.size)) {
+    for (const { index, violations } of (await snapshot.erasure(erasure)).decisions)
+      declared.set(index, (declared.get(index) ?? 0) + violations);
+    await yieldToRequests();
+  }
+  return declared;
 }
 
 const CHANGED: Kept = { reason: 'CHANGED', detail: 'a new record or hold got there first' };

@@ -15,7 +15,7 @@ const NAME = 'retention';
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
 const ENTRIES_PER_STEP = 2000;
-/** A pass that looks at much and erases nothing is followed by a pause this many times as long. */
+/** A pass and its overwriting take longer as the log grows, so the pause after them is this many times as long. */
 const PAUSE_FACTOR = 100;
 
 /** The last whole pass over what is older than the retention period. */
@@ -74,21 +74,23 @@ export class Retention {
   private async pass(days: number, signal: AbortSignal): Promise<RetentionPass> {
     const startedAt = this.ledger.now();
     const before = new Date(startedAt - days * DAY).toISOString();
+    const reason = `Retention period of ${counted(days, 'day')}`;
     const overdue: RetentionPass['overdue'] = {};
     let erased = 0;
+    const logged: number[] = [];
     for (let cursor: number | undefined = -1; cursor !== undefined;) {
       const plan = await this.planner.plan({ before }, { cursor, maxEntries: ENTRIES_PER_STEP, signal });
-      if (!plan.isEmpty)
-        await this.erasures.carryOut(plan, `Retention period of ${counted(days, 'day')}`, NAME);
-      for (const [reason, count] of Object.entries(plan.keptCounts) as [KeptReason, number][])
-        overdue[reason] = (overdue[reason] ?? 0) + (reason === 'NO_DECISION' ? plan.strays : count);
+      if (!plan.isEmpty) logged.push(...(await this.erasures.carryOut(plan, reason, NAME)));
+      for (const [why, count] of Object.entries(plan.keptCounts) as [KeptReason, number][])
+        overdue[why] = (overdue[why] ?? 0) + (why === 'NO_DECISION' ? plan.strays : count);
       for (const { entries } of plan.chains) erased += entries.length;
       cursor = plan.next;
     }
+    await this.erasures.completed(logged, signal, DAY / PAUSE_FACTOR);
     const endedAt = this.ledger.now();
     if (erased > 0 || Object.keys(overdue).length > 0)
       this.logger.info({ before, erased, overdue }, 'retention applied');
-    const pause = erased > 0 ? HOUR : Math.min(DAY, Math.max(HOUR, PAUSE_FACTOR * (endedAt - startedAt)));
+    const pause = Math.min(DAY, Math.max(HOUR, PAUSE_FACTOR * (endedAt - startedAt)));
     return { days, endedAt, dueAt: endedAt + pause, overdue };
   }
 }

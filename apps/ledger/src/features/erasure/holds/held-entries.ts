@@ -1,9 +1,9 @@
 import type { Hold } from '#api';
-import { decisionIdOf, unique } from '#rules';
+import { unique, type Chain } from '#rules';
 import { yieldToRequests } from '#scheduling';
 import { slices } from '#sql';
 import { keyFromText, keyText, lookupText, type Snapshot } from '../../../core/index.js';
-import { holdTargetsOf, type HoldsInForce } from './holds-in-force.js';
+import { decisionTarget, holdTargetsOf, type HoldsInForce, type HoldTarget } from './holds-in-force.js';
 
 /** Those of these entries that name a held chain. A Receipt can name one chain while its envelope is under another. */
 export async function heldEntries(
@@ -18,16 +18,8 @@ export async function heldEntries(
       ref ? [[idx, keyText(ref)] as const] : [],
     );
     const links = await facts.linksBy('id', unique(refs.map(([, ref]) => ref)).map(keyFromText));
-    const decisions = await facts.links(links.map(decisionIdOf));
-    const holdOn = new Map(
-      links.map((link) => {
-        const decision = decisions.get(decisionIdOf(link));
-        return [
-          lookupText(link.id),
-          decision?.kind === 'decision' ? holds.on(holdTargetsOf(decision)) : undefined,
-        ];
-      }),
-    );
+    const chainOf = await facts.chains(links.map(({ id }) => id));
+    const holdOn = new Map(links.map(({ id }) => [lookupText(id), holds.on(targetsAbove(chainOf(id)))]));
     for (const [index, ref] of refs) {
       const hold = holdOn.get(ref);
       if (hold) held.set(index, hold);
@@ -36,3 +28,9 @@ export async function heldEntries(
   }
   return held;
 }
+
+/** A Mandate's parent may be under another Decision than the one that it names, and a held Decision need not be logged. */
+const targetsAbove = ({ decisions, missing }: Chain): HoldTarget[] => [
+  ...decisions.flatMap(holdTargetsOf),
+  ...missing.map(decisionTarget),
+];

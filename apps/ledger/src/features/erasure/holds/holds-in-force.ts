@@ -5,6 +5,7 @@ import { owners, type DecisionLink } from '#rules';
 /** Something that a hold can be placed on. It holds only a digest, so it may outlast the Decision's erasure. */
 export type HoldTarget = `${'decision' | 'principal'} ${string}`;
 
+export const decisionTarget = (id: string): HoldTarget => `decision ${digestOf(id)}`;
 export const principalTarget = (id: string): HoldTarget => `principal ${digestOf(id)}`;
 
 /** From the digests of a Decision's id and owners. A hold on a principal covers an organization's Decisions too. */
@@ -22,7 +23,7 @@ export class HoldsInForce {
 
   constructor(readonly all: readonly Hold[]) {
     for (const hold of all) {
-      if (hold.decision !== undefined) this.byTarget.set(`decision ${digestOf(hold.decision)}`, hold);
+      if (hold.decision !== undefined) this.byTarget.set(decisionTarget(hold.decision), hold);
       if (hold.principal !== undefined) this.byTarget.set(principalTarget(hold.principal), hold);
     }
   }

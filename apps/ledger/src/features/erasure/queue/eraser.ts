@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { CommandBus, EventBus } from '@nestjs/cqrs';
 import { Refusal } from '#hacp';
-import { erasableUnder, Ledger, type ConfirmedView } from '../../../core/index.js';
+import { Ledger } from '../../../core/index.js';
 import { Sessions } from '../../coop/index.js';
 import { Findings } from '../../findings/index.js';
 import { Administer, OperatorEntryLogged } from '../../registry/index.js';
@@ -10,9 +10,9 @@ import { heldEntries } from '../holds/held-entries.js';
 import { HoldStore } from '../holds/hold-store.js';
 import { indexesIn, runsOf } from '../index-runs.js';
 import { CitedSessions, heldBecause, sharedBecause } from '../plan/cited-sessions.js';
-import { canStayBehind } from '../plan/plan.js';
 import { readDespiteErasures } from '../read-despite-erasures.js';
 import type { Step } from './step.js';
+import { whatIsLeft } from './what-is-left.js';
 
 /** How often a step is tried in a row, if neither this replica nor another gets any further with it. */
 const MAX_ATTEMPTS = 10;
@@ -59,7 +59,9 @@ export class Eraser {
   private async eraseChains(step: Step): Promise<void> {
     const { reason, submitter } = step;
     for (let [attempt, fewest] = [1, Infinity]; ; attempt++) {
-      const chains = await readDespiteErasures(this.ledger, (view) => whatIsLeft(view, step));
+      const chains = await readDespiteErasures(this.ledger, (view) =>
+        whatIsLeft(view, step.chains, this.findings),
+      );
       const left = chains.reduce((sum, { erasable }) => sum + erasable.entries.length, 0);
       if (left === 0) return;
       if (left < fewest) [attempt, fewest] = [1, left];
@@ -86,29 +88,4 @@ export class Eraser {
     // A crash here leaves the keys in place. The logged erasures already bar their use, and the next start destroys them.
     await this.sessions.destroyKeys(digests);
   }
-}
-
-/**
- * Of the confirmed entries, those that are still there and can still go. A chain that has gained a record that cannot
- * stay behind is left whole.
- */
-async function whatIsLeft(view: ConfirmedView, { chains }: Step) {
-  const found = await erasableUnder(
-    view,
-    chains.map(({ decision }) => decision),
-  );
-  const byDecision = new Map(found.map((erasable) => [erasable.decision, erasable]));
-  return chains.flatMap(({ decision, entries: runs, violations }) => {
-    const erasable = byDecision.get(decision);
-    if (!erasable || erasable.refusal) return [];
-    const confirmed = new Set(indexesIn(runs));
-    const left = erasable.entries.filter(({ index }) => confirmed.has(index)).length;
-    const entries = erasable.entries.filter(
-      ({ index, kind }) => confirmed.has(index) || !canStayBehind(kind),
-    );
-    // The first entry that names a chain counts its violations, and from then on the chain must be finished.
-    const isBegun = erasable.closedBy !== undefined && left < confirmed.size;
-    if (left === 0 || (entries.length > left && !isBegun)) return [];
-    return [{ erasable: { ...erasable, entries }, violations: isBegun ? 0 : violations }];
-  });
 }
