@@ -9,6 +9,7 @@ import { contentOf } from '#rules';
 import { run } from '#sql';
 import { Stores } from '#storage';
 import { openCore, submissionOf } from '../../apps/ledger/src/core/index.js';
+import { RoomRequest } from '../../apps/ledger/src/core/sequence/room.js';
 import { Sequencer } from '../../apps/ledger/src/core/sequence/sequencer.js';
 import { CheckpointStore } from '../../apps/ledger/src/core/sign/checkpoint-store.js';
 import { KeyUpkeep } from '../../apps/ledger/src/core/sign/key-upkeep.js';
@@ -124,10 +125,10 @@ slowTest(
   },
 );
 
-test('while writes are held back for a step, an urgent one still goes in', async () => {
+test('while writes are held back for another writer, an urgent one still goes in', async () => {
   const answers = [];
   const head = { latest: () => Promise.reject(new Error('a batch began')), distrust: () => undefined };
-  const sequencer = new Sequencer(head, { maxAppendBytes: Infinity });
+  const sequencer = new Sequencer(head, { maxAppendBytes: Infinity }, undefined, new RoomRequest());
   const submit = (name, urgent) =>
     sequencer.submit(submissionOf(contentOf(cast.root), 'test'), urgent).catch(() => answers.push(name));
   await submit('free', false);

@@ -5,6 +5,7 @@ import { act, fromNow, HOUR, mandate, revoke, story } from '../support/cast.js';
 import { start } from '../support/in-process.js';
 import { newPlace } from '../support/ledger.js';
 import { expectWholeLog } from '../support/load.js';
+import { slowTest } from '../support/quick.js';
 
 const place = await newPlace();
 const ledger = await start(place);
@@ -207,4 +208,23 @@ test('with writes refused for overload, status is answered and a revocation goes
   const later = (await Promise.all(writes)).filter((write) => write.json.index > json.index);
   expect([status, await ledger.statusOf(own.child)]).toEqual([201, 'REVOKED']);
   expect(later.length).toBeGreaterThan(75);
+});
+
+slowTest('a revocation gets into the log through a replica that loses every race to a busy one', async () => {
+  const [far, own] = [await start(place), await story()];
+  await ledger.load(own);
+  const { events } = far.stores;
+  const append = events.append.bind(events);
+  // The busy replica gets in first, unless it is holding back.
+  events.append = async (size, batch) => {
+    for (let i = 0; i < 20 && (await events.head()).size === size; i++) await sleep(25);
+    return append(size, batch);
+  };
+  let isOver = false;
+  const busy = (async () => {
+    while (!isOver) await ledger.client.record(await act(cast.child, cast.sub));
+  })();
+  const answer = await far.post(await revoke(own.decision, own.alice)).finally(() => (isOver = true));
+  await busy;
+  expect([answer.status, await ledger.statusOf(own.child)]).toEqual([201, 'REVOKED']);
 });

@@ -13,6 +13,7 @@ import { ProjectionRunner, type Projection } from './project/projection.js';
 import { PROJECTIONS } from './project/registry.js';
 import { sourcesOf } from './read-model/log-view.js';
 import { StateLoader } from './sequence/load-state.js';
+import { RoomRequest } from './sequence/room.js';
 import { Sequencer } from './sequence/sequencer.js';
 import { CheckpointStore } from './sign/checkpoint-store.js';
 import { Clock } from './sign/clock.js';
@@ -76,7 +77,7 @@ export async function openCore(
     stores.readModels,
     async () => (await head.checkpoints.last()).highWaterMark,
   );
-  const sequencer = new Sequencer(head, stores.events, loader, logger);
+  const sequencer = new Sequencer(head, stores.events, loader, new RoomRequest(stores.state), logger);
   const upkeep = new KeyUpkeep({
     state: stores.state,
     config,

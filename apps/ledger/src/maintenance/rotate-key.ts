@@ -24,7 +24,7 @@ import { ledgerSignerOf } from '../core/sign/identity.js';
 import { hasKey, type KeyChain } from '../core/sign/key-chain.js';
 import { dropEndedKeys } from '../core/sign/key-upkeep.js';
 import { signerFrom } from '../core/sign/keyring.js';
-import { callRoll, withRoom, type Roll } from '../core/sign/roll-call.js';
+import { callRoll, type Roll } from '../core/sign/roll-call.js';
 import type { Snapshot } from '../core/snapshot.js';
 import { latestTimeOf, refused, requireKeysOn, requireWitnessesKnow } from './rotation-checks.js';
 import { requireLog, using } from './stores.js';
@@ -156,7 +156,7 @@ async function log(
   step: RotationStep['step'],
   next: VerifierKey,
   { roll, at }: { roll: Roll; at: Date },
-  { config, state, ledger, snapshot: { keys } }: Rotation,
+  { config, ledger, snapshot: { keys } }: Rotation,
 ): Promise<{ rotated: Rotated; keys: KeyChain }> {
   const held = await loadSigningKeys(config);
   const successor = signerFrom(held, { key: next });
@@ -166,7 +166,7 @@ async function log(
   const record = await signRotationStep(step, checkpoint, signer, at);
   const submission = { ...submissionOf({ kind: 'ledger-key', record }, 'ledger'), afterStep: keys.index };
   // A crash from here on leaves the step either logged or not, and in both cases the keys that the log then needs.
-  const appended = await withRoom(state, ledger.append(submission, { urgent: true }));
+  const appended = await ledger.append(submission, { urgent: true });
   if (appended instanceof Refusal) throw appended;
   const replicas = roll.running.map(({ name }) => name);
   return {

@@ -18,12 +18,15 @@ import type { Snapshot } from '../snapshot.js';
 import { Batch, weightOf } from './batch.js';
 import type { StateLoader } from './load-state.js';
 import { place, type Placed } from './place.js';
+import type { RoomRequest } from './room.js';
 
 /** A larger batch would gain little, and would keep status waiting while it is decided and stored. */
 const MAX_BATCH = 256;
 /** Requests get a chance to run after each this many records, and between the stages of a batch that has as many. */
 const STEP = 128;
 const WRITE_DEADLINE_MS = 10_000;
+/** For how long a record may lose its races before room is asked for. Making room slows the other replicas down. */
+const PATIENCE_MS = { urgent: 250, ordinary: 3000 };
 
 export interface Appended extends Placed {
   /** A signed log that holds the entry. */
@@ -33,6 +36,7 @@ export interface Appended extends Placed {
 interface Waiting {
   submission: Submission;
   since: number;
+  urgent: boolean;
   resolve: (outcome: Appended | Refusal) => void;
   reject: (error: unknown) => void;
 }
@@ -65,6 +69,7 @@ export class Sequencer {
     private readonly head: HeadTracker,
     private readonly store: EventStore,
     private readonly loader: StateLoader,
+    private readonly room: RoomRequest,
     private readonly logger?: Logger,
   ) {}
 
@@ -81,7 +86,13 @@ export class Sequencer {
   private enqueue(submission: Submission, urgent: boolean): Promise<Appended | Refusal> {
     return new Promise((resolve, reject) => {
       if (this.stopped) return reject(shuttingDown());
-      (urgent ? this.urgent : this.ordinary).push({ submission, since: performance.now(), resolve, reject });
+      (urgent ? this.urgent : this.ordinary).push({
+        submission,
+        since: performance.now(),
+        urgent,
+        resolve,
+        reject,
+      });
       this.draining ??= this.drain();
     });
   }
@@ -117,6 +128,7 @@ export class Sequencer {
         for (const { reject } of batch) reject(error);
       }
       this.stall = undefined;
+      await this.room.withdraw();
       await afterPendingConnections();
     }
     clearInterval(watch);
@@ -175,6 +187,7 @@ export class Sequencer {
         this.totals.recorded += events.length;
         return;
       }
+      if (events.length > 0 && waiting.some(isImpatient)) await this.room.ask();
     }
   }
 
@@ -249,6 +262,9 @@ export class Sequencer {
     ];
   }
 }
+
+const isImpatient = ({ since, urgent }: Waiting): boolean =>
+  performance.now() - since > PATIENCE_MS[urgent ? 'urgent' : 'ordinary'];
 
 const mayImplyMore = ({ content }: Submission): boolean => definitionOf(content).implied !== undefined;
 

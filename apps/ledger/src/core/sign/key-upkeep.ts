@@ -5,6 +5,7 @@ import { withDeadline } from '#scheduling';
 import type { State } from '#storage';
 import type { Config } from '../../config/config.js';
 import { dropSigningKey, loadSigningKeys } from '../../config/signing-keys.js';
+import { ROOM_MS } from '../sequence/room.js';
 import type { Clock } from './clock.js';
 import { hasKey, type KeyChain } from './key-chain.js';
 import { lacking, type Keyring } from './keyring.js';
@@ -12,8 +13,6 @@ import type { Notary } from './notary.js';
 import { Attendance, LISTEN_MS, type Answer, type Listener } from './roll-call.js';
 
 const RETRY_MS = 5000;
-/** Well below the time for which a writer waits. */
-const ROOM_MS = 4000;
 /** A store that is down must not hold up a shutdown. The next roll call takes the replica off the list. */
 const LEAVE_MS = 1000;
 

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { run } from '#sql';
 import { writeBookmark, type State } from '#storage';
+import { ROOM_BOOKMARK } from '../sequence/room.js';
 
 // A roll call asks every running replica a question through the state, since replicas have no address of each other.
 
 const BOOKMARK = 'roll call';
-const ROOM_BOOKMARK = 'room for a rotation';
 /** How often a replica looks for a call. */
 export const LISTEN_MS = 500;
 /** A replica that has not heard a call after this long is taken to have been killed. */
@@ -14,8 +14,6 @@ const SILENCE_MS = 5000;
 /** One that has heard it may be waiting for a secret manager. */
 const ANSWER_MS = 60_000;
 const POLL_MS = 50;
-/** An append that takes longer than this is losing its races with the replicas. */
-const CROWDED_MS = 1000;
 
 export interface Answer {
   /** The replica's clock. */
@@ -56,20 +54,6 @@ export async function callRoll(state: State): Promise<Roll> {
       silent: rows.filter(({ heard }) => heard !== call).map(({ name }) => name),
     };
   }
-}
-
-/**
- * Waits for an append. A replica that writes without pause always appends before a process that must first catch up, so
- * if it takes long, the replicas are asked to hold their writes back until it is done.
- */
-export async function withRoom<T>(state: State, append: Promise<T>): Promise<T> {
-  const settled = Promise.allSettled([append]);
-  if (await Promise.race([settled, sleep(CROWDED_MS, undefined, { ref: false })])) return append;
-  // The append decides the outcome, and a request that is left behind holds each replica back only once.
-  await writeBookmark(state, ROOM_BOOKMARK, randomUUID()).catch(() => undefined);
-  await settled;
-  await run(state, 'delete from bookmarks where name = $1', ROOM_BOOKMARK).catch(() => undefined);
-  return append;
 }
 
 /** What a replica does when it is called. */
