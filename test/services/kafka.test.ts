@@ -168,26 +168,6 @@ test('an outcome from the topic gives back once, and a reservation there is a de
   );
 });
 
-test('a mirror on Kafka reports its position', async () => {
-  const { url, verifierKey, client } = ledger;
-  const source = kafkaFeed({ brokers, topic: topics.feed });
-  const mirror = new RevocationMirror({
-    url,
-    token: await ledger.token(['feed']),
-    verifierKey,
-    source,
-  }).start();
-  atEnd(() => mirror.stop());
-  await mirror.ready();
-  const own = await story();
-  await ledger.load(own, await revoke(own.root, own.alice));
-  expect(await client.receivers.waitForAll({ timeoutMs: 60_000 })).toMatchObject({
-    all: true,
-    have: [{ count: mirror.count }],
-  });
-  await mirror.stop();
-});
-
 test('with the broker and the ledger each restarted midway, each Receipt is logged once and the feed has no gap', async () => {
   const mirror = new RevocationMirror({
     verifierKey: ledger.verifierKey,
@@ -295,6 +275,53 @@ test('TLS and SASL are used, and a wrong password degrades without being logged'
   expect(wrong.output.stderr).not.toContain('wrong-password');
   expect((await wrong.http('/metrics')).text).toMatch(/\nhacp_ledger_kafka_feed_age_seconds \d/);
 });
+
+loadTest('a mirror on Kafka reports its position', async () => {
+  const { url, verifierKey, client } = ledger;
+  const source = kafkaFeed({ brokers, topic: topics.feed });
+  const mirror = new RevocationMirror({
+    url,
+    token: await ledger.token(['feed']),
+    verifierKey,
+    source,
+  }).start();
+  atEnd(() => mirror.stop());
+  await mirror.ready();
+  const own = await story();
+  await ledger.load(own, await revoke(own.root, own.alice));
+  expect(await client.receivers.waitForAll({ timeoutMs: 60_000 })).toMatchObject({
+    all: true,
+    have: [{ count: mirror.count }],
+  });
+  await mirror.stop();
+});
+
+loadTest(
+  'an erased finding is replaced on its topic, and an erased Mandate leaves no text among the dead letters',
+  async () => {
+    const own = await story();
+    const tooMuch = await act(own.child, own.sub, { amount: usd('700.00') });
+    const allow = await receipt(tooMuch, own.airline);
+    await ledger.load(own, tooMuch, allow);
+    const published = async () => (await readAll(`${prefix}.findings`)).map(({ value }) => JSON.parse(value));
+    const { id } = await eventually(async () => {
+      const found = (await published()).find(
+        ({ recordId, severity }) => recordId === allow.id && severity === 'violation',
+      );
+      expect(found).toBeDefined();
+      return found;
+    });
+    await ledger.client.record(await revoke(own.decision, own.alice));
+    await ledger.client.erasures.erase({ decision: own.decision.id, reason: 'Asked for.' });
+    await produce(asJson([own.root]));
+    await eventually(async () => {
+      const last = (await published()).findLast((item) => item.id === id);
+      expect([last.state, JSON.stringify(last).includes(allow.id)]).toEqual(['erased', false]);
+      const letters = (await readAll(topics.dlq)).filter(({ headers }) => String(headers.code) === 'ERASED');
+      expect(letters.map(({ value }) => String(value))).toEqual(['']);
+    });
+  },
+);
 
 loadTest("a mirror that reads only the topic follows a rotation of the ledger's key", async () => {
   const source = kafkaFeed({ brokers, topic: topics.feed });
