@@ -34,13 +34,14 @@ const inQuickRun = (...names) => (process.env.TEST_QUICK ? names.map((name) => `
 const ON_SQLITE_ALONE = inQuickRun(
   ...['access', 'admission', 'against', 'audit', 'budget-bundles', 'bundle', 'confirmations', 'costs'],
   ...['gateway-mcp', 'gateway-mcp-faults', 'hidden', 'hostile', 'personal-keys', 'roles', 'service-tokens'],
-  'receiver/(keys|retries|reviews|totals)',
+  ...['erased-audit', 'erasure-under-way', 'key-rotation-faults', 'sign-in'],
+  'receiver/(keys|retries|reviews|rotations|totals)',
 );
 
 /** Other files use these features on SQLite, and no other does on Postgres, so a quick run takes only that store. */
 const ON_POSTGRES_ALONE = inQuickRun(
   ...['approvals-operation', 'budget-findings', 'coop', 'gateway-mcp-agent', 'notifications', 'people'],
-  ...['receiver/failures', 'reviews'],
+  ...['erasure-in-services', 'receiver/failures', 'reviews'],
 );
 
 export default {
