@@ -30,11 +30,12 @@ const project = (displayName, folders, more = {}) => ({
 
 const inQuickRun = (...names) => (process.env.TEST_QUICK ? names.map((name) => `e2e/${name}\\.test`) : []);
 
-/** These test rules that are the same on every store, so a quick run does not repeat them on Postgres. */
+/** These test rules that are the same on every store, or SQL that other files run on Postgres, so a quick run does not repeat them there. */
 const ON_SQLITE_ALONE = inQuickRun(
   ...['access', 'admission', 'against', 'audit', 'budget-bundles', 'bundle', 'confirmations', 'costs'],
   ...['gateway-mcp', 'gateway-mcp-faults', 'hidden', 'hostile', 'personal-keys', 'roles', 'service-tokens'],
-  ...['erased-audit', 'erasure-under-way', 'key-rotation-faults', 'sign-in'],
+  ...['approvals', 'erased-audit', 'erasure-requests', 'erasure-under-way', 'findings', 'gateway-crashes'],
+  ...['key-rotation-faults', 'sequencer', 'sign-in'],
   'receiver/(keys|retries|reviews|rotations|totals)',
 );
 
