@@ -3,17 +3,11 @@ import { join } from 'node:path';
 import { act, receipt, story } from '../support/cast.js';
 import { entryOf, signer, textOf, wholeLog } from '../support/forge.js';
 import { erasing } from '../support/forged-erasure.js';
-import { launch, ROOT, tempFile } from '../support/processes.js';
+import { ROOT, tempFile } from '../support/processes.js';
+import { verifyInPython } from './python.js';
 
 const path = (name) => join(ROOT, 'test/vectors/ledger/erasure', name);
-const verify = (key, bundle) =>
-  launch(process.env.TEST_PYTHON ?? 'python3', [
-    '-B',
-    'test/outside/verify.py',
-    key,
-    bundle,
-    path('status.json'),
-  ]).done;
+const verify = (key, bundle) => verifyInPython(key, bundle, path('status.json'));
 
 test.each([
   ['bundle.ndjson', /^accepted \d+ REVOKED\n6 erased, with 1 violations\n$/],

@@ -8,15 +8,14 @@ import { device, keyChangeEntry, personalKeyEntry } from '../support/personal-ke
 import { launch, ROOT, tempDir, tempFile } from '../support/processes.js';
 import { keys, line, records } from '../support/vectors.js';
 import { IS_QUICK } from '../support/quick.js';
+import { python, verifyInPython } from './python.js';
 
-const python = (args, options) => launch(process.env.TEST_PYTHON ?? 'python3', ['-B', ...args], options).done;
 const ledger = await serve();
 await ledger.load({ parties: keys, chain: records });
 
 test('a Python program accepts a bundle and a status, and refuses changed ones', async () => {
   const [bundle, status] = [await ledger.bundle(), JSON.stringify(await ledger.client.status(line(5).id))];
-  const verify = (...texts) =>
-    python(['test/outside/verify.py', ledger.verifierKey, ...texts.map((text) => tempFile(text))]);
+  const verify = (...texts) => verifyInPython(ledger.verifierKey, ...texts.map((text) => tempFile(text)));
   expect(await verify(bundle, status)).toMatchObject({ code: 0, stdout: 'accepted 58 REVOKED\n' });
   expect(await verify(bundle.replace('"DENY"', '"ALLOW"'), status)).toMatchObject({
     code: 1,
@@ -31,9 +30,7 @@ test('a Python program accepts a bundle and a status, and refuses changed ones',
 test("it reads a party-limited bundle's cutoffs", async () => {
   const path = (name) => join(ROOT, 'test/vectors/ledger', name);
   const verifierKey = readFileSync(path('verifier-key'), 'utf8').trim();
-  expect(
-    await python(['test/outside/verify.py', verifierKey, path('party-limited.ndjson'), path('status.json')]),
-  ).toMatchObject({
+  expect(await verifyInPython(verifierKey, path('party-limited.ndjson'), path('status.json'))).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/ REVOKED\n2 cutoffs\n$/),
   });
@@ -41,7 +38,7 @@ test("it reads a party-limited bundle's cutoffs", async () => {
 
 test('it reads personal keys, and refuses a forged voucher and a cascade that is left out', async () => {
   const path = (name) => join(ROOT, 'test/vectors/ledger/personal-keys', name);
-  const verify = (key, bundle) => python(['test/outside/verify.py', key, bundle, path('status.json')]);
+  const verify = (key, bundle) => verifyInPython(key, bundle, path('status.json'));
   expect(
     await verify(readFileSync(path('verifier-key'), 'utf8').trim(), path('bundle.ndjson')),
   ).toMatchObject({
@@ -67,7 +64,7 @@ test('it reads personal keys, and refuses a forged voucher and a cascade that is
 
 test('it adds up the totals of the vector, and refuses a passed total and a key that did not stand', async () => {
   const path = (name) => join(ROOT, 'test/vectors/ledger/totals', name);
-  const verify = (key, bundle) => python(['test/outside/verify.py', key, bundle, path('status.json')]);
+  const verify = (key, bundle) => verifyInPython(key, bundle, path('status.json'));
   const sums = Object.entries(JSON.parse(readFileSync(path('usage.json'), 'utf8'))).flatMap(
     ([id, { used }]) => [`${id} maxTotalAmount ${Number(used.amount.value)}`, `${id} maxUses ${used.uses}`],
   );

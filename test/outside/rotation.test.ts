@@ -2,11 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { story } from '../support/cast.js';
 import { signer as a, textOf } from '../support/forge.js';
-import { launch, ROOT, tempFile } from '../support/processes.js';
+import { ROOT, tempFile } from '../support/processes.js';
 import { both, newSigner, RotatingLog, signedAgain } from '../support/rotating-log.js';
+import { verifyInPython } from './python.js';
 
-const python = (args) =>
-  launch(process.env.TEST_PYTHON ?? 'python3', ['-B', 'test/outside/verify.py', ...args]).done;
 const [b, thief] = [newSigner(), newSigner()];
 const { parties, chain } = await story();
 const log = new RotatingLog().add(...parties, ...chain);
@@ -26,7 +25,7 @@ async function verify(bundle, by, pin) {
     JSON.stringify(status),
     JSON.stringify({ rotations: log.rotations }),
   ];
-  const { stdout, stderr } = await python([pin.key.text, ...files.map((text) => tempFile(text))]);
+  const { stdout, stderr } = await verifyInPython(pin.key.text, ...files.map((text) => tempFile(text)));
   return stdout + stderr;
 }
 
@@ -61,7 +60,7 @@ test('it follows the vector from the old key', async () => {
   const [old, next] = ['verifier-key', 'new-verifier-key'].map((name) =>
     readFileSync(path(name), 'utf8').trim(),
   );
-  expect(await python([old, path('bundle.ndjson'), path('status.json')])).toMatchObject({
+  expect(await verifyInPython(old, path('bundle.ndjson'), path('status.json'))).toMatchObject({
     code: 0,
     stdout: `accepted 13 REVOKED\nfollowed to ${next}\n`,
   });

@@ -3,18 +3,12 @@ import { join } from 'node:path';
 import { fromNow, HOUR, party } from '../support/cast.js';
 import { signer, textOf, wholeLog } from '../support/forge.js';
 import { device, keyChangeEntry } from '../support/personal-keys.js';
-import { launch, ROOT, tempFile } from '../support/processes.js';
+import { ROOT, tempFile } from '../support/processes.js';
 import { successorEntry } from '../support/successor-keys.js';
+import { verifyInPython } from './python.js';
 
 const path = (name) => join(ROOT, 'test/vectors/ledger/successor-keys', name);
-const verify = (key, bundle) =>
-  launch(process.env.TEST_PYTHON ?? 'python3', [
-    '-B',
-    'test/outside/verify.py',
-    key,
-    bundle,
-    path('status.json'),
-  ]).done;
+const verify = (key, bundle) => verifyInPython(key, bundle, path('status.json'));
 
 test("the Python verifier reads a key's successor, and refuses one that the old key did not bring", async () => {
   expect(
