@@ -73,6 +73,7 @@ export class HttpServer {
     const sweep = setInterval(() => server.closeIdleConnections(), 50);
     const cutOff = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
     await this.app?.close();
+    this.reporting.problems.noteServerClosed();
     clearInterval(sweep);
     clearTimeout(cutOff);
   }

@@ -107,6 +107,7 @@ export class Problems {
   readonly refusals = new Map<string, number>();
   private readonly lastLogged = new Map<string, number>();
   private paced = 0;
+  private isServerClosed = false;
 
   /** `service` is how its own failures name it. */
   constructor(
@@ -133,7 +134,13 @@ export class Problems {
     return problem;
   }
 
+  /** A request whose caller has left can outlast the server. It then fails as the stores close, which is no fault to log. */
+  noteServerClosed(): void {
+    this.isServerClosed = true;
+  }
+
   send(error: unknown, reply: FastifyReply): void {
+    if (this.isServerClosed) return;
     const problem = this.of(error);
     if (reply.raw.headersSent) return void reply.raw.destroy();
     if (isTransient(problem)) reply.header('retry-after', '1');
