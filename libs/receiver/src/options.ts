@@ -2,6 +2,7 @@ import type { LedgerClient, RevocationMirror } from '#client';
 import { isObject, type Evaluators, type NonceStore, type Signer, type VerifyOptions } from '#hacp';
 import type { KeyRecord } from '#rules';
 import type { ActionStore } from './actions/stored-action.js';
+import { checkOptionNames } from './option-names.js';
 import type { OutboxStore } from './outbox.js';
 
 /** An agent's identity, bare or in the reference SDK's form. */
@@ -54,6 +55,7 @@ const NUMBERS = Object.keys(DEFAULTS) as (keyof typeof DEFAULTS)[];
 
 export function settingsOf(options: ReceiverOptions): Settings {
   checkOptions(options);
+  checkOptionNames(options);
   const filled = Object.fromEntries(NUMBERS.map((name) => [name, options[name] ?? DEFAULTS[name]]));
   // Errors are reported from background work and after an action has run, where a throw would do more harm.
   const onError = (error: unknown) => {
@@ -77,8 +79,18 @@ export const actionStoreOf = (store?: object): ActionStore | undefined => {
 
 /** Refuses by name what would otherwise fail only later, for each request, or be ignored. */
 function checkOptions(options: ReceiverOptions): void {
-  const { key, authenticate, policy, audience, trust, store, idempotent, reportOutcomes } =
-    options as Partial<ReceiverOptions>;
+  const {
+    ledger,
+    revocation,
+    key,
+    authenticate,
+    policy,
+    audience,
+    trust,
+    store,
+    idempotent,
+    reportOutcomes,
+  } = options as Partial<ReceiverOptions>;
   const demands: [holds: boolean, otherwise: string][] = [
     [
       key !== undefined,
@@ -99,6 +111,12 @@ function checkOptions(options: ReceiverOptions): void {
     ],
     [!policy || typeof policy.evaluate === 'function', 'policy.evaluate must be a function'],
     [typeof (policy?.version ?? '') === 'string', 'policy.version must be a string'],
+    [isObject(ledger), 'ledger must be a LedgerClient'],
+    [typeof store?.consume === 'function', 'store must be a store, such as await ReceiverStore.open(place)'],
+    [
+      !revocation || isRevocation(revocation),
+      'revocation must be { mirror }, with a RevocationMirror, or { stapledMaxAgeMs }, with a number',
+    ],
     [typeof audience === 'string', "audience must be this API's public origin"],
     [
       trust === undefined || isTrust(trust),
@@ -133,3 +151,9 @@ const isTrust = (trust: unknown): boolean =>
   Object.keys(trust).length === 1 &&
   Array.isArray(trust.principals) &&
   trust.principals.every((id) => typeof id === 'string' && id !== '' && !id.slice(0, -1).includes('*'));
+
+const isRevocation = (revocation: unknown): boolean =>
+  isObject(revocation) &&
+  ('mirror' in revocation
+    ? isObject(revocation.mirror) && typeof revocation.mirror.check === 'function'
+    : typeof (revocation.stapledMaxAgeMs ?? 0) === 'number');

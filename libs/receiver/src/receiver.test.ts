@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LedgerError } from '#client';
 import { chainAmong, chainDigestOf, contentOf, excessesOf, LIMITS } from '#rules';
@@ -52,7 +53,7 @@ async function setUp(options = {}, terms = {}, wrap = (given) => given) {
   }
   const changeOwnKey = (members) =>
     keys.set(key.verificationMethod, members && { ...cast.airline.key, ...members });
-  return { ledger, order, changeOwnKey, stored, errors, done };
+  return { receiver, ledger, order, changeOwnKey, stored, errors, done };
 }
 
 test('an allowed action runs once, after its envelope and Receipt are stored', async () => {
@@ -183,9 +184,34 @@ test.each([
   ['idempotent needs a ReceiverStore', () => ({ idempotent: true })],
   ['reportOutcomes needs a ReceiverStore', () => ({ reportOutcomes: 'always' })],
   ['keepResultsMs', () => ({ keepResultsMs: NaN })],
+  ['Did you mean trust?', () => ({ trusts: { principals: ['did:web:alice'] } })],
+  ['Did you mean policy?', () => ({ policies: { evaluate: () => ({ verdict: 'DENY' }) } })],
+  ['Did you mean evaluateConstraints?', () => ({ evaluateConstraint: () => ({ verdict: 'DENY' }) })],
+  ['Did you mean minAssurance?', () => ({ minassurance: 'HACP_L2' })],
+  ['ledger must', () => ({ ledger: 'http://127.0.0.1:8470' })],
+  ['store must', () => ({ store: Promise.resolve({}) })],
+  ['revocation must', () => ({ revocation: 'mirror' })],
+  ['revocation must', () => ({ revocation: { mirror: undefined } })],
+  ['revocation must', () => ({ revocation: { mirror: Promise.resolve({}) } })],
+  ['revocation must', () => ({ revocation: { stapledMaxAgeMs: '5s' } })],
 ])('options that cannot work are refused by name: %s', (name, options) =>
   expect(setUp(options)).rejects.toThrow(name),
 );
+
+test('any other unknown option is ignored, with a warning', async () => {
+  const warn = jest.spyOn(console, 'warn').mockImplementation(() => undefined);
+  const { order } = await setUp({ keys: [], trustProxy: true });
+  expect(warn.mock.calls).toEqual([['Receiver: unknown options are ignored: keys, trustProxy']]);
+  warn.mockRestore();
+  expect(await order()).toBe(200);
+});
+
+test('an action with no function to carry it out is refused before anything is stored', async () => {
+  const { receiver, stored } = await setUp();
+  expect(() => receiver.protect()).toThrow('protect needs the function');
+  await expect(receiver.run({})).rejects.toThrow('run needs the function');
+  expect(stored).toEqual([]);
+});
 
 test('a good staple gets no DENY from a receiver whose clock is slow', async () => {
   const cast = await story();

@@ -55,6 +55,7 @@ export class Receiver {
    * const handler = receiver.protect(async ({ envelope }) => ({ booking: await book(envelope.action) }));
    */
   protect(perform: Perform): FetchHandler {
+    requireFunction(perform, 'protect');
     return protect(perform, (call, performOnce) => this.run(call, performOnce), this.settings);
   }
 
@@ -69,6 +70,7 @@ export class Receiver {
    * }));
    */
   async run<Result>(call: ActionCall, perform: PerformAction<Result>): Promise<RunAnswer<Result>> {
+    requireFunction(perform, 'run');
     const read = await this.examiner.read(call);
     return this.actions ? this.actions.runner.run(read, perform) : this.runOnNoncesAlone(read, perform);
   }
@@ -173,4 +175,10 @@ export class Receiver {
     );
     return { receipt, outcome, result, repeated: false };
   }
+}
+
+/** Without this check, each allowed envelope would be spent on a call that cannot be made. */
+function requireFunction(perform: unknown, method: string): void {
+  if (typeof perform !== 'function')
+    throw new TypeError(`Receiver: ${method} needs the function that carries out the action`);
 }
