@@ -33,6 +33,15 @@ async function expectRevocationToReach(started, writer = ledger) {
   await eventually(() => expect(started.check(heldOf(other)).status).toBe('REVOKED'));
 }
 
+test('a mirror that cannot start says why', async () => {
+  await expect(mirror({ token: await ledger.token(['reader']) })).rejects.toMatchObject({
+    reason: 'CATCHING_UP',
+    message: expect.stringContaining('needs the role feed'),
+  });
+  await expect(mirror({ token: 'wrong' })).rejects.toMatchObject({ cause: { code: 'UNAUTHENTICATED' } });
+  await expect(mirror({ verifierKey: undefined })).rejects.toThrow('the verifier key is empty');
+});
+
 test('each page comes with a statement about the whole feed, and no reason', async () => {
   const [first, second] = [await ledger.http('/v1/feed'), await ledger.http('/v1/feed?from=1000')];
   expect([...first.json.items, ...second.json.items].map(({ seq, id }) => [seq, id])).toEqual(

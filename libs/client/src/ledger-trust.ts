@@ -30,7 +30,7 @@ const AnyRotations = z.object({ rotations: z.array(z.unknown()).max(MAX_ROTATION
  * await checkStapledStatus(statement, { decision, mandates }, { ...trustIn(verifierKey), maxAgeMs: 10_000 });
  */
 export const trustIn = (verifierKey: string | readonly string[]): Trust => ({
-  keys: [verifierKey].flat().map((key) => parseVerifierKey(key)),
+  keys: [verifierKey].flat().map((key = '') => parseVerifierKey(key)),
   verify: verifySignature,
 });
 

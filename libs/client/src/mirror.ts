@@ -10,6 +10,7 @@ import {
 } from '#evidence';
 import {
   checkAs,
+  hasCode,
   isObject,
   isOutage,
   MAX_CHAIN_LENGTH,
@@ -83,8 +84,13 @@ const isFeedItem = shapeTest(FeedItem);
  * }
  */
 export class MirrorClosed extends Refusal {
-  constructor(readonly reason: Closure | 'UNPROVEN_ITEM') {
-    super('MIRROR_CLOSED', `the revocation mirror is closed (${reason})${ADVICE[reason] ?? ''}`);
+  /** `cause` is why the feed could not be read, if that is known. */
+  constructor(
+    readonly reason: Closure | 'UNPROVEN_ITEM',
+    cause?: unknown,
+  ) {
+    const why = cause instanceof Error ? `: ${cause.message}` : (ADVICE[reason] ?? '');
+    super('MIRROR_CLOSED', `the revocation mirror is closed (${reason})${why}`, cause ? { cause } : {});
   }
 }
 
@@ -130,6 +136,8 @@ export class RevocationMirror {
   private readonly reporter?: PositionReporter;
   private readonly stopping = new AbortController();
   private running?: Promise<unknown>;
+  /** Why the feed could not be read, until a message comes. */
+  private failure?: unknown;
 
   constructor(private readonly options: MirrorOptions) {
     const {
@@ -174,11 +182,14 @@ export class RevocationMirror {
     await this.running;
   }
 
-  /** Waits until it is open. */
+  /** Waits until it is open. It gives up at once if the ledger refuses the only token that it has. */
   async ready(timeoutMs = 60_000): Promise<this> {
     const deadline = performance.now() + timeoutMs;
+    const { source, getToken } = this.options;
+    const isRefused = () => !source && !getToken && hasCode(this.failure, 'UNAUTHENTICATED', 'FORBIDDEN');
     for (let closure = this.closure; closure; closure = this.closure) {
-      if (performance.now() > deadline || this.stopping.signal.aborted) throw new MirrorClosed(closure);
+      if (performance.now() > deadline || this.stopping.signal.aborted || isRefused())
+        throw new MirrorClosed(closure, this.failure);
       await this.pause(10);
     }
     return this;
@@ -236,6 +247,7 @@ export class RevocationMirror {
 
   /** Takes one item or statement, as JSON text or parsed, from any transport. */
   async accept(message: unknown): Promise<void> {
+    this.failure = undefined;
     try {
       const value: unknown = typeof message === 'string' ? JSON.parse(message) : message;
       if (isObject(value) && !('seq' in value)) await this.acceptStatement(value);
@@ -298,7 +310,10 @@ export class RevocationMirror {
         failures = 0;
       } catch (error) {
         failures = performance.now() - startedAt > MAX_PAUSE_MS ? 1 : failures + 1;
-        if (!this.stopping.signal.aborted) this.options.onError?.(error);
+        if (!this.stopping.signal.aborted) {
+          this.failure = error;
+          this.options.onError?.(error);
+        }
       }
       await this.pause(Math.min(MAX_PAUSE_MS, 50 * 2 ** failures));
     }
