@@ -11,12 +11,13 @@ const publish = (response, { url }) =>
   json(response, 200, url === '/keys' ? { keys } : { issuer: issuer.url, jwks_uri: `${issuer.url}/keys` });
 beforeEach(() => (issuer.answer = publish));
 
-const authenticator = (jwt) =>
+const authenticator = (jwt, onJwtRefused) =>
   new Authenticator(
     AuthenticateConfig.parse({
       apiKeys: { key: 'buyer' },
       jwt: { issuer: issuer.url, audience: 'shop', claim: 'agent', ...jwt },
     }),
+    onJwtRefused,
   );
 const CLAIMS = { iss: issuer.url, aud: 'shop', agent: 'seller', exp: Date.now() / 1000 + 3600 };
 const bearer = async (claims, key = own.privateKey, header) =>
@@ -47,6 +48,18 @@ test.each([
   ['the public key as a secret', bearer({}, Buffer.from(JSON.stringify(keys[0])), { alg: 'HS256' })],
   ['no signature', `Bearer ${new UnsecuredJWT(CLAIMS).encode()}`],
 ])('%s proves nobody', async (_, header) => expect(await discovered.agentOf(await header)).toBeUndefined());
+
+test('the operator is told why a JWT was refused', async () => {
+  const told = [];
+  const telling = authenticator({}, (why) => told.push(why));
+  for (const claims of [{}, { aud: 'bank' }, { exp: 1 }, { agent: undefined }])
+    await telling.agentOf(await bearer(claims));
+  expect(told).toEqual([
+    'the token is for another audience than "shop"',
+    'the token has expired',
+    'the token has no text in its claim agent',
+  ]);
+});
 
 test('an algorithm that is not listed proves nobody', async () => {
   expect(await authenticator({ algorithms: ['RS256'] }).agentOf(await bearer())).toBeUndefined();

@@ -15,9 +15,10 @@ export class Authenticator {
   private readonly agents: Map<string, string>;
   private readonly jwts?: Jwts;
 
-  constructor({ apiKeys = {}, jwt }: Partial<AuthenticateConfig> = {}) {
+  /** `onJwtRefused` is told why, for the operator. The caller is not. */
+  constructor({ apiKeys = {}, jwt }: Partial<AuthenticateConfig> = {}, onJwtRefused?: (why: string) => void) {
     this.agents = new Map(Object.entries(apiKeys).map(([key, agent]) => [fingerprintOf(key), agent]));
-    this.jwts = jwt && new Jwts(jwt);
+    this.jwts = jwt && new Jwts(jwt, onJwtRefused);
   }
 
   /** Nothing, if the `Authorization` header proves nobody. It throws an outage if a JWT's issuer cannot be asked for its keys. */

@@ -8,17 +8,22 @@ const KEYS_MAX_AGE_MS = 10 * 60_000;
 export class Jwts {
   private readonly keys: IssuerKeys;
 
-  constructor(private readonly config: JwtConfig) {
+  constructor(
+    private readonly config: JwtConfig,
+    private readonly onRefused?: (why: string) => void,
+  ) {
     this.keys = new IssuerKeys({ ...config, maxAgeMs: KEYS_MAX_AGE_MS });
   }
 
   async agentOf(token: string): Promise<string | undefined> {
     try {
       const agent = (await verifyJwt(token, this.keys, this.config)).payload[this.config.claim];
-      return typeof agent === 'string' && agent !== '' ? agent : undefined;
+      if (typeof agent === 'string' && agent !== '') return agent;
+      this.onRefused?.(`the token has no text in its claim ${this.config.claim}`);
     } catch (error) {
       if (error instanceof Unavailable) throw error;
-      return undefined;
+      this.onRefused?.((error as Error).message);
     }
+    return undefined;
   }
 }

@@ -45,7 +45,9 @@ export class Core {
     this.config = loadConfig(this.settings.config, this.env);
     this.logger = createLogger(this.settings.logLevel);
     this.problems = new GatewayProblems(this.logger, 'the gateway');
-    this.authenticator = new Authenticator(this.config.authenticate);
+    this.authenticator = new Authenticator(this.config.authenticate, (why) =>
+      this.logger.debug({ why }, 'JWT refused'),
+    );
     this.calls = new SharedLimit(this.config.limits.concurrency, 'calls');
   }
 
