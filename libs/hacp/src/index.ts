@@ -36,6 +36,7 @@ export {
   type SignedRecord,
   type SignedType,
 } from './extension-records.js';
+export { isInInterval } from './interval.js';
 export { decodeUtf8, MAX_DEPTH, parseJson } from './json.js';
 export { extensionKeyFault, keyStandingFault, keyUseFault, type KeyUse } from './key-validity.js';
 export {

@@ -11,6 +11,9 @@ type Span = [start: number, end: number];
 /**
  * Whether `limit` is an ISO 8601 interval, such as the specification's `departureWindow`, and `value` a time, a date
  * or an interval that lies in it. HACP gives such a text no meaning, but a receiver's own evaluator may.
+ *
+ * @example
+ * isInInterval('2027-01-04T23:00:00-08:00', '2027-01-01T00:00:00Z/2027-01-05T00:00:00Z'); // false
  */
 export function isInInterval(value: unknown, limit: unknown): boolean {
   if (typeof value !== 'string' || typeof limit !== 'string') return false;

@@ -1,5 +1,5 @@
 import { LedgerError } from '#client';
-import { digestOf } from '#hacp';
+import { digestOf, isInInterval } from '#hacp';
 import { act, AUDIENCE, revoke, usd } from '../../support/cast.js';
 import { lyingRelay } from '../../support/lying-relay.js';
 import {
@@ -141,8 +141,7 @@ test("an evaluator judges a domain's constraint under a total, and the audit acc
   const s = await shop({ constraints: { ...TOTAL.constraints, departureWindow: '2030-05-01/2030-05-03' } });
   const { say } = s.open({
     evaluateConstraints({ departureWindow }, { parameters }) {
-      const [from, to] = departureWindow.split('/');
-      const isInside = from <= parameters.departureWindow && parameters.departureWindow <= to;
+      const isInside = isInInterval(parameters.departureWindow, departureWindow);
       return { verdict: isInside ? 'ALLOW' : 'DENY', reasonCodes: isInside ? [] : ['OUTSIDE_WINDOW'] };
     },
   });
