@@ -148,6 +148,12 @@ test('bad messages become dead letters with their cause, and are replayed once t
   const admin = new kafkajs.Kafka({ brokers, logLevel: 0 }).admin();
   await admin.deleteGroups([`${prefix}.ledger.replay`]).finally(() => admin.disconnect());
   expect(await replay()).toEqual({ replayed: 3, skipped: 0 });
+
+  const env = { ...ledger.env, LEDGER_KAFKA_PREFIX: 'mistyped' };
+  expect(await cli(['replay-dead-letters'], { env })).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/LEDGER_KAFKA_PREFIX.*no topic mistyped\.records\.dlq/),
+  });
 });
 
 test('an outcome from the topic gives back once, and a reservation there is a dead letter', async () => {
@@ -216,6 +222,7 @@ test('a feed topic that is deleted is made again, compacted and whole', async ()
   await expect(broker.ensureTopic(topics.feed, 'log')).resolves.toBeUndefined();
   await expect(broker.ensureTopic(topics.records, 'log')).rejects.toThrow('must have one partition');
   expect((await ledger.stop()).code).toBe(0);
+  ledger = await serve(ledger.env);
 });
 
 test('each change to a finding reaches the findings topic under its id, across a crash and the loss of the topic', async () => {

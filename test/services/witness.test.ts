@@ -151,7 +151,9 @@ test("a witness cosigns throughout a rotation, which does not end before the wit
     /witness.example \(it answered 403: it has not been given the key/,
   );
   await witnessctl('add-key', to);
-  await finishKeyRotation(config);
+  expect((await cli(['rotate-key', '--finish'], { env: ledger.env })).stdout).toContain(
+    '1 witness accepted it.',
+  );
   await witnessctl('del-key', from);
   await expectCosigned();
   // The witness now turns away whoever has only the old key.

@@ -58,6 +58,10 @@ export class Broker {
     });
   }
 
+  hasTopic(topic: string): Promise<boolean> {
+    return this.administer(async (admin) => (await admin.listTopics()).includes(topic));
+  }
+
   /** Creates a topic if it is missing. A `log` topic must have one partition, be compacted, and delete nothing by age. */
   ensureTopic(
     topic: string,

@@ -4,6 +4,7 @@ import {
   leafHash,
   openCheckpoint,
   parseVerifierKey,
+  parseWitnessKey,
   signCheckpoint,
   signNote,
   verifierKey,
@@ -43,3 +44,7 @@ test.each(['', 'name', key.text.replace('/a', '/b'), key.text.slice(0, -4)])(
     expect(() => parseVerifierKey(text)).toThrow(expect.objectContaining({ code: 'VERIFIER_KEY_MALFORMED' }));
   },
 );
+
+test("a ledger's key that is given as a witness's is refused as that", () => {
+  expect(() => parseWitnessKey(key.text)).toThrow('a witness key is name+id+key');
+});

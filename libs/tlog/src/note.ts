@@ -39,12 +39,13 @@ export function verifierKey(name: string, publicKey: Uint8Array, type = NOTE_KEY
 export function parseVerifierKey(text: string, type = NOTE_KEY_TYPE): VerifierKey {
   const [, name = '', id, encoded = ''] = /^([^+]+)\+([0-9a-f]{8})\+(.+)$/.exec(text.trim()) ?? [];
   const bytes = fromBase64(encoded);
+  const noun = type === NOTE_KEY_TYPE ? 'verifier key' : 'witness key';
   if (bytes?.[0] !== type || !isStrongPublicKey(bytes.subarray(1))) {
     throw new TlogError(
       'VERIFIER_KEY_MALFORMED',
       text.trim() === ''
-        ? 'the verifier key is empty'
-        : `a verifier key is name+id+key, with an Ed25519 key of type ${type}`,
+        ? `the ${noun} is empty`
+        : `a ${noun} is name+id+key, with an Ed25519 key of type ${type}`,
     );
   }
   const key = verifierKey(name, bytes.subarray(1), type);

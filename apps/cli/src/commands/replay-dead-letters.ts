@@ -22,7 +22,7 @@ export function replayDeadLetters(program: Command): void {
       print(
         options,
         { replayed, skipped },
-        `Replayed ${counted(replayed, 'dead letter')}; skipped ${skipped} that can never be recorded`,
+        `Replayed ${counted(replayed, 'dead letter')}; skipped ${skipped} whose text was not kept whole`,
       );
     });
 }

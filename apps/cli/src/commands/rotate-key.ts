@@ -40,7 +40,7 @@ export function rotateKey(program: Command): void {
       );
       for (const name of rotated.silent)
         warn(`hacp-ledger: ${name} did not answer, and is taken to have stopped`);
-      print(options, rotated, ...(key ? handoverLines(rotated, config) : endLines(rotated)));
+      print(options, rotated, ...(key ? handoverLines(rotated, config) : endLines(rotated, config)));
     });
 }
 
@@ -55,10 +55,13 @@ function handoverLines({ from, to, index, created, replicas }: Rotated, { witnes
   ];
 }
 
-function endLines({ to, index, oldKeyIn }: Rotated): string[] {
+function endLines({ to, index, oldKeyIn }: Rotated, { witnesses }: Config): string[] {
   return [
     `FINISHED at entry ${index}: the new key signs alone`,
     `  verifier key  ${to}`,
+    witnesses.length > 0
+      ? `${counted(witnesses.length, 'witness', 'witnesses')} accepted it.`
+      : 'No witness was asked, since LEDGER_WITNESSES is not set here. If the ledger has any, they cosign only once they have this key.',
     oldKeyIn
       ? `Remove the old key from what ${oldKeyIn} gives, on every replica, and take a new backup.`
       : 'The old key is deleted from the data folder. Take a new backup.',

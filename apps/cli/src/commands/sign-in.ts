@@ -62,7 +62,7 @@ export function signIn(program: Command): void {
     });
 
   clientCommand(group, 'unblock <id>')
-    .description('lift a block')
+    .description('lift a block, by the id that "sign-in blocks" lists')
     .action(async (id: string, options: ConnectOptions) => {
       await (await connect(options)).signIn.unblock(id);
       print(options, { id, lifted: true }, `Lifted ${id}`);

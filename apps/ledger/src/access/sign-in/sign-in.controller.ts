@@ -71,7 +71,7 @@ export class SignInController {
     answers: [[204]],
   })
   async lift(@PathId() id: string, @Req() request: Request): Promise<void> {
-    if (!(await this.blocks.lift(id))) throw notFound('the block');
+    if (!(await this.blocks.lift(id))) throw notFound('a block with that id');
     this.logger.info({ blockId: id, by: request.caller.tokenId }, 'sign-in unblocked');
   }
 

@@ -1,6 +1,6 @@
 import type { Broker, Received } from '#kafka';
 import { openState, readBookmark, writeBookmark, type State } from '#storage';
-import type { Config } from '../../config/config.js';
+import { badSetting, type Config } from '../../config/config.js';
 import { bySize } from './by-size.js';
 import { deadLettersOf, namesOf, openBroker } from './settings.js';
 
@@ -35,6 +35,8 @@ async function replay(
   groupId: string,
   totals: Totals,
 ): Promise<void> {
+  if (!(await broker.hasTopic(deadLettersOf(topic))))
+    throw badSetting('kafkaPrefix', `these brokers have no topic ${deadLettersOf(topic)}`);
   // Letters that are refused again land after these ends, and wait for the next replay.
   const backlog = await broker.backlog(deadLettersOf(topic), groupId);
   const ends = new Map(
