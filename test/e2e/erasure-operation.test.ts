@@ -295,9 +295,8 @@ loadTest(
       LEDGER_WORKERS: '1',
       LEDGER_LOG_LEVEL: 'silent',
     };
-    const killedAfter = [];
     const staying = [];
-    for (let step = 1; ; step++) {
+    async function isKilledAfter(kind, count) {
       const before = await start(place);
       const { chain } = await erasureCast(before);
       // It takes two erasure entries.
@@ -309,16 +308,12 @@ loadTest(
       await before.close();
 
       // Each start destroys the keys of the sessions erased so far once more, which counts as a step.
-      const skipped = step > 1 ? 1 : 0;
-      const dying = launch(process.execPath, ['test/support/dying-ledger.js', String(step + skipped)], {
-        env,
-      });
+      const skipped = kind === 'UpdateQueryNode coop_sessions' ? 1 : 0;
+      const args = ['test/support/dying-ledger.js', kind, String(count + skipped)];
+      const dying = launch(process.execPath, args, { env });
       const [, url, verifierKey] = await dying.printed(/listening on (\S+) (\S+)\n/);
-      const answer = await eraseOn(handleOf({ url, verifierKey }), { decision: gone.decision.id }).catch(
-        () => undefined,
-      );
+      await eraseOn(handleOf({ url, verifierKey }), { decision: gone.decision.id }).catch(() => undefined);
       const { stdout } = await dying.stop('SIGKILL');
-      killedAfter.push(/killed after: (.*)/.exec(stdout)?.[1]);
 
       const after = await start(place);
       await eventually(() => isIdle(after));
@@ -341,17 +336,21 @@ loadTest(
       ]);
       expect([await served(after, staying), await isReadable(after, other.session)]).toEqual([staying, true]);
       await after.close();
-      if (answer) break;
+      return stdout.includes(`killed after: ${kind}\n`);
     }
-    expect(killedAfter).toEqual(
-      expect.arrayContaining([
-        'UpdateQueryNode erasure_queue',
-        'append',
-        'overwrite',
-        'DeleteQueryNode erasure_queue',
-        'UpdateQueryNode coop_sessions',
-      ]),
-    );
+
+    for (const kind of [
+      'UpdateQueryNode erasure_queue',
+      'append',
+      'overwrite',
+      'DeleteQueryNode erasure_queue',
+      'UpdateQueryNode coop_sessions',
+      'scrub',
+    ]) {
+      let kills = 0;
+      while (await isKilledAfter(kind, kills + 1)) kills++;
+      expect([kind, kills > 0]).toEqual([kind, true]);
+    }
     expect(await cli(['fsck'], { env: place })).toMatchObject({ code: 0 });
   },
   600_000,

@@ -1,11 +1,13 @@
-// A ledger that kills itself with SIGKILL after the nth of its writes that belong to an erasure, and says which that was.
+// A ledger that kills itself with SIGKILL after the nth of one kind of write in an erasure, and says so.
+// Each kind is counted apart, because overwriting runs beside the other writes, in an order that varies.
 import { writeSync } from 'node:fs';
 import { loadConfig, startLedger } from '#ledger';
 import { Stores } from '#storage';
 
-let left = Number(process.argv[2]);
+const kind = process.argv[2];
+let left = Number(process.argv[3]);
 function step(name) {
-  if (--left > 0) return;
+  if (name !== kind || --left > 0) return;
   writeSync(1, `killed after: ${name}\n`);
   process.kill(process.pid, 'SIGKILL');
 }
