@@ -1,41 +1,48 @@
 import type { ReceiverOptions } from './options.js';
 
-const NAMES = Object.keys({
-  ledger: true,
-  audience: true,
-  key: true,
-  store: true,
-  authenticate: true,
+/** Every option, and whether leaving it out can allow an action that it would have stopped. */
+const IS_CHECK: Record<keyof ReceiverOptions, boolean> = {
   trust: true,
   minAssurance: true,
   policy: true,
   evaluateConstraints: true,
   evaluateIntent: true,
   isConstraintSetNarrower: true,
-  revocation: true,
-  targetOf: true,
   maxEnvelopeAgeMs: true,
-  idempotent: true,
-  retryWaitMs: true,
-  keepResultsMs: true,
-  maxResultBytes: true,
-  leaseMs: true,
-  reportOutcomes: true,
-  onError: true,
-} satisfies Record<keyof ReceiverOptions, true>);
+  ledger: false,
+  audience: false,
+  key: false,
+  store: false,
+  authenticate: false,
+  revocation: false,
+  targetOf: false,
+  idempotent: false,
+  retryWaitMs: false,
+  keepResultsMs: false,
+  maxResultBytes: false,
+  leaseMs: false,
+  reportOutcomes: false,
+  onError: false,
+};
+const CHECKS = Object.entries(IS_CHECK).flatMap(([name, isCheck]) => (isCheck ? name : []));
 
 const stemOf = (name: string): string => name.toLowerCase().replace(/(ies|s|y)$/, '');
 
 /**
- * A mistyped option, such as `trusts`, would leave its check off. So a name that differs from a missing option only in
+ * A mistyped option, such as `trusts`, would leave its check off. So a name that differs from a missing check only in
  * case or number is refused. Any other unknown name gets a warning, since programs may pass a larger object.
  */
 export function checkOptionNames(options: ReceiverOptions): void {
+  const { revocation } = options;
+  if (revocation && !('mirror' in revocation || 'stapledMaxAgeMs' in revocation))
+    console.warn(
+      'Receiver: revocation has neither mirror nor stapledMaxAgeMs, so the ledger is asked for each action',
+    );
   // An instance of a class has members of its own.
   if (Object.getPrototypeOf(options) !== Object.prototype) return;
-  const unknown = Object.keys(options).filter((name) => !NAMES.includes(name));
+  const unknown = Object.keys(options).filter((name) => !Object.hasOwn(IS_CHECK, name));
   for (const name of unknown) {
-    const meant = NAMES.find((known) => !(known in options) && stemOf(known) === stemOf(name));
+    const meant = CHECKS.find((check) => !(check in options) && stemOf(check) === stemOf(name));
     if (meant) throw new TypeError(`Receiver: there is no option ${name}. Did you mean ${meant}?`);
   }
   if (unknown.length > 0) console.warn(`Receiver: unknown options are ignored: ${unknown.join(', ')}`);

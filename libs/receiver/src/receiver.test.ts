@@ -200,8 +200,12 @@ test.each([
 
 test('any other unknown option is ignored, with a warning', async () => {
   const warn = jest.spyOn(console, 'warn').mockImplementation(() => undefined);
-  const { order } = await setUp({ keys: [], trustProxy: true });
-  expect(warn.mock.calls).toEqual([['Receiver: unknown options are ignored: keys, trustProxy']]);
+  const { order } = await setUp({ revocations: {}, trustProxy: true });
+  await setUp({ revocation: { stapledMaxAge: 5000 } });
+  expect(warn.mock.calls.flat()).toEqual([
+    'Receiver: unknown options are ignored: revocations, trustProxy',
+    expect.stringContaining('neither mirror nor stapledMaxAgeMs'),
+  ]);
   warn.mockRestore();
   expect(await order()).toBe(200);
 });
