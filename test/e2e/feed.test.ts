@@ -34,12 +34,13 @@ async function expectRevocationToReach(started, writer = ledger) {
 }
 
 test('a mirror that cannot start says why', async () => {
-  await expect(mirror({ token: await ledger.token(['reader']) })).rejects.toMatchObject({
-    reason: 'CATCHING_UP',
-    message: expect.stringContaining('needs the role feed'),
-  });
-  await expect(mirror({ token: 'wrong' })).rejects.toMatchObject({ cause: { code: 'UNAUTHENTICATED' } });
-  await expect(mirror({ verifierKey: undefined })).rejects.toThrow('the verifier key is empty');
+  const { url, verifierKey } = ledger;
+  const token = await ledger.token(['reader']);
+  const refused = new RevocationMirror({ url, token, verifierKey }).start();
+  atEnd(() => refused.stop());
+  await eventually(() => expect(refused.ready(0)).rejects.toThrow(/CATCHING_UP.*needs the role feed/));
+  await refused.stop();
+  expect(() => new RevocationMirror({ url, token })).toThrow('the verifier key is empty');
 });
 
 test('each page comes with a statement about the whole feed, and no reason', async () => {

@@ -10,7 +10,6 @@ import {
 } from '#evidence';
 import {
   checkAs,
-  hasCode,
   isObject,
   isOutage,
   MAX_CHAIN_LENGTH,
@@ -182,13 +181,11 @@ export class RevocationMirror {
     await this.running;
   }
 
-  /** Waits until it is open. It gives up at once if the ledger refuses the only token that it has. */
+  /** Waits until it is open. */
   async ready(timeoutMs = 60_000): Promise<this> {
     const deadline = performance.now() + timeoutMs;
-    const { source, getToken } = this.options;
-    const isRefused = () => !source && !getToken && hasCode(this.failure, 'UNAUTHENTICATED', 'FORBIDDEN');
     for (let closure = this.closure; closure; closure = this.closure) {
-      if (performance.now() > deadline || this.stopping.signal.aborted || isRefused())
+      if (performance.now() > deadline || this.stopping.signal.aborted)
         throw new MirrorClosed(closure, this.failure);
       await this.pause(10);
     }
