@@ -66,7 +66,7 @@ export const ErasureReport = z.object({
   plan: Digest.describe('Stands for exactly these entries and sessions'),
   entries: Count,
   kinds: z.record(z.string(), Count).describe('The entries, by kind'),
-  indexes: z.array(z.tuple([Count, Count])).describe('The entries, as the first and last index of each run'),
+  indexes: z.array(z.array(Count).length(2)).describe('The entries, as the first and last index of each run'),
   violations: Count.describe('Open violations among the entries'),
   decisions: z.array(
     z.object({
