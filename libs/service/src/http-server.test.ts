@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Controller, Get, Module } from '@nestjs/common';
+import { Controller, Get } from '@nestjs/common';
 import { pino } from 'pino';
 import { HttpServer } from './http-server.js';
 import { Problems } from './problem.js';
@@ -23,15 +23,9 @@ async function withAbandonedRequest() {
       return new Promise((_, reject) => onRequest(reject));
     }
   }
-  @Module({})
-  class App {}
 
   const server = new HttpServer({ host: '127.0.0.1', port: 0 }, { logger, problems });
-  const url = await server.listen({
-    module: App,
-    imports: [ProblemsModule.around(problems)],
-    controllers: [Slow],
-  });
+  const url = await server.listen({ ...ProblemsModule.around(problems), controllers: [Slow] });
   const request = get(`${url}/slow`, { agent: false });
   const reject = await arrived;
   await once(request.destroy(), 'error');
