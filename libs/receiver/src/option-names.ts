@@ -1,7 +1,5 @@
-import type { ReceiverOptions } from './options.js';
-
 /** Every option, and whether leaving it out can allow an action that it would have stopped. */
-const IS_CHECK: Record<keyof ReceiverOptions, boolean> = {
+const IS_CHECK = {
   trust: true,
   minAssurance: true,
   policy: true,
@@ -26,13 +24,16 @@ const IS_CHECK: Record<keyof ReceiverOptions, boolean> = {
 };
 const CHECKS = Object.entries(IS_CHECK).flatMap(([name, isCheck]) => (isCheck ? name : []));
 
+/** Options with a name that the table lacks do not compile, so a new option cannot be forgotten there. */
+type Listed<Options> = Options & Record<Exclude<keyof Options, keyof typeof IS_CHECK>, never>;
+
 const stemOf = (name: string): string => name.toLowerCase().replace(/(ies|s|y)$/, '');
 
 /**
  * A mistyped option, such as `trusts`, would leave its check off. So a name that differs from a missing check only in
  * case or number is refused. Any other unknown name gets a warning, since programs may pass a larger object.
  */
-export function checkOptionNames(options: ReceiverOptions): void {
+export function checkOptionNames<Options extends { revocation?: object }>(options: Listed<Options>): void {
   const { revocation } = options;
   if (revocation && !('mirror' in revocation || 'stapledMaxAgeMs' in revocation))
     console.warn(
