@@ -139,8 +139,11 @@ test('bad messages become dead letters with their cause, and are replayed once t
   ]);
 
   await ledger.register([newcomer]);
-  const replay = async () =>
-    JSON.parse((await cli(['replay-dead-letters', '--json'], { env: ledger.env })).stdout);
+  async function replay() {
+    const { stdout, stderr } = await cli(['replay-dead-letters', '--json'], { env: ledger.env });
+    expect(stderr).toBe('');
+    return JSON.parse(stdout);
+  }
   expect(await replay()).toEqual({ replayed: 5, skipped: 2 });
   await expectLoggedOnce(early);
 

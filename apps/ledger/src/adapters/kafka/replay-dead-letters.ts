@@ -35,10 +35,12 @@ async function replay(
   groupId: string,
   totals: Totals,
 ): Promise<void> {
-  if (!(await broker.hasTopic(deadLettersOf(topic))))
-    throw badSetting('kafkaPrefix', `these brokers have no topic ${deadLettersOf(topic)}`);
   // Letters that are refused again land after these ends, and wait for the next replay.
-  const backlog = await broker.backlog(deadLettersOf(topic), groupId);
+  const backlog = await broker.backlog(deadLettersOf(topic), groupId).catch(async (error: unknown) => {
+    // Kafka's own error for a missing topic does not name it.
+    if (await broker.hasTopic(deadLettersOf(topic)).catch(() => true)) throw error;
+    throw badSetting('kafkaPrefix', `these brokers have no topic ${deadLettersOf(topic)}`);
+  });
   const ends = new Map(
     backlog.filter(({ from, to }) => from < to).map(({ partition, to }) => [partition, to]),
   );
