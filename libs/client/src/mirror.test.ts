@@ -6,7 +6,7 @@ import { keyPair } from '#key-pair';
 import { chainAmong, chainDigestOf, cutoffOf, feedItemOf, PackedJson } from '#rules';
 import { Frontier, leafHash, verifierKey } from '#tlog';
 import { act, iso, mandate, party, revoke, story } from '../../../test/support/cast.js';
-import { RevocationMirror, trustIn } from './index.js';
+import { MirrorClosed, RevocationMirror, trustIn } from './index.js';
 
 const signerOf = ({ publicKey, sign }) => ({ key: verifierKey('log.example', publicKey), sign });
 const [ledger, impostor] = [signerOf(keyPair()), signerOf(keyPair())];
@@ -246,4 +246,10 @@ describe('what is no fault of the ledger is not blamed on it', () => {
       'GAP',
     ]);
   });
+});
+
+test('a closed mirror gives its advice beside the last failure', () => {
+  expect(new MirrorClosed('FORMAT_TOO_NEW', new Error('no route')).message).toMatch(
+    /Upgrade hacp-ledger\. Last failure: no route$/,
+  );
 });

@@ -88,7 +88,7 @@ export class MirrorClosed extends Refusal {
     readonly reason: Closure | 'UNPROVEN_ITEM',
     cause?: unknown,
   ) {
-    const why = cause instanceof Error ? `: ${cause.message}` : (ADVICE[reason] ?? '');
+    const why = (ADVICE[reason] ?? '') + (cause instanceof Error ? `. Last failure: ${cause.message}` : '');
     super('MIRROR_CLOSED', `the revocation mirror is closed (${reason})${why}`, cause ? { cause } : {});
   }
 }
